@@ -13,14 +13,14 @@ import cyclopts
 import pandas as pd
 
 from eyespy.cli.options import screen_size
+from eyespy.common.errors import EyespyError
+from eyespy.common.table_files import write_table
 from eyespy.learning.design import plan
 from eyespy.learning.evaluation import fold_count
 from eyespy.learning.recipes import Recipe
 from eyespy.learning.svm import pairwise_accuracy
 from eyespy.learning.validation import held_out_predictions
-from eyespy.pipeline.classify_input import scanpaths_of, selected_source
-from eyespy.study.errors import EyespyError
-from eyespy.study.table_files import write_table
+from eyespy.pipeline.classify.scanpaths import scanpaths_of, selected_source
 
 
 def compare(fixations: Path, *, screen: str, out: Path, cnn: bool = True) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import eyespy
 from benchmarks.harness import DATA, Row, time_call, time_command, time_python
-from eyespy.recordings import asc_writer
+from eyespy.recordings.asc import writer as asc_writer
 from eyespy.recordings.items import Blink, Fixation, Setup
 
 

@@ -14,7 +14,7 @@ from scipy.ndimage import minimum_filter1d
 from scipy.signal import resample_poly
 
 from benchmarks.harness import DATA, Row, time_call
-from eyespy.speech.voice_key import CONTEXT_MS, WAIT_MS, OwnSound, find_voice
+from eyespy.speech.timing.voice_key import CONTEXT_MS, WAIT_MS, OwnSound, find_voice
 from tests.devices import loopback_probe
 from tests.devices.bench import WITH_TIMESTAMPS, WITHOUT_TIMESTAMPS, Bench, placement_errors_ms
 from tests.rig import MissingRig, virtual_sound

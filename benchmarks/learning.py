@@ -23,7 +23,7 @@ from eyespy.learning.recipes import Recipe
 from eyespy.learning.svm import pairwise_accuracy
 from eyespy.learning.trials import gather
 from eyespy.learning.validation import held_out_predictions
-from eyespy.stimuli.mnist import read_set
+from eyespy.stimuli.mnist.digits import read_set
 
 PAINTINGS, PAINTINGS_PX = DATA / "scanpaths" / "paintings_fixations.csv", (1920, 1080)
 OSIE, OSIE_PX = DATA / "scanpaths" / "osie_fixations.csv", (800, 600)

@@ -20,14 +20,14 @@ import numpy as np
 import psutil
 
 from benchmarks.harness import Row, time_call, time_command
+from eyespy.lab.live import run_session
+from eyespy.lab.roster import study_status
+from eyespy.lab.simulating import simulate_participants
 from eyespy.pipeline.analyze import analyze
-from eyespy.pipeline.live import run_session
-from eyespy.pipeline.roster import study_status
-from eyespy.pipeline.simulating import simulate_participants
 from eyespy.simulation.console import WatchedDisplay
-from eyespy.simulation.host.machine import Host
+from eyespy.simulation.host.machine import HostPc
 from eyespy.stimuli.new_study import init_study
-from eyespy.study.session import Session
+from eyespy.study.session import SessionRecord
 from eyespy.tasks.frames import Frames
 from tests.rig import virtual_screen, virtual_sound
 from tests.stimuli.studies import small_study
@@ -102,7 +102,7 @@ class _Meter:
 
     @contextmanager
     def attached(self) -> Iterator[None]:
-        show, track, account = WatchedDisplay.show, Host.track, Frames.account
+        show, track, account = WatchedDisplay.show, HostPc.track, Frames.account
 
         def timed_show(*arguments):
             wall, cpu = time.perf_counter(), time.thread_time()
@@ -127,7 +127,7 @@ class _Meter:
 
         with (
             mock.patch.object(WatchedDisplay, "show", timed_show),
-            mock.patch.object(Host, "track", timed_track),
+            mock.patch.object(HostPc, "track", timed_track),
             mock.patch.object(Frames, "account", weighed),
         ):
             yield
@@ -139,7 +139,7 @@ def _on_autopilot(folder: Path, n_test: int | None) -> Iterator[Row]:
     with meter.attached():
         summary = run_session(study.root, "verbal", "P01", autopilot=True)
     assert not summary.faults, summary.faults
-    session = Session.open(summary.folder)
+    session = SessionRecord.open(summary.folder)
     trials = session.trials
     name = f"real time, {len(trials)} trials in {len(session.parts)} part(s)"
     yield Row(f"{name}: frames", len(meter.wall_ms), "frames")

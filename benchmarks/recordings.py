@@ -15,12 +15,12 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.harness import DATA, Row, time_call
-from eyespy.pipeline.importing import import_files
-from eyespy.recordings import asc_writer
+from eyespy.common.errors import InputError
+from eyespy.exchange.importing import import_files
+from eyespy.recordings.asc import writer as asc_writer
 from eyespy.recordings.detection import detect_fixations
 from eyespy.recordings.items import Fixation, Saccade, Setup
 from eyespy.recordings.read import read_recording
-from eyespy.study.errors import InputError
 from tests.recordings import made
 
 REAL = DATA / "recordings"

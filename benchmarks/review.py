@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.harness import Row, time_call, time_command
-from eyespy.pipeline.export import export
-from eyespy.pipeline.simulating import simulate_participants
+from eyespy.browser.review.desk import Desk
+from eyespy.browser.review.web import web_app
+from eyespy.exchange.export.command import export
+from eyespy.lab.simulating import simulate_participants
 from eyespy.pipeline.steps import study_tables
-from eyespy.review.desk import Desk
-from eyespy.review.web import web_app
 from eyespy.stimuli.new_study import init_study
 from eyespy.study.folder import Study
 

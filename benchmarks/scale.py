@@ -15,8 +15,8 @@ import psutil
 
 import eyespy
 from benchmarks.harness import DATA, Row
+from eyespy.common.files import digest
 from eyespy.pipeline.session_steps import SessionSteps
-from eyespy.study.files import digest
 from eyespy.study.folder import Study
 from eyespy.study.judgements import Decision, save_decision
 from eyespy.study.session import JOURNAL

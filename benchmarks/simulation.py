@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.harness import DATA, Row
+from eyespy.lab.simulating import simulate_participants
 from eyespy.pipeline.analyze import analyze
-from eyespy.pipeline.simulating import simulate_participants
 from eyespy.stimuli.new_study import init_study
 
 KEYS = ["participant", "trial", "prompt"]

@@ -9,8 +9,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from benchmarks.harness import time_call
+from eyespy.common.runs import true_runs
 from eyespy.speech.audio import Samples
-from eyespy.study.runs import true_runs
 
 RATE_HZ = 16000
 

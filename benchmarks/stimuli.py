@@ -14,14 +14,14 @@ from PIL import Image
 from scipy import signal
 
 from benchmarks.harness import DATA, Row, time_call, time_command
-from eyespy.stimuli.bitmaps import Bitmap, crop, fitted, nearest, size_of
 from eyespy.stimuli.build import build_stimuli
-from eyespy.stimuli.enlarge import enlarge
-from eyespy.stimuli.forward import to_mnist
-from eyespy.stimuli.index import Index, load_index
-from eyespy.stimuli.matching import match_digits
-from eyespy.stimuli.mnist import EMBEDDED, load_digits
-from eyespy.stimuli.smoothing import smooth_contour, smooth_disk
+from eyespy.stimuli.mnist.bitmaps import Bitmap, crop, fitted, nearest, size_of
+from eyespy.stimuli.mnist.digits import EMBEDDED, load_digits
+from eyespy.stimuli.mnist.enlarge import enlarge
+from eyespy.stimuli.mnist.forward import to_mnist
+from eyespy.stimuli.mnist.index import Index, load_index
+from eyespy.stimuli.mnist.matching import match_digits
+from eyespy.stimuli.mnist.smoothing import smooth_contour, smooth_disk
 from tests.stimuli.archives import (
     class_name,
     nist_png,

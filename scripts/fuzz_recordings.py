@@ -15,16 +15,16 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["eyespy.recordings"]):
-    from eyespy.recordings import asc_writer
-    from eyespy.recordings.asc_reader import parse_asc
-    from eyespy.recordings.edf_reader import RefusedError, parse_edf
-    from eyespy.recordings.edf_scan import UndecodableError
+    from eyespy.recordings.asc import writer as asc_writer
+    from eyespy.recordings.asc.reader import parse_asc
+    from eyespy.recordings.edf.reader import RefusedError, parse_edf
+    from eyespy.recordings.edf.scan import UndecodableError
     from eyespy.recordings.items import Setup
     from eyespy.recordings.quality import recording_quality
     from eyespy.recordings.read import read_recording
     from eyespy.recordings.trials import find_trials
 
-from eyespy.study.errors import InputError
+from eyespy.common.errors import InputError
 from tests.recordings import made
 
 CALIBRATED = (

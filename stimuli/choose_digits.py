@@ -23,10 +23,10 @@ import numpy as np
 import pandas as pd
 from scipy import ndimage
 
-from eyespy.stimuli.bitmaps import topology
-from eyespy.stimuli.enlarge import enlarge
-from eyespy.stimuli.mnist import EMBEDDED, Digit, read_set, save_digits
-from eyespy.study.table_files import write_table
+from eyespy.common.table_files import write_table
+from eyespy.stimuli.mnist.bitmaps import topology
+from eyespy.stimuli.mnist.digits import EMBEDDED, Digit, read_set, save_digits
+from eyespy.stimuli.mnist.enlarge import enlarge
 
 # Numbers in the test set, counted from 1.
 IRREGULAR = """

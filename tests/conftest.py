@@ -45,15 +45,15 @@ def pulse():
 @pytest.fixture(scope="module")
 def browser():
     """Headless Chromium under Selenium."""
-    from tests.review.browser import chromium
+    from tests.browser.browser import chromium
 
     yield from _started(chromium)
 
 
 @pytest.fixture(scope="session")
 def analysed_once(tmp_path_factory):
+    from eyespy.lab.simulating import simulate_participants
     from eyespy.pipeline.analyze import analyze
-    from eyespy.pipeline.simulating import simulate_participants
     from tests.stimuli.studies import small_study
 
     folder = tmp_path_factory.mktemp("analysed") / "étude one"

@@ -4,7 +4,7 @@ import pytest
 
 from eyespy.answers.models import long_table, models
 from eyespy.answers.rates import percent_correct
-from eyespy.study.schemas import ANSWERS, conform
+from eyespy.common.schemas import ANSWERS, conform
 
 
 def simulated_answers():

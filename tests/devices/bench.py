@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from eyespy.devices.audio import AudioStream
-from eyespy.devices.eyelink import Tracker
-from eyespy.devices.sounds import tone
+from eyespy.devices.audio.sounds import tone
+from eyespy.devices.audio.stream import AudioStream
+from eyespy.devices.eyelink.driver import EyeLinkTracker
 from eyespy.simulation.clock import VirtualClock
 from eyespy.simulation.console import VirtualDisplay, VirtualKeys, WatchedDisplay
 from eyespy.simulation.faults import Faults, Timing
@@ -32,7 +32,7 @@ class Bench:
     def __init__(self, folder, timing=None, *, attended=True, seed=0, audio=None, **tracker):
         self.folder, self.clock, self.faults = folder, VirtualClock(5000), Faults()
         self.rig = settings.Rig(
-            tracker=settings.Tracker(**{"address": "simulated"} | tracker),
+            tracker=settings.EyeLinkTracker(**{"address": "simulated"} | tracker),
             audio=settings.Audio(**{"rate_hz": 16000} | (audio or {})),
         )
         self.screen = RovingDisplay(self.clock, self.rig.screen, stride=4)
@@ -43,7 +43,7 @@ class Bench:
             self.rig, folder / "host", self.clock, self.display, attended=attended, **planted
         )
         self.audio = AudioStream(self.card, self.rig.audio, self.clock)
-        self.tracker = Tracker(self.pylink, self.rig, self.clock, self.display, self.keys)
+        self.tracker = EyeLinkTracker(self.pylink, self.rig, self.clock, self.display, self.keys)
         self.link_asc, self.edf = folder / "link.asc", folder / "session" / "test.edf"
 
     def open(self, calibrate=True):

@@ -14,13 +14,14 @@ from types import SimpleNamespace
 
 from PIL import Image
 
-from eyespy.devices import backdrop, calibration, eyelink_link
-from eyespy.devices.eyelink import Tracker
-from eyespy.devices.eyelink_names import edf_name
+from eyespy.common.errors import DeviceError
+from eyespy.devices.eyelink import backdrop, calibration
+from eyespy.devices.eyelink import link as eyelink_link
+from eyespy.devices.eyelink.driver import EyeLinkTracker
+from eyespy.devices.eyelink.names import edf_name
 from eyespy.devices.interfaces import KeyPress, QuitRequested
 from eyespy.devices.lab import SystemClock, load_pylink
 from eyespy.simulation.console import VirtualDisplay
-from eyespy.study.errors import DeviceError
 from eyespy.study.settings.rig import Rig
 
 ACCESSORS = {
@@ -78,7 +79,7 @@ def main(folder):
     module = SimpleNamespace(**vars(pylink) | {"EyeLink": lambda _: link})
     keys = SimpleNamespace(poll=itertools.cycle([[]] * 20 + [[KeyPress("escape", 0)]]).__next__)
     rig, name = Rig(tracker={"address": "unused"}), edf_name("probe")
-    tracker = Tracker(module, rig, clock, VirtualDisplay(clock, rig.screen), keys)
+    tracker = EyeLinkTracker(module, rig, clock, VirtualDisplay(clock, rig.screen), keys)
     tracker.connect()
     tracker.open_file(name, folder / "link.asc")
     tracker.calibrate()

@@ -8,17 +8,17 @@ import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eyespy.devices.audio import AudioStream
-from eyespy.devices.audio_devices import find_devices
-from eyespy.devices.audio_timing import fit_timeline
-from eyespy.devices.listening import LiveVoiceKey
-from eyespy.devices.loop_delay import find_delay
-from eyespy.devices.sounds import Clip, Sound, chirp, tone
+from eyespy.common.errors import DeviceError, InputError
+from eyespy.devices.audio.listening import LiveVoiceKey
+from eyespy.devices.audio.loop_delay import find_delay
+from eyespy.devices.audio.selection import find_devices
+from eyespy.devices.audio.sounds import Clip, Playable, chirp, tone
+from eyespy.devices.audio.stream import AudioStream
+from eyespy.devices.audio.timing import fit_timeline
 from eyespy.simulation import room
 from eyespy.simulation.faults import Timing
 from eyespy.speech.audio import read_audio
 from eyespy.speech.clips import load_clip
-from eyespy.study.errors import DeviceError, InputError
 from tests.devices.bench import (
     WITH_TIMESTAMPS,
     WITHOUT_TIMESTAMPS,
@@ -27,7 +27,7 @@ from tests.devices.bench import (
     placement_errors_ms,
 )
 
-CLICK = Sound(np.array([0.9], np.float32), 16000)
+CLICK = Playable(np.array([0.9], np.float32), 16000)
 
 
 @pytest.fixture
@@ -227,7 +227,7 @@ def test_the_live_key_judges_a_window_soon_after_it_closes(tmp_path, rate_hz, sa
 
 def test_our_own_played_back_voice_is_not_an_answer(bench):
     word, key = load_clip("seven", 16000), LiveVoiceKey(bench.audio)
-    start_ms = bench.audio.play(Sound(word, 16000))
+    start_ms = bench.audio.play(Playable(word, 16000))
     bench.clock.sleep_ms(1500)
     assert not key.heard_since(start_ms)
     bench.card.mouth.say(word, bench.clock.now_ms())

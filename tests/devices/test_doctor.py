@@ -4,12 +4,12 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from eyespy.devices import eyelink_link
+from eyespy.common.errors import DeviceError
 from eyespy.devices.doctor import check_rig
+from eyespy.devices.eyelink import link as eyelink_link
 from eyespy.simulation import room
 from eyespy.simulation.eyes import Mouse
 from eyespy.speech.clips import load_clip
-from eyespy.study.errors import DeviceError
 from tests.devices.bench import Bench
 
 

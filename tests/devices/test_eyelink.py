@@ -8,15 +8,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from eyespy.devices.backdrop import backdrop_arguments
-from eyespy.devices.eyelink import Tracker, TrialAborted
-from eyespy.devices.eyelink_commands import session_commands
-from eyespy.devices.eyelink_names import edf_name, message_text, quoted
-from eyespy.devices.eyelink_results import drift_error_deg, validation_error_deg
+from eyespy.common.errors import DeviceError, InputError
+from eyespy.devices.eyelink.backdrop import backdrop_arguments
+from eyespy.devices.eyelink.commands import session_commands
+from eyespy.devices.eyelink.driver import EyeLinkTracker, TrialAborted
+from eyespy.devices.eyelink.names import edf_name, message_text, quoted
+from eyespy.devices.eyelink.results import drift_error_deg, validation_error_deg
 from eyespy.devices.interfaces import Bitmap, QuitRequested, Target, Text
 from eyespy.recordings.read import read_recording
 from eyespy.simulation.host.pylink import Connection
-from eyespy.study.errors import DeviceError, InputError
 from eyespy.study.settings.base import read_settings
 from eyespy.study.settings.rig import Rig, Screen
 from tests.devices.bench import NAME, Bench
@@ -102,7 +102,7 @@ def test_a_rate_that_the_model_lacks_is_refused_in_the_rig_file(tmp_path):
 )
 def test_no_address_or_another_model_is_refused(bench, tracker, words):
     with pytest.raises(DeviceError, match=words):
-        Tracker(bench.pylink, Rig(tracker=tracker), bench.clock).connect()
+        EyeLinkTracker(bench.pylink, Rig(tracker=tracker), bench.clock).connect()
 
 
 def test_calibration_draws_the_camera_image_and_nine_targets(bench):
@@ -256,7 +256,7 @@ def test_the_operators_keys_come_back_on_a_screen_that_pylink_only_cleared(bench
 
 def test_audio_that_a_slow_call_starved_is_whole_again_for_the_trial(bench):
     with bench.audio as audio:
-        bench.tracker = Tracker(
+        bench.tracker = EyeLinkTracker(
             bench.pylink, bench.rig, bench.clock, bench.display, bench.keys, audio
         )
         tracker, starved = bench.open(), audio._stream
@@ -370,7 +370,7 @@ def test_beside_a_microphone_the_host_gets_a_sketch_in_short_commands(bench, tmp
     image.save(tmp_path / "ink.png")
     monkeypatch.setattr(Connection, "bitmapBackdrop", None)
     with bench.audio as audio:
-        bench.tracker = Tracker(
+        bench.tracker = EyeLinkTracker(
             bench.pylink, bench.rig, bench.clock, bench.display, bench.keys, audio
         )
         bench.open().begin_trial(1, "status", tmp_path / "ink.png")

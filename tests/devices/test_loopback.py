@@ -21,7 +21,7 @@ def test_beeps_keep_their_spacing_through_real_portaudio(pulse):
 
 def test_a_device_that_does_not_exist_is_named(pulse):
     code = (
-        "from eyespy.devices.audio import *; from eyespy.devices.lab import *\n"
+        "from eyespy.devices.audio.stream import *; from eyespy.devices.lab import *\n"
         "with AudioStream(load_sounddevice(), Audio(), SystemClock(), listen=False): pass\n"
         "AudioStream(load_sounddevice(), Audio(microphone='Røde'), SystemClock()).start()"
     )

@@ -10,10 +10,10 @@ from types import SimpleNamespace
 import numpy as np
 from PIL import Image, ImageGrab
 
-from eyespy.devices.calibration import make_screen
+from eyespy.common.errors import DeviceError
+from eyespy.devices.eyelink.calibration import make_screen
 from eyespy.devices.interfaces import Cross, GazeWindow, Picture, Target, Text
 from eyespy.devices.lab import SystemClock, open_window
-from eyespy.study.errors import DeviceError
 from eyespy.study.settings.rig import Screen
 
 

@@ -4,7 +4,7 @@ import json
 import runpy
 import sys
 
-from eyespy.pipeline import live
+from eyespy.lab import live
 from eyespy.simulation.console import WatchedDisplay
 
 PREFIX = "SCREEN "

@@ -12,7 +12,7 @@ from PIL import Image
 from eyespy.pipeline.analyze import analyze
 from eyespy.simulation.voices import Voices
 from eyespy.speech.clips import RATE_HZ, load_clip
-from eyespy.study.session import Session
+from eyespy.study.session import SessionRecord
 from tests.conftest import SHARED
 from tests.end_to_end.seat import KEYPAD, point, press, screenshot, seated
 from tests.tasks.virtual import assert_whole, quick_study, three_task_study
@@ -81,7 +81,7 @@ def test_a_verbal_session_with_voices_keys_and_the_mouse(tmp_path, xvfb, pulse):
     for stimulus, shot in shots.items():
         assert np.array_equal(shot, expected_screen(study.stimuli / "B" / f"{stimulus}.png"))
         assert set(np.unique(shot)) == {210, 240}
-    trials = Session.open(study.data / "P01" / "verbal").trials
+    trials = SessionRecord.open(study.data / "P01" / "verbal").trials
     assert [trial.on_time for trial in trials] == [(True, True), (True, True), (True, False)]
     results = analyze(study.root, jobs=1)
     found = results.table("answers").set_index(["trial", "prompt"])
@@ -117,7 +117,7 @@ def test_the_manual_script_takes_the_keypad_and_survives_kill_and_ctrl_c(tmp_pat
 
     assert [status for status, _ in outcomes] == [-signal.SIGKILL, 1, 0], outcomes
     assert "--dummy --resume" in outcomes[1][1] and "Traceback" not in outcomes[1][1]
-    session = Session.open(study.data / "007" / "manual")
+    session = SessionRecord.open(study.data / "007" / "manual")
     assert_whole(session)
     assert [trial.key_answer for trial in session.trials] == ["5", "2", "3"]
 

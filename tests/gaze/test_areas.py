@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from eyespy.common.errors import InputError
 from eyespy.gaze.areas import areas_from_map, dwell
 from eyespy.gaze.files import read_areas
 from eyespy.gaze.maps import Kernel, heat_map
-from eyespy.study.errors import InputError
 
 KERNEL = Kernel((400, 300), 10)
 FIXATIONS = pd.DataFrame(

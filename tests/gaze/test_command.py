@@ -5,10 +5,10 @@ import pytest
 from PIL import Image
 
 from eyespy.cli.app import main
+from eyespy.common.errors import InputError
 from eyespy.gaze.maps import Kernel
 from eyespy.gaze.measures import MEASURES
-from eyespy.pipeline.heatmaps import heatmaps
-from eyespy.study.errors import InputError
+from eyespy.pipeline.heatmap.command import heatmaps
 from tests.gaze.oracle import plain_measures
 
 SCREEN = (400, 300)

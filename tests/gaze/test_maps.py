@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import ndimage
 
+from eyespy.common.errors import InputError
 from eyespy.gaze.maps import Kernel, Points, heat_map
 from eyespy.gaze.measures import MEASURES, box_areas_px, measure
 from eyespy.gaze.runs import label_runs, run_edges, runs_below
-from eyespy.study.errors import InputError
 from tests.gaze.oracle import plain_map, plain_measures, scattered
 
 KERNEL = Kernel((1024, 768))

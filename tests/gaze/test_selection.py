@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from eyespy.common.errors import InputError
 from eyespy.gaze.criteria import parse_cell
 from eyespy.gaze.selection import Selection, Selector, select
-from eyespy.study.errors import InputError
 
 ROWS = pd.DataFrame(
     {

@@ -3,14 +3,14 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from eyespy.common.errors import InputError
 from eyespy.learning.attention import Looks
 from eyespy.learning.glimpse_network import beliefs, new_network
 from eyespy.learning.glimpses import TopDown, follow
-from eyespy.pipeline import attend as attending
-from eyespy.pipeline import attend_gaze
-from eyespy.pipeline.attend_gaze import learn_from_gaze
+from eyespy.pipeline.attend import command as attending
+from eyespy.pipeline.attend import gaze as attend_gaze
+from eyespy.pipeline.attend.gaze import learn_from_gaze
 from eyespy.pipeline.source import Source
-from eyespy.study.errors import InputError
 from tests.learning.viewers import saved
 
 

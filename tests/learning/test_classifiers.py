@@ -7,6 +7,7 @@ from sklearn.model_selection import GridSearchCV, GroupKFold, LeaveOneOut, cross
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
+from eyespy.common.errors import InputError
 from eyespy.learning import kernels, reference
 from eyespy.learning.cnn import CurveCnn
 from eyespy.learning.density import DensityClassifier
@@ -16,7 +17,6 @@ from eyespy.learning.scanpaths import as_scanpaths
 from eyespy.learning.svm import LinearSvm, pairwise_accuracy
 from eyespy.learning.term_weights import fit_term_weights
 from eyespy.learning.validation import held_out_predictions
-from eyespy.study.errors import InputError
 from tests.learning.viewers import SCREEN, answers, design_of, viewings
 
 ESTIMATORS = {

@@ -8,12 +8,12 @@ import pytest
 import safetensors.numpy
 
 from eyespy.cli.app import main
+from eyespy.common.errors import InputError
 from eyespy.learning.saved import load_model, save_model
-from eyespy.pipeline import classify_input
-from eyespy.pipeline.classify import classify
-from eyespy.pipeline.classify_predict import predict
+from eyespy.pipeline.classify import scanpaths as classify_input
+from eyespy.pipeline.classify.command import classify
+from eyespy.pipeline.classify.predict import predict
 from eyespy.pipeline.source import Source
-from eyespy.study.errors import InputError
 from eyespy.study.folder import Study
 from tests.learning.viewers import SCREEN, answers, saved, viewings
 

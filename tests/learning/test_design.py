@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from eyespy.common.errors import InputError
 from eyespy.learning.chance import permutation_test
 from eyespy.learning.recipes import Recipe
 from eyespy.learning.trials import gather
 from eyespy.learning.validation import baseline_predictions
-from eyespy.study.errors import InputError
 from tests.learning.viewers import SCREEN, answers, design_of, viewings
 
 SPOKEN = pd.DataFrame(

@@ -7,15 +7,15 @@ import pandas as pd
 import pytest
 
 from eyespy.cli.app import main
+from eyespy.common.errors import InputError
+from eyespy.common.files import digest
+from eyespy.lab.simulating import simulate_participants
 from eyespy.pipeline import session_steps
 from eyespy.pipeline.analyze import analyze
-from eyespy.pipeline.simulating import simulate_participants
 from eyespy.pipeline.source import load_source
-from eyespy.study.errors import InputError
-from eyespy.study.files import digest
 from eyespy.study.folder import Study
 from eyespy.study.judgements import Decision, Rating, save_decision, save_rating
-from eyespy.study.session import Session
+from eyespy.study.session import SessionRecord
 from tests.stimuli.studies import edited, small_study
 
 
@@ -41,7 +41,7 @@ def rewrite_start(folder, **changes):
 
 
 def decide(study, participant, trial, prompt, **verdict):
-    session = Session.open(study / "data" / participant / "verbal")
+    session = SessionRecord.open(study / "data" / participant / "verbal")
     heard = digest(session.folder / session.trials[trial - 1].wav)
     decision = Decision(**{"trial": trial, "prompt": prompt, "wav_digest": heard} | verdict)
     save_decision(Study.open(study), participant, decision)
@@ -49,7 +49,7 @@ def decide(study, participant, trial, prompt, **verdict):
 
 
 def last_trial(study, participant):
-    return len(Session.open(study / "data" / participant / "verbal").trials)
+    return len(SessionRecord.open(study / "data" / participant / "verbal").trials)
 
 
 def test_answers_and_onsets_are_those_of_the_simulation(analysed):
@@ -67,7 +67,7 @@ def test_answers_and_onsets_are_those_of_the_simulation(analysed):
 
 def test_phases_and_lapses_are_exact_on_simulated_truth(analysed):
     said = truth(analysed).query("participant == 'P01' and task == 'verbal'")
-    trials = Session.open(analysed / "data/P01/verbal").trials
+    trials = SessionRecord.open(analysed / "data/P01/verbal").trials
     for row in said.dropna(subset="answer").itertuples():
         trial = trials[row.trial - 1]
         in_wav_ms = (
@@ -214,7 +214,7 @@ def test_another_sessions_recording_is_never_joined(analysed):
 def test_ratings_designs_and_exclusions_leave_sessions_out_with_reasons(analysed):
     study = edited(Study.open(analysed), {"exclude": {"stimuli": ["TEST-4370", "test-437"]}})
     save_rating(study, "P01", Rating(task="verbal", grade="fair"))
-    design = Session.open(analysed / "data/P02/verbal").start.design
+    design = SessionRecord.open(analysed / "data/P02/verbal").start.design
     rewrite_start(analysed / "data/P02/verbal", design=design | {"timing": "other"})
     results = analyze(analysed)
     reasons = results.table("left_out").query("what == 'sessions'")["reason"].tolist()
@@ -269,7 +269,7 @@ def test_a_viewing_study_gets_the_parts_that_apply(tmp_path):
 
 
 def test_a_wav_that_was_cut_off_afterwards_is_heard_again_and_reported(analysed):
-    session = Session.open(analysed / "data/P01/verbal")
+    session = SessionRecord.open(analysed / "data/P01/verbal")
     wav = session.folder / session.trials[-1].wav
     wav.write_bytes(wav.read_bytes()[:200_000])
     results = analyze(analysed)

@@ -9,13 +9,13 @@ import pandas as pd
 import pytest
 import soundfile
 
+from eyespy.common.errors import InputError
+from eyespy.lab.simulating import simulate_participants
 from eyespy.pipeline.analyze import analyze
-from eyespy.pipeline.heatmaps import heatmaps
-from eyespy.pipeline.simulating import simulate_participants
-from eyespy.study.errors import InputError
+from eyespy.pipeline.heatmap.command import heatmaps
 from eyespy.study.folder import Study
 from eyespy.study.judgements import Rating, save_rating
-from eyespy.study.session import Session
+from eyespy.study.session import SessionRecord
 from tests.pipeline.test_analyze import rewrite_start
 from tests.stimuli.studies import edited
 from tests.tasks.virtual import Lab, at_trial, interrupt, quick_study, three_task_study
@@ -99,7 +99,7 @@ def test_conditions_keep_their_order_and_a_misspelt_table_is_refused(tmp_path):
         results.table("gaze_spans")
 
     viewing = tmp_path / "study/data/P01/viewing"
-    design = Session.open(viewing).start.design | {"geometry": "another screen"}
+    design = SessionRecord.open(viewing).start.design | {"geometry": "another screen"}
     rewrite_start(viewing, design=design, started="2999")
     assert (
         "P01 viewing is left out: ran with other geometry"

@@ -7,8 +7,8 @@ import pandas as pd
 import psutil
 import pytest
 
+from eyespy.common.errors import InputError
 from eyespy.pipeline.analyze import analyze
-from eyespy.study.errors import InputError
 
 distributed = pytest.importorskip("distributed")
 

@@ -5,7 +5,7 @@ import pandas as pd
 from PIL import Image
 
 from eyespy.gaze.selection import select
-from eyespy.pipeline.heatmaps import heatmaps
+from eyespy.pipeline.heatmap.command import heatmaps
 
 
 def test_a_studys_selections_agree_with_its_table_of_fixations(analysed):

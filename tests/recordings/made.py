@@ -5,7 +5,7 @@ from datetime import datetime
 
 import numpy as np
 
-from eyespy.recordings import edf_writer
+from eyespy.recordings.edf import writer as edf_writer
 from eyespy.recordings.items import Blink, Fixation, Saccade, Setup
 from eyespy.recordings.read import read_recording
 

@@ -11,10 +11,11 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from eyespy.recordings import asc_writer, edf_writer
-from eyespy.recordings.edf_reader import RefusedError, parse_edf
+from eyespy.common.errors import InputError
+from eyespy.recordings.asc import writer as asc_writer
+from eyespy.recordings.edf import writer as edf_writer
+from eyespy.recordings.edf.reader import RefusedError, parse_edf
 from eyespy.recordings.read import read_recording
-from eyespy.study.errors import InputError
 from tests.recordings import made
 from tests.recordings.made import read
 

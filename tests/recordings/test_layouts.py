@@ -10,9 +10,11 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from pandas.testing import assert_frame_equal
 
-from eyespy.recordings import asc_reader, asc_writer, edf_writer
-from eyespy.recordings.asc_reader import parse_asc
+from eyespy.recordings.asc import reader as asc_reader
+from eyespy.recordings.asc import writer as asc_writer
+from eyespy.recordings.asc.reader import parse_asc
 from eyespy.recordings.assembly import assemble
+from eyespy.recordings.edf import writer as edf_writer
 from eyespy.recordings.items import Saccade, Setup
 from eyespy.recordings.pyedfread import read_edf
 from tests.recordings import made

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from eyespy.recordings import edf_writer
 from eyespy.recordings.detection import detect_fixations
+from eyespy.recordings.edf import writer as edf_writer
 from eyespy.recordings.items import Setup
 from eyespy.recordings.quality import measure_quality, recording_quality
 from eyespy.study.settings.rig import Screen

@@ -1,9 +1,9 @@
 import pytest
 
-from eyespy.recordings import edf_writer
+from eyespy.common.errors import InputError
+from eyespy.recordings.edf import writer as edf_writer
 from eyespy.recordings.fixation_table import read_fixations
 from eyespy.recordings.trials import find_trials
-from eyespy.study.errors import InputError
 from tests.recordings import made
 
 

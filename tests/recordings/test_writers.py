@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from eyespy.recordings import asc_writer, edf_writer
+from eyespy.recordings.asc import writer as asc_writer
+from eyespy.recordings.edf import writer as edf_writer
 from eyespy.recordings.items import Setup
 from tests.recordings import made
 

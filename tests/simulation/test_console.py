@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from eyespy.common.errors import DeviceError
 from eyespy.devices.interfaces import Cue, KeyPress, Text
 from eyespy.simulation.clock import DeviceClock, VirtualClock
 from eyespy.simulation.console import VirtualDisplay, VirtualKeys, WatchedDisplay
-from eyespy.study.errors import DeviceError
 from eyespy.study.settings.rig import Screen
 
 

@@ -5,13 +5,13 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from eyespy.common.errors import InputError
 from eyespy.recordings.read import read_recording
 from eyespy.simulation.clock import VirtualClock
 from eyespy.simulation.faults import Timing
 from eyespy.simulation.host.commands import HostRefusal
 from eyespy.simulation.rigs import dummy_pylink
-from eyespy.study.errors import InputError
-from eyespy.study.settings.rig import Rig, Tracker
+from eyespy.study.settings.rig import Rig, TrackerSettings
 
 SETTINGS = [
     "screen_pixel_coords = 0 0 1023 767",
@@ -30,7 +30,7 @@ class Lab:
     def __init__(self, folder, model="EyeLink 1000", **options):
         self.folder, self.clock, self.mouse_px = folder, VirtualClock(), (300, 200)
         mouse = SimpleNamespace(pointer_px=lambda: self.mouse_px)
-        rig = Rig(tracker=Tracker(model=model))
+        rig = Rig(tracker=TrackerSettings(model=model))
         self.pylink = dummy_pylink(rig, folder / "host", self.clock, mouse, **options)
         self.host, self.link = self.pylink.host, self.pylink.EyeLink("simulated")
         self.calls, self.keys = [], []

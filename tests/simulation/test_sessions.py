@@ -9,7 +9,7 @@ from scipy.signal import correlate
 from scipy.stats import ttest_ind
 
 from eyespy.devices.interfaces import Cue, Picture
-from eyespy.pipeline.live import with_simulated_host
+from eyespy.lab.live import with_simulated_host
 from eyespy.recordings.read import read_recording
 from eyespy.simulation.faults import Timing
 from eyespy.simulation.rigs import virtual_rig
@@ -19,7 +19,7 @@ from eyespy.stimuli.new_study import write_template
 from eyespy.study import journal
 from eyespy.study.catalogue import Catalogue
 from eyespy.study.clock_fit import fit_clock
-from eyespy.study.session import Session
+from eyespy.study.session import SessionRecord
 from eyespy.tasks.assignment import named_assignment
 from eyespy.tasks.plan import create_session, plan_session
 from eyespy.tasks.session import run_task
@@ -56,7 +56,7 @@ def truth_of(rig, folder):
 
 def assert_truth_is_in_the_wavs(study, folder, truth, within_ms):
     """Find each true answer's clip in its WAV by correlation, which needs none of our detectors."""
-    trials = {done.trial: done for done in Session.open(folder).trials}
+    trials = {done.trial: done for done in SessionRecord.open(folder).trials}
     assert list(truth["trial"]) == [trial for trial in trials for _ in range(2)]
     for row in truth.dropna().itertuples():
         done, found = trials[row.trial], []
@@ -102,10 +102,10 @@ def test_the_truth_is_right_after_an_interruption_and_a_resume_with_another_seed
             raise KeyboardInterrupt
 
     take_part(study, folder, interrupt, seed=1)
-    assert len(Session.open(folder).trials) == 3
+    assert len(SessionRecord.open(folder).trials) == 3
     rig = take_part(study, folder, seed=2)
 
-    assert Session.open(folder).finished
+    assert SessionRecord.open(folder).finished
     assert_truth_is_in_the_wavs(study, folder, truth_of(rig, folder), within_ms=1)
 
 
@@ -114,7 +114,7 @@ def test_keyed_answers_are_the_truth_and_follow_the_seed(study):
     for code, seed in (("M1", 1), ("M2", 1), ("M3", 2)):
         folder = begin(study, code, "manual")
         tables.append(truth_of(take_part(study, folder, seed=seed), folder))
-        trials = Session.open(folder).trials
+        trials = SessionRecord.open(folder).trials
         assert list(tables[-1]["answer"]) == [done.key_answer for done in trials]
         pressed_ms = [done.key_local_ms - done.onset_local_ms for done in trials]
         assert list(tables[-1]["onset_ms"]) == pytest.approx(pressed_ms, abs=0.01)
@@ -124,7 +124,7 @@ def test_keyed_answers_are_the_truth_and_follow_the_seed(study):
 
 
 def test_gaze_waits_at_the_centre_and_moves_only_after_the_stimulus(verbal):
-    session = Session.open(verbal[1])
+    session = SessionRecord.open(verbal[1])
     recording = read_recording(verbal[1] / session.parts[0].edf)
     fit = fit_clock(pair for done in session.trials for pair in done.clock_pairs_ms)
     samples = recording.samples
@@ -170,14 +170,14 @@ def test_another_studys_colours_are_spoken_and_keyed(tmp_path):
 
     assert_truth_is_in_the_wavs(study, spoken, truth_of(take_part(study, spoken), spoken), 1)
     take_part(study, keyed)
-    assert {(t.stimulus, t.key_answer) for t in Session.open(keyed).trials} == {
+    assert {(t.stimulus, t.key_answer) for t in SessionRecord.open(keyed).trials} == {
         (colour, colour) for colour in colours
     }
 
 
 def test_the_vendors_library_reads_the_hosts_file_as_we_do(verbal):
     eyelinkio = pytest.importorskip("eyelinkio")
-    path = verbal[1] / Session.open(verbal[1]).parts[0].edf
+    path = verbal[1] / SessionRecord.open(verbal[1]).parts[0].edf
     theirs, ours = eyelinkio.read_edf(path), read_recording(path)
 
     assert theirs["info"]["sfreq"] == 500
@@ -194,7 +194,7 @@ def test_in_a_viewing_study_gaze_depends_on_the_picture_and_there_is_no_truth(tm
     for seed in range(3):
         folder = begin(study, f"V{seed}", "viewing")
         take_part(study, folder, seed=seed).participant.write_truth()
-        session = Session.open(folder)
+        session = SessionRecord.open(folder)
         fixations = read_recording(folder / session.parts[0].edf).fixations
         fit = fit_clock(pair for done in session.trials for pair in done.clock_pairs_ms)
         for done in session.trials:

@@ -8,10 +8,10 @@ import soxr
 from hypothesis import given
 from hypothesis import strategies as st
 
+from eyespy.common.errors import InputError
 from eyespy.simulation.true_edges import word_edges_ms
 from eyespy.simulation.voices import Voices
 from eyespy.speech.clips import load_clip, shipped_clips
-from eyespy.study.errors import InputError
 from eyespy.study.settings.speech import Answers
 
 YES_NO = Answers(words={"y": ("yes",), "n": ("no",)})

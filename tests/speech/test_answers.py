@@ -7,9 +7,9 @@ import torch
 from pydantic import ValidationError
 
 from benchmarks import speech_material
-from eyespy.speech import recogniser
+from eyespy.common.errors import InputError
 from eyespy.speech.answers import COLUMNS, MODEL_PROBLEM, find_answers
-from eyespy.study.errors import InputError
+from eyespy.speech.recognition import recogniser
 from eyespy.study.settings.speech import Answers
 from eyespy.study.settings.tasks import Verbal
 from tests.speech.trials import NUMERALS, hiss, said, save, tone, trial, vowel

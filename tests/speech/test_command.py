@@ -9,10 +9,10 @@ import pandas as pd
 import pytest
 
 from eyespy.cli.app import main
-from eyespy.speech import model_files
+from eyespy.common.errors import InputError
 from eyespy.speech.answers import MODEL_PROBLEM
 from eyespy.speech.folders import transcribe
-from eyespy.study.errors import InputError
+from eyespy.speech.recognition import model_files
 from tests.speech.trials import said, save, trial
 
 

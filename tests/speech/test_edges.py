@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from eyespy.speech.choice import first_answer, loudest_voice
-from eyespy.speech.hearing import Hearing
-from eyespy.speech.spectra import fit_tones, power_spectra, without_tones
-from eyespy.speech.utterances import find_utterances
+from eyespy.speech.recognition.hearing import Hearing
+from eyespy.speech.timing.spectra import fit_tones, power_spectra, without_tones
+from eyespy.speech.timing.utterances import find_utterances
 from eyespy.study.settings.tasks import Verbal
 from tests.speech.trials import hiss, tone, trial, vowel
 

@@ -5,8 +5,8 @@ import pytest
 import torch
 import transformers
 
-from eyespy.speech.mel import PEAK, log_mel
-from eyespy.speech.network import Whisper
+from eyespy.speech.recognition.mel import PEAK, log_mel
+from eyespy.speech.recognition.network import Whisper
 from tests.speech.trials import said
 
 TOKENS = torch.tensor([[3, 9, 4, 7, 5]] * 2)

@@ -4,8 +4,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from eyespy.speech.hearing import Hearing
-from eyespy.speech.settling import settle
+from eyespy.speech.recognition.hearing import Hearing
+from eyespy.speech.recognition.settling import settle
 
 WORDS = 6
 SOUNDS = np.random.default_rng(0).standard_normal((WORDS + 2, 300))

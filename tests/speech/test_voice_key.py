@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import signal
 
 from eyespy.speech.clips import load_clip
-from eyespy.speech.voice_key import WAIT_MS, OwnSound, find_voice
+from eyespy.speech.timing.voice_key import WAIT_MS, OwnSound, find_voice
 
 RATE = 16000
 WINDOW_MS = (1000, 2500)

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 from scipy import ndimage
 
-from eyespy.stimuli.bitmaps import crop, fitted, nearest, size_of
+from eyespy.stimuli.mnist.bitmaps import crop, fitted, nearest, size_of
 
 
 def scribble(seed):

@@ -1,6 +1,6 @@
 import pytest
 
-from eyespy.stimuli import index
+from eyespy.stimuli.mnist import index
 
 
 @pytest.fixture(autouse=True)

@@ -2,13 +2,13 @@
 
 import pandas as pd
 
+from eyespy.common.files import write_text
+from eyespy.common.table_files import read_table, write_table
 from eyespy.stimuli.build import build_stimuli
 from eyespy.stimuli.new_study import write_template
-from eyespy.study.files import write_text
 from eyespy.study.folder import Study
 from eyespy.study.settings.base import settings_text
 from eyespy.study.stimulus_table import COLUMNS, TABLE
-from eyespy.study.table_files import read_table, write_table
 
 OFTEN_REIDENTIFIED = ["test-4370", "test-9506", "test-2036"]
 

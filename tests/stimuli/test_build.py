@@ -7,12 +7,12 @@ import pytest
 from PIL import Image
 
 from eyespy.cli.app import main
-from eyespy.stimuli.bitmaps import crop, nearest, size_of
+from eyespy.common.errors import InputError
 from eyespy.stimuli.build import build_stimuli
-from eyespy.stimuli.forward import to_mnist
+from eyespy.stimuli.mnist.bitmaps import crop, nearest, size_of
+from eyespy.stimuli.mnist.forward import to_mnist
 from eyespy.study import journal
 from eyespy.study.catalogue import Catalogue, ink_box
-from eyespy.study.errors import InputError
 from eyespy.study.records import SessionStart
 from eyespy.study.session import JOURNAL
 from tests.stimuli.archives import class_name, nist_png, scribble, write_idx, write_zip

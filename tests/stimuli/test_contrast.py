@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from eyespy.common.errors import InputError
 from eyespy.stimuli.contrast import describe_conditions, display_curve
-from eyespy.study.errors import InputError
 from eyespy.study.settings.rig import Luminance, Rig
 from eyespy.study.settings.study import Settings
 

@@ -4,11 +4,11 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
 from eyespy.cli.app import main
+from eyespy.common.errors import InputError
 from eyespy.stimuli.build import build_stimuli
 from eyespy.stimuli.naming_settings import naming_settings
 from eyespy.stimuli.new_study import init_study
 from eyespy.study.catalogue import Catalogue
-from eyespy.study.errors import InputError
 from eyespy.study.folder import Study
 from eyespy.tasks.manual import answers_by_key
 

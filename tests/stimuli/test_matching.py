@@ -8,11 +8,11 @@ import pytest
 from scipy import ndimage
 
 from eyespy.cli.app import main
-from eyespy.stimuli import index
-from eyespy.stimuli.archive import open_archive
-from eyespy.stimuli.forward import to_mnist
-from eyespy.stimuli.matching import match_digits
-from eyespy.study.errors import InputError
+from eyespy.common.errors import InputError
+from eyespy.stimuli.mnist import index
+from eyespy.stimuli.mnist.archive import open_archive
+from eyespy.stimuli.mnist.forward import to_mnist
+from eyespy.stimuli.mnist.matching import match_digits
 from tests.stimuli.archives import class_name, nist_png, scribble, write_idx, write_zip
 
 SCANS = [scribble(seed) for seed in range(30)]

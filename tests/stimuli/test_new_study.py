@@ -6,13 +6,13 @@ import pytest
 from PIL import Image
 
 from eyespy.cli.app import main
-from eyespy.stimuli.mnist import EMBEDDED, load_digits, read_set
+from eyespy.common.errors import InputError
+from eyespy.common.schemas import PARTICIPANTS
+from eyespy.common.table_files import read_table
+from eyespy.stimuli.mnist.digits import EMBEDDED, load_digits, read_set
 from eyespy.stimuli.new_study import init_study
 from eyespy.study.catalogue import Catalogue
-from eyespy.study.errors import InputError
 from eyespy.study.folder import Study
-from eyespy.study.schemas import PARTICIPANTS
-from eyespy.study.table_files import read_table
 
 
 @pytest.fixture(scope="module")

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from PIL import Image, ImageCms, ImageDraw, ImageOps
 
+from eyespy.common.errors import InputError
 from eyespy.stimuli.build import build_stimuli
 from eyespy.stimuli.new_study import write_template
 from eyespy.stimuli.own_images import ink_share, is_ink_drawing, read_picture
 from eyespy.stimuli.sample_pictures import sample_picture
 from eyespy.study.catalogue import Catalogue, ink_box
-from eyespy.study.errors import InputError
 from tests.stimuli.archives import pieces_and_holes
 from tests.stimuli.studies import edited
 

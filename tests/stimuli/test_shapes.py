@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import ndimage
 
-from eyespy.stimuli.bitmaps import crop, fitted, nearest, size_of, topology
-from eyespy.stimuli.enlarge import enlarge
-from eyespy.stimuli.forward import to_mnist
-from eyespy.stimuli.index import load_index
-from eyespy.stimuli.mnist import EMBEDDED, load_digits
-from eyespy.stimuli.smoothing import disk_filter, smooth_contour, smooth_disk
+from eyespy.stimuli.mnist.bitmaps import crop, fitted, nearest, size_of, topology
+from eyespy.stimuli.mnist.digits import EMBEDDED, load_digits
+from eyespy.stimuli.mnist.enlarge import enlarge
+from eyespy.stimuli.mnist.forward import to_mnist
+from eyespy.stimuli.mnist.index import load_index
+from eyespy.stimuli.mnist.smoothing import disk_filter, smooth_contour, smooth_disk
 from tests.stimuli.archives import overlap, pieces_and_holes, scribble
 
 bitmaps = arrays(bool, st.tuples(st.integers(1, 14), st.integers(1, 14))).filter(np.any).map(crop)

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from eyespy.common.errors import InputError
+from eyespy.common.files import file_stem, is_safe_name, replacing
 from eyespy.study import journal
-from eyespy.study.errors import InputError
-from eyespy.study.files import file_stem, is_safe_name, replacing
 
 
 def test_a_crash_at_any_byte_keeps_the_finished_entries(tmp_path):

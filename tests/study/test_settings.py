@@ -2,8 +2,8 @@ import math
 
 import pytest
 
+from eyespy.common.errors import InputError
 from eyespy.study import geometry
-from eyespy.study.errors import InputError
 from eyespy.study.settings.base import read_settings, settings_text
 from eyespy.study.settings.rig import Rig, Screen
 from eyespy.study.settings.study import Settings

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eyespy.pipeline import live
-from eyespy.pipeline.roster import rate_session
-from eyespy.study.errors import DeviceError, InputError
+from eyespy.common.errors import DeviceError, InputError
+from eyespy.lab import live
+from eyespy.lab.roster import rate_session
+from eyespy.sessions.exclusions import LISTED
+from eyespy.sessions.roll import call_roll
 from eyespy.study.judgements import read_rating
 from eyespy.study.settings.study import Settings
-from eyespy.tables.exclusions import LISTED
-from eyespy.tables.sessions import choose_sessions
 from eyespy.tasks.admission import Waivers, exclusive
 from eyespy.tasks.assignment import Assignment, assign
 from tests.stimuli.studies import edited
@@ -60,7 +60,7 @@ def test_only_usable_sessions_count_towards_the_balance(lab):
 def test_an_exclusion_holds_however_its_accent_was_typed(lab):
     lab.run("viewing", "Zo\u00e9")
     study = edited(lab.study, {"exclude": {"participants": ["ZOE\u0301"]}})
-    assert choose_sessions(study).left_out["reason"].tolist() == [LISTED]
+    assert call_roll(study).left_out["reason"].tolist() == [LISTED]
 
 
 def test_conditions_can_vary_within_a_participant(lab):

@@ -5,11 +5,11 @@ import shutil
 import pytest
 
 from eyespy.cli.app import main
-from eyespy.pipeline.bids import export_bids
-from eyespy.pipeline.roster import study_status
-from eyespy.pipeline.simulating import simulate_participants
-from eyespy.pipeline.withdrawal import withdraw_participant
-from eyespy.study.errors import InputError
+from eyespy.common.errors import InputError
+from eyespy.exchange.export.bids.dataset import export_bids
+from eyespy.lab.roster import study_status
+from eyespy.lab.simulating import simulate_participants
+from eyespy.lab.withdrawal import withdraw_participant
 from eyespy.tasks.session import run_task
 from tests.stimuli.studies import edited
 from tests.tasks.virtual import assert_whole, at_trial, interrupt
@@ -43,7 +43,7 @@ def test_an_interrupted_simulation_leaves_only_whole_people(lab, monkeypatch):
     def run_until_p02_manual(study, folder, devices):
         return interrupt() if folder.match("P02/manual") else run_task(study, folder, devices)
 
-    monkeypatch.setattr("eyespy.pipeline.simulating.run_task", run_until_p02_manual)
+    monkeypatch.setattr("eyespy.lab.simulating.run_task", run_until_p02_manual)
     with pytest.raises(KeyboardInterrupt):
         simulate_participants(lab.root, 3, jobs=1)
     assert study_status(lab.root).sessions["participant"].tolist() == ["P01"] * 3

@@ -1,8 +1,8 @@
 import pytest
 
-from eyespy.pipeline import doctor
+from eyespy.common.errors import DeviceError
+from eyespy.lab import doctor
 from eyespy.simulation.clock import VirtualClock
-from eyespy.study.errors import DeviceError
 from tests.stimuli.studies import edited
 
 

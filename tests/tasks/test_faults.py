@@ -7,13 +7,13 @@ from types import SimpleNamespace
 
 import pytest
 
+from eyespy.common.errors import DeviceError, InputError
+from eyespy.common.files import digest
 from eyespy.devices import disk
-from eyespy.devices.listening import LiveVoiceKey
-from eyespy.pipeline.roster import study_status
+from eyespy.devices.audio.listening import LiveVoiceKey
+from eyespy.lab.roster import study_status
 from eyespy.recordings.read import read_recording
 from eyespy.study import journal
-from eyespy.study.errors import DeviceError, InputError
-from eyespy.study.files import digest
 from eyespy.study.records import Interrupted, Skipped
 from eyespy.tasks import log, transfer
 from tests.stimuli.studies import edited

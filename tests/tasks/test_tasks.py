@@ -8,11 +8,11 @@ import pandas as pd
 import pytest
 import soundfile
 
+from eyespy.common.errors import InputError
+from eyespy.devices.audio.listening import LiveVoiceKey, VoiceCheck
 from eyespy.devices.interfaces import Cross, GazeWindow, Picture
-from eyespy.devices.listening import Decision, LiveVoiceKey
 from eyespy.recordings.read import read_recording
 from eyespy.study.clock_fit import fit_clock
-from eyespy.study.errors import InputError
 from eyespy.study.records import Calibrated
 from eyespy.study.settings.study import Settings
 from eyespy.tasks.manual import answers_by_key
@@ -35,7 +35,7 @@ def hearing(monkeypatch, verdicts):
     decide = LiveVoiceKey.decide
 
     def scripted(key, open_ms, close_ms):
-        return decide(key, open_ms, close_ms) and Decision(open_ms if next(verdicts) else None)
+        return decide(key, open_ms, close_ms) and VoiceCheck(open_ms if next(verdicts) else None)
 
     monkeypatch.setattr(LiveVoiceKey, "decide", scripted)
 

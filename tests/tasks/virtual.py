@@ -3,14 +3,14 @@
 from contextlib import ExitStack, contextmanager
 from unittest import mock
 
-from eyespy.pipeline import live
+from eyespy.common.table_files import read_table, write_table
+from eyespy.lab import live
 from eyespy.simulation.clock import VirtualClock
 from eyespy.simulation.faults import Faults
 from eyespy.simulation.rigs import dummy_pylink, virtual_rig
 from eyespy.study.folder import Study
-from eyespy.study.session import Session
+from eyespy.study.session import SessionRecord
 from eyespy.study.stimulus_table import COLUMNS, TABLE
-from eyespy.study.table_files import read_table, write_table
 from eyespy.tasks.admission import Waivers
 from eyespy.tasks.stage import Devices
 from tests.stimuli.studies import overlaid, small_study
@@ -57,7 +57,7 @@ class Lab:
         return Study.open(self.root)
 
     def session(self, task="verbal", code="P01"):
-        return Session.open(self.root / "data" / code / task)
+        return SessionRecord.open(self.root / "data" / code / task)
 
     def run(self, task="verbal", code="P01", watch=None, **options):
         """``watch(scene, flip_ms)`` is called at each new screen."""

@@ -9,7 +9,7 @@ import pandas as pd
 
 from eyespy.answers.intervals import percent_interval
 from eyespy.answers.rates import usable
-from eyespy.tables.answer_rows import EMPTY
+from eyespy.sessions.answer_rows import EMPTY
 
 _STIMULUS = ["group", "stimulus", "label"]
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 from cyclopts import App
 
 from eyespy.cli.options import Count
-from eyespy.study.wording import how_many
+from eyespy.common.wording import how_many
 
 if TYPE_CHECKING:
     from eyespy.pipeline.analyze import Results
@@ -30,7 +30,7 @@ def demo(folder: Path = Path("demo-study"), /, *, participants: Count = 8) -> No
     """
     import webbrowser
 
-    from eyespy.pipeline.demo import demo
+    from eyespy.lab.demo import demo
 
     results = demo(folder, participants)
     _tell(results)
@@ -68,7 +68,7 @@ def export(study: Path, out: Path, /, *, format: Literal["bids", "textgrid", "cl
     format
         bids: gaze and events. textgrid: answers for Praat. clips: one WAV an answer.
     """
-    from eyespy.pipeline.export import export
+    from eyespy.exchange.export.command import export
 
     print(f"Wrote {export(study, out, format)}")
 

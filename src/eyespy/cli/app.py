@@ -10,7 +10,7 @@ from cyclopts import App, Group, Parameter
 
 from eyespy import __version__
 from eyespy.cli import analysis, gaze, learning, live, recordings, review, speech, stimuli
-from eyespy.study.errors import EyespyError
+from eyespy.common.errors import EyespyError
 
 _IN_ORDER_OF_USE = {
     "Try it": ("demo", "simulate"),

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from cyclopts import App, Parameter
 
 from eyespy.cli.options import Texts, screen_size
-from eyespy.study.wording import how_many
+from eyespy.common.wording import how_many
 
 _MOST_NOTES = 20
 
@@ -69,7 +69,7 @@ def heatmap(
     similarity
         Add split-half reliability, and write CC and NSS between the maps to similarity.csv.
     """
-    from eyespy.pipeline.heatmaps import heatmaps
+    from eyespy.pipeline.heatmap.command import heatmaps
 
     result = heatmaps(
         source,

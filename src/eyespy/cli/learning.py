@@ -6,7 +6,7 @@ from typing import Literal
 from cyclopts import App
 
 from eyespy.cli.options import Texts, screen_size
-from eyespy.study.errors import InputError
+from eyespy.common.errors import InputError
 
 _SEARCHED_BINS = (16, 64, 256, 1024)
 
@@ -75,7 +75,7 @@ def classify(
     seed
         For the shuffles and the network's start.
     """
-    from eyespy.pipeline import classify as work
+    from eyespy.pipeline.classify import command as work
 
     result = work.classify(
         source,
@@ -130,7 +130,7 @@ def predict(
     where
         Use only the fixations that pass a test. Repeat those that the model was trained with.
     """
-    from eyespy.pipeline import classify_predict as work
+    from eyespy.pipeline.classify import predict as work
 
     result = work.predict(model, source, out, screen_px=screen_size(screen), where=where or ())
     print(f"{result.text}\nThe predictions are in {out}.")
@@ -173,7 +173,7 @@ def attend(
     seed
         For the random glimpses and the training.
     """
-    from eyespy.pipeline import attend as work
+    from eyespy.pipeline.attend import command as work
 
     result = work.attend(
         mnist,

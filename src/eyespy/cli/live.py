@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from cyclopts import App
 
 from eyespy.cli.options import Count
-from eyespy.study.errors import EyespyError
+from eyespy.common.errors import EyespyError
 
 if TYPE_CHECKING:
     from eyespy.tasks.summary import Summary
@@ -55,7 +55,7 @@ def doctor(study: Path, /, *, dummy: bool = False) -> None:
     dummy
         Check the simulated Host PC in place of the tracker.
     """
-    from eyespy.pipeline.doctor import check_study_rig
+    from eyespy.lab.doctor import check_study_rig
 
     failed = []
     for check in check_study_rig(study, dummy=dummy, interactive=sys.stdin.isatty()):
@@ -106,7 +106,7 @@ def run(
     new_design
         Allow stimuli, timing or geometry that differ from the earlier real sessions'.
     """
-    from eyespy.pipeline.live import run_session
+    from eyespy.lab.live import run_session
     from eyespy.tasks.admission import Waivers
 
     summary = run_session(
@@ -148,7 +148,7 @@ def simulate(
     jobs
         How many processes to use; by default, one for each core.
     """
-    from eyespy.pipeline.simulating import simulate_participants
+    from eyespy.lab.simulating import simulate_participants
 
     sessions = simulate_participants(study, participants, seed, voices, jobs or -1)
     codes = " to ".join(dict.fromkeys(sessions["participant"].iloc[[0, -1]]))
@@ -165,7 +165,7 @@ def status(study: Path, /) -> None:
     study
         The study folder.
     """
-    from eyespy.pipeline.roster import study_status
+    from eyespy.lab.roster import study_status
 
     found = study_status(study)
     print(found)
@@ -188,7 +188,7 @@ def rate(study: Path, task: str, /, *, participant: str, rating: str, note: str 
     note
         Why. It is also added to the session's notes.txt.
     """
-    from eyespy.pipeline.roster import rate_session
+    from eyespy.lab.roster import rate_session
 
     saved = rate_session(study, task, participant, rating, note)
     effect = "" if saved.grade == "good" else ", and left out of the analysis"
@@ -207,7 +207,7 @@ def recover(study: Path, task: str, /, *, participant: str) -> None:
     participant
         The participant's code.
     """
-    from eyespy.pipeline.live import recover_session
+    from eyespy.lab.live import recover_session
 
     _report(study, recover_session(study, task, participant))
 
@@ -224,7 +224,7 @@ def withdraw(study: Path, /, *, participant: str, yes: bool = False) -> None:
     yes
         Do not ask first.
     """
-    from eyespy.pipeline.withdrawal import withdraw_participant
+    from eyespy.lab.withdrawal import withdraw_participant
 
     done = withdraw_participant(study, participant, ask=(lambda _: True) if yes else _ask)
     print(done)

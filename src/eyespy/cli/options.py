@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from eyespy.study.errors import InputError
+from eyespy.common.errors import InputError
 
 Count = Annotated[int, Parameter(validator=validators.Number(gte=1))]
 Texts = Annotated[list[str] | None, Parameter(json_list=False)]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cyclopts import App
 
-from eyespy.study.errors import InputError
+from eyespy.common.errors import InputError
 
 
 def register(app: App) -> None:
@@ -39,7 +39,7 @@ def import_(
     extras
         Keep every stored field: HREF and raw positions, resolution, velocities, status, inputs.
     """
-    from eyespy.pipeline.importing import import_files
+    from eyespy.exchange.importing import import_files
 
     imported = import_files(
         files, out, detect=detect, trial_start=trial_start, trial_end=trial_end, extras=extras

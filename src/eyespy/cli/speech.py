@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cyclopts import App
 
-from eyespy.study.errors import InputError
+from eyespy.common.errors import InputError
 
 
 def speech(
@@ -24,9 +24,9 @@ def speech(
     model
         A Whisper model's name on huggingface.co, or a folder that holds one.
     """
+    from eyespy.common.table_files import write_table
     from eyespy.speech.answers import MODEL_PROBLEM
     from eyespy.speech.folders import transcribe
-    from eyespy.study.table_files import write_table
 
     if out.is_dir() or out.suffix.lower() not in (".csv", ".txt", ""):
         raise InputError(f"{out}: --out names the CSV file to write, such as answers.csv.")

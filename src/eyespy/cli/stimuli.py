@@ -5,7 +5,7 @@ from typing import Literal
 
 from cyclopts import App
 
-from eyespy.study.errors import InputError
+from eyespy.common.errors import InputError
 
 _SOURCES = {
     "nist": "from their exact NIST originals",
@@ -95,7 +95,7 @@ def match(
     method
         forward repeats MNIST's own preprocessing. thesis ranks as Khoury (2011) did.
     """
-    from eyespy.stimuli.matching import match_digits
+    from eyespy.stimuli.mnist.matching import match_digits
 
     matches = match_digits(images, labels, nist, out, method)
     exact = matches.table["status"] == "exact"

@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from eyespy.study.errors import DeviceError
+from eyespy.common.errors import DeviceError
 
 NEEDED_MB = 500
 

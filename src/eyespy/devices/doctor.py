@@ -11,15 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from eyespy.devices.audio import AudioStream
+from eyespy.common.errors import DeviceError, EyespyError
+from eyespy.devices.audio.listening import LiveVoiceKey
+from eyespy.devices.audio.stream import AudioStream
 from eyespy.devices.disk import free_mb, require_disk_space
-from eyespy.devices.eyelink import Tracker
-from eyespy.devices.eyelink_names import edf_name
+from eyespy.devices.eyelink.driver import EyeLinkTracker
+from eyespy.devices.eyelink.link_check import compare_with_link
+from eyespy.devices.eyelink.names import edf_name
 from eyespy.devices.interfaces import Clock, Cue, Display, Keys, QuitRequested, Text
 from eyespy.devices.lab import wrong_size
-from eyespy.devices.link_check import compare_with_link
-from eyespy.devices.listening import LiveVoiceKey
-from eyespy.study.errors import DeviceError, EyespyError
 from eyespy.study.settings.rig import Rig, Screen
 
 _PATIENCE_MS = 10_000
@@ -214,7 +214,7 @@ def _round_trip(
     display, keys = console or (None, None)
     with (
         tempfile.TemporaryDirectory() as scratch,
-        closing(Tracker(pylink, rig, clock, display, keys)) as tracker,
+        closing(EyeLinkTracker(pylink, rig, clock, display, keys)) as tracker,
     ):
         edf, link_asc = Path(scratch, name), Path(scratch, name).with_suffix(".link.asc")
         tracker.connect()

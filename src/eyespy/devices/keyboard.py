@@ -3,9 +3,9 @@
 from psychopy import core
 from psychopy.hardware import keyboard
 
+from eyespy.common.errors import DeviceError
 from eyespy.devices.interfaces import Clock, KeyPress
 from eyespy.devices.window import PsychopyDisplay
-from eyespy.study.errors import DeviceError
 
 _NAMES = {"enter": "return", "add": "plus", "equal": "plus", "subtract": "minus"}
 

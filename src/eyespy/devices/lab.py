@@ -8,8 +8,8 @@ import sys
 import time
 from types import ModuleType
 
+from eyespy.common.errors import DeviceError
 from eyespy.devices.interfaces import Clock, Display, Keys
-from eyespy.study.errors import DeviceError
 from eyespy.study.settings.rig import Screen
 
 _PER_MONITOR_DPI = 2

@@ -8,6 +8,7 @@ import pyglet
 from PIL import Image
 from psychopy import event, logging, monitors, visual
 
+from eyespy.common.errors import DeviceError
 from eyespy.devices.interfaces import (
     Bitmap,
     Clock,
@@ -22,7 +23,6 @@ from eyespy.devices.interfaces import (
     Text,
 )
 from eyespy.devices.lab import wrong_size
-from eyespy.study.errors import DeviceError
 from eyespy.study.settings.rig import Screen
 
 _LINES_ON_SCREEN = 30

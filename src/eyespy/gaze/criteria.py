@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from eyespy.study.errors import InputError, spelling_hint
-from eyespy.study.table_files import plain_name
+from eyespy.common.errors import InputError, spelling_hint
+from eyespy.common.table_files import plain_name
 
 _SIGN = r"(>=|<=|=>|=<|!=|<>|==|[=<>≥≤≠])"
 _USUAL = {"==": "=", "<>": "!=", "≠": "!=", "=>": ">=", "≥": ">=", "=<": "<=", "≤": "<="}

@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from eyespy.common.errors import InputError, spelling_hint
+from eyespy.common.files import folded
+from eyespy.common.pictures import SUFFIXES, read_rgba
+from eyespy.common.schemas import TEXT, Column, Schema
+from eyespy.common.table_files import read_table
 from eyespy.gaze.areas import Area, regions, shape_area
 from eyespy.gaze.criteria import Criterion, find_column, parse_cell
 from eyespy.gaze.maps import Kernel
-from eyespy.study.errors import InputError, spelling_hint
-from eyespy.study.files import folded
-from eyespy.study.pictures import SUFFIXES, read_rgba
-from eyespy.study.schemas import TEXT, Column, Schema
-from eyespy.study.table_files import read_table
 
 MOST_REGIONS = 200
 # Any other unknown column is refused: it may be a misspelt criterion.

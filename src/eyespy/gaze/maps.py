@@ -13,7 +13,7 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from eyespy.study.errors import InputError
+from eyespy.common.errors import InputError
 
 Weighting = Literal["count", "duration"]
 WEIGHTINGS: tuple[Weighting, ...] = ("count", "duration")

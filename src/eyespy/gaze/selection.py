@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from eyespy.common.errors import InputError, spelling_hint
+from eyespy.common.files import folded
+from eyespy.common.numbers import MISSING, parse_numbers
+from eyespy.common.table_files import FLAGS
 from eyespy.gaze.criteria import Criterion, parse_test
 from eyespy.gaze.maps import Indices, split_by
-from eyespy.study.errors import InputError, spelling_hint
-from eyespy.study.files import folded
-from eyespy.study.numbers import MISSING, parse_numbers
-from eyespy.study.table_files import FLAGS
 
 EMPTY = "()"
 _COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from eyespy.common.progress import track
 from eyespy.learning.design import Design
 from eyespy.learning.recipes import Recipe
 from eyespy.learning.scanpaths import Floats, Ints
 from eyespy.learning.validation import held_out_predictions
-from eyespy.study.progress import track
 
 _FOLDS = 3
 _CHEAP_SVM_CELLS = 600 * 256  # scanpaths times features

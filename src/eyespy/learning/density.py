@@ -15,7 +15,7 @@ from eyespy.learning.scanpaths import (
     Ints,
     Labels,
     Scanpaths,
-    Screen,
+    ScreenPx,
     as_scanpaths,
     members,
     sample_within,
@@ -49,7 +49,7 @@ class DensityClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        screen_px: Screen,
+        screen_px: ScreenPx,
         by_stimulus: bool = False,
         priors: Literal["counted", "equal"] = "counted",
         freedom: float = 0.25,

@@ -6,9 +6,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from eyespy.common.errors import InputError
 from eyespy.learning.scanpaths import Ints, Scanpaths
 from eyespy.learning.trials import Trials
-from eyespy.study.errors import InputError
 
 Unit = Literal["participant", "stimulus", "scanpath"]
 CLASS_LIMIT = 2000

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from eyespy.common.progress import track
 from eyespy.learning import evidence
 from eyespy.learning.chance import Chance, permutation_test
 from eyespy.learning.design import Design
@@ -18,7 +19,6 @@ from eyespy.learning.validation import (
     held_out_predictions,
     trained_folds,
 )
-from eyespy.study.progress import track
 
 # Up to this many units, each is a fold of its own: in any table, and in a small one.
 _ALONE, _ALONE_IF_SMALL = 20, 60

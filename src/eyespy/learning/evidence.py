@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from eyespy.learning.recipes import class_scores
-from eyespy.learning.scanpaths import Floats, Ints, Scanpaths, Screen, members, sample_within
+from eyespy.learning.scanpaths import Floats, Ints, Scanpaths, ScreenPx, members, sample_within
 
 SIDE = 16
 MAPPED_CLASSES = 12
@@ -22,7 +22,7 @@ def choose_scanpaths(paths: Scanpaths, codes: Ints) -> Ints:
     )
 
 
-def occlusion(estimator: Any, paths: Scanpaths, codes: Ints, screen_px: Screen) -> pd.DataFrame:
+def occlusion(estimator: Any, paths: Scanpaths, codes: Ints, screen_px: ScreenPx) -> pd.DataFrame:
     """Hide each visited cell of a 16 by 16 grid in turn; return code, x_px, y_px and evidence.
 
     ``evidence`` is how far the true class's lead over the mean class falls, in the classifier's

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from eyespy.learning.hilbert import hilbert_distance
-from eyespy.learning.scanpaths import Floats, Ints, Screen, as_scanpaths
+from eyespy.learning.scanpaths import Floats, Ints, ScreenPx, as_scanpaths
 
 Weighting = Literal["boolean", "count", "duration"]
 _ORDER = 12
@@ -17,7 +17,7 @@ _ORDER = 12
 class _CellFeatures(TransformerMixin, BaseEstimator, ABC):  # type: ignore[misc]
     def __init__(
         self,
-        screen_px: Screen,
+        screen_px: ScreenPx,
         bins: int = 256,
         weighting: Weighting = "boolean",
         levels: int = 1,

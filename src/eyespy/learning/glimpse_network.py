@@ -7,9 +7,9 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
+from eyespy.common.progress import track
 from eyespy.learning.glimpses import MOST_GLIMPSES, Greys
 from eyespy.learning.scanpaths import Floats
-from eyespy.study.progress import track
 
 _BATCH = 128
 _SHIFT_PX = 1

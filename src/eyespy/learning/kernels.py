@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eyespy.learning.scanpaths import Floats, Ints, Scanpaths, Screen, members, spans
+from eyespy.learning.scanpaths import Floats, Ints, Scanpaths, ScreenPx, members, spans
 
 TERMS = ("fine", "place", "broad", "surround", "saccade", "duration", "count")
 # After the terms come two normalisers: likeness in all but place, and the plain sum of weights.
@@ -46,7 +46,7 @@ def sizes(paths: Scanpaths) -> Ints:
     return np.minimum(paths.lengths, _LONGEST)
 
 
-def mark(paths: Scanpaths, screen_px: Screen) -> Marks:
+def mark(paths: Scanpaths, screen_px: ScreenPx) -> Marks:
     """Describe each fixation. Unknown durations count as typical; unknown starts are added up."""
     owner, order, lengths = paths.owner, paths.order, paths.lengths[paths.owner]
     screen, here, first = np.array(screen_px), np.arange(len(owner)), paths.starts[owner]

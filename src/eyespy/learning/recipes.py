@@ -7,12 +7,12 @@ import numpy as np
 from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.pipeline import Pipeline
 
+from eyespy.common.errors import InputError
 from eyespy.learning.density import DensityClassifier
 from eyespy.learning.features import GridFeatures, HilbertFeatures, Weighting
 from eyespy.learning.reference import remember
-from eyespy.learning.scanpaths import Floats, Ints, Scanpaths, Screen
+from eyespy.learning.scanpaths import Floats, Ints, Scanpaths, ScreenPx
 from eyespy.learning.svm import LinearSvm
-from eyespy.study.errors import InputError
 
 ModelName = Literal["density", "svm", "cnn"]
 FeatureName = Literal["hilbert", "grid"]
@@ -24,7 +24,7 @@ _CELL_LIMIT = 16_384
 class Recipe:
     """A classifier before training. Several ``bins`` are searched inside each training set."""
 
-    screen_px: Screen
+    screen_px: ScreenPx
     model: ModelName = "density"
     features: FeatureName = "hilbert"
     bins: tuple[int, ...] = (256,)

@@ -10,7 +10,7 @@ from scipy import ndimage, sparse
 from eyespy.learning import kernels
 from eyespy.learning.features import GridFeatures
 from eyespy.learning.kernels import TOTAL, Marks
-from eyespy.learning.scanpaths import Floats, Ints, Scanpaths, Screen, members, sample_within
+from eyespy.learning.scanpaths import Floats, Ints, Scanpaths, ScreenPx, members, sample_within
 
 # These bounds keep time and memory in proportion to the number of fixations.
 _SHORTLIST = 24  # classes weighed in full for one scanpath
@@ -19,7 +19,7 @@ _MEMO_CELLS = 3_000_000  # scanpaths times fixations
 _COARSE_SIDE = 32
 
 
-def remember(paths: Scanpaths, screen_px: Screen, by_stimulus: bool) -> Scanpaths:
+def remember(paths: Scanpaths, screen_px: ScreenPx, by_stimulus: bool) -> Scanpaths:
     """Return a small set with its kernel sums attached, for folds that keep groups apart."""
     if len(paths) * kernels.sizes(paths).sum() > _MEMO_CELLS:
         return paths
@@ -41,7 +41,7 @@ class Reference:
 
     paths: Scanpaths
     codes: Ints
-    screen_px: Screen
+    screen_px: ScreenPx
     by_stimulus: bool
 
     @cached_property

@@ -10,11 +10,11 @@ import safetensors.numpy
 from pydantic import BaseModel, ValidationError
 from sklearn.pipeline import Pipeline
 
+from eyespy.common.errors import InputError
+from eyespy.common.files import replacing
 from eyespy.learning.recipes import Recipe, class_scores
 from eyespy.learning.reference import Reference
 from eyespy.learning.scanpaths import Scanpaths
-from eyespy.study.errors import InputError
-from eyespy.study.files import replacing
 
 _ARRAYS = {
     "density": ("classes_", "weights_"),

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Labels = NDArray[Any]
-Screen = tuple[int, int]
+ScreenPx = tuple[int, int]
 COLUMNS = ("x_px", "y_px", "duration_ms", "start_ms")
 
 

@@ -11,9 +11,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.svm import SVC, LinearSVC
 from sklearn.utils.validation import check_is_fitted
 
+from eyespy.common.errors import InputError
+from eyespy.common.progress import track
 from eyespy.learning.scanpaths import Floats, Labels
-from eyespy.study.errors import InputError
-from eyespy.study.progress import track
 
 # Past these sizes one machine for each pair of classes takes quadratic time and memory.
 _PAIRED_ROWS, _PAIRED_CLASSES = 2000, 50

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from eyespy.common.errors import InputError
+from eyespy.common.table_files import plain_name
 from eyespy.learning.scanpaths import COLUMNS, Scanpaths
-from eyespy.study.errors import InputError
-from eyespy.study.table_files import plain_name
 
 KEYS = ("participant", "recording", "task", "stimulus", "trial")
 # The phases that precede the answer which a label tells of.

@@ -12,15 +12,15 @@ from typing import Any
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from eyespy.common.errors import InputError, spelling_hint
+from eyespy.common.files import write_text
+from eyespy.common.progress import working
+from eyespy.common.table_files import write_table
 from eyespy.pipeline.cache import Step, code_digest, scratch_in, stamps
 from eyespy.pipeline.provenance import PROVENANCE, REAL, read_provenance
 from eyespy.pipeline.session_steps import FIXATIONS_CSV
-from eyespy.pipeline.steps import StudyTables, alone, study_tables
-from eyespy.study.errors import InputError, spelling_hint
-from eyespy.study.files import write_text
+from eyespy.pipeline.steps import StudyTables, analysis_lock, study_tables
 from eyespy.study.folder import Study
-from eyespy.study.progress import working
-from eyespy.study.table_files import write_table
 
 FORMAT_VERSION = 1
 REPORT = "report.html"
@@ -60,7 +60,7 @@ def analyze(study: Path | str, *, jobs: int = -1, cluster: str | None = None) ->
     analysed is listed in the results and does not stop the others.
     """
     opened = Study.open(study)
-    with alone(opened):
+    with analysis_lock(opened):
         sessions = study_tables(opened, jobs=jobs, cluster=cluster)
         summary, stored = _summary(sessions), read_provenance(opened.results)
         if not (

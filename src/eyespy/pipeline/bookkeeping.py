@@ -4,17 +4,17 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from eyespy.common.errors import spelling_hint
+from eyespy.common.files import folded
+from eyespy.common.schemas import PARTICIPANTS
+from eyespy.common.wording import how_many
 from eyespy.pipeline.steps import StudyTables
+from eyespy.sessions.exclusions import first_reason
+from eyespy.sessions.facts import LEFT_OUT, counted
 from eyespy.stimuli.contrast import describe_conditions
-from eyespy.study.errors import spelling_hint
-from eyespy.study.files import folded
 from eyespy.study.judgements import read_rating
 from eyespy.study.participants import participant_table
-from eyespy.study.schemas import PARTICIPANTS
 from eyespy.study.settings.stimuli import Condition
-from eyespy.study.wording import how_many
-from eyespy.tables.exclusions import first_reason
-from eyespy.tables.session_facts import LEFT_OUT, counted
 
 _SESSION = ["participant", "task"]
 _OF_QUALITY = ["data_loss", "validation_mean_deg", "window_rms_s2s_deg", "window_std_deg"]

@@ -14,7 +14,7 @@ import pandas as pd
 import pyarrow as pa
 
 import eyespy
-from eyespy.study.errors import EyespyError
+from eyespy.common.errors import EyespyError
 
 Tables = Mapping[str, pd.DataFrame]
 _CONTENTS = "contents.json"

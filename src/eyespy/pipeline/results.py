@@ -11,6 +11,7 @@ import pandas as pd
 
 import eyespy
 from eyespy.answers import confusions, models, rates
+from eyespy.common.schemas import ANSWERS, conform
 from eyespy.gaze import paired, span
 from eyespy.gaze.pupil import pupil_response
 from eyespy.gaze.similarity import reliability_table
@@ -18,8 +19,7 @@ from eyespy.pipeline.bookkeeping import describe_study, left_out, warnings_about
 from eyespy.pipeline.source import shown_images
 from eyespy.pipeline.steps import StudyTables
 from eyespy.report.content import Content
-from eyespy.study.schemas import ANSWERS, conform
-from eyespy.tables.answer_rows import by_stimulus
+from eyespy.sessions.answer_rows import by_stimulus
 
 _LIBRARIES = ("numpy", "pandas", "scipy", "pyarrow", "matplotlib", "torch")
 _OF_FIXATIONS = [*span.TRIAL, "stimulus", "x_px", "y_px", "duration_ms", "phase", "lapse_ms"]

@@ -6,25 +6,25 @@ from typing import Self
 
 import pandas as pd
 
+from eyespy.common.errors import EyespyError, InputError
+from eyespy.common.files import folded
+from eyespy.common.table_files import write_table
 from eyespy.gaze.maps import Kernel
 from eyespy.gaze.pupil_traces import pupil_traces
 from eyespy.gaze.span import trial_measures, trial_sweep
 from eyespy.pipeline.cache import Step, Tables, code_digest, stamps
+from eyespy.sessions import answer_rows
+from eyespy.sessions.exclusions import why_excluded
+from eyespy.sessions.facts import counted, describe_recording, describe_session
+from eyespy.sessions.gaze_rows import cut_gaze
+from eyespy.sessions.join import join_fixations, join_trials
+from eyespy.sessions.journal_rows import journal_rows
+from eyespy.sessions.labels import Labels, corrections
+from eyespy.sessions.parts import read_parts
 from eyespy.study import geometry
-from eyespy.study.errors import EyespyError, InputError
-from eyespy.study.files import folded
 from eyespy.study.folder import Study
 from eyespy.study.judgements import decisions_file, read_decisions
-from eyespy.study.session import JOURNAL, Session
-from eyespy.study.table_files import write_table
-from eyespy.tables import answer_rows
-from eyespy.tables.exclusions import why_excluded
-from eyespy.tables.gaze_rows import cut_gaze
-from eyespy.tables.join import join_fixations, join_trials
-from eyespy.tables.journal_rows import journal_rows
-from eyespy.tables.labels import Labels, corrections
-from eyespy.tables.parts import read_parts
-from eyespy.tables.session_facts import counted, describe_recording, describe_session
+from eyespy.study.session import JOURNAL, SessionRecord
 
 FIXATIONS_CSV = "fixations.csv"
 
@@ -104,7 +104,7 @@ class SessionSteps:
 def update(steps: SessionSteps) -> SessionSteps:
     """Do the steps that are not cached. A fault is returned, so that other sessions go on."""
     try:
-        session = Session.open(steps.folder)
+        session = SessionRecord.open(steps.folder)
         if not session.trials:
             raise InputError("no trial was finished")
         if not steps.gaze.done:
@@ -120,7 +120,7 @@ def update(steps: SessionSteps) -> SessionSteps:
     return steps
 
 
-def _hear(steps: SessionSteps, session: Session) -> SessionSteps:
+def _hear(steps: SessionSteps, session: SessionRecord) -> SessionSteps:
     from eyespy.speech.answers import MODEL_PROBLEM, find_answers
 
     study, verbal = steps.study, session.settings.verbal
@@ -134,14 +134,14 @@ def _hear(steps: SessionSteps, session: Session) -> SessionSteps:
     return steps
 
 
-def kernel_of(study: Study, session: Session) -> Kernel:
+def kernel_of(study: Study, session: SessionRecord) -> Kernel:
     """Return the heat maps' kernel on the screen that the session ran on."""
     screen, analysis = session.rig.screen, study.settings.analysis
     sigma_px = geometry.size_px(screen, analysis.sigma_deg)
     return Kernel((screen.width_px, screen.height_px), sigma_px, analysis.cutoff)
 
 
-def _gaze(study: Study, session: Session) -> Tables:
+def _gaze(study: Study, session: SessionRecord) -> Tables:
     if session.start.task == "manual":
         return {}
     who = {"participant": session.start.participant, "task": session.start.task}
@@ -174,7 +174,7 @@ def _gaze(study: Study, session: Session) -> Tables:
     return whole
 
 
-def _join(steps: SessionSteps, session: Session) -> Tables:
+def _join(steps: SessionSteps, session: SessionRecord) -> Tables:
     study, start = steps.study, session.start
     corrected = corrections(study, session, steps.labels)
     rows = journal_rows(session, study.settings.exclude, corrected)
@@ -182,7 +182,7 @@ def _join(steps: SessionSteps, session: Session) -> Tables:
     closes_ms = []
     if start.task == "verbal":
         decisions = read_decisions(study, start.participant)
-        valid = answer_rows.standing(session, decisions)
+        valid = answer_rows.valid_decisions(session, decisions)
         heard = steps.speech.table("heard")
         tables["answers"] = answer_rows.spoken_answers(session, rows, heard, valid)
         # An audit of a word that another recogniser gave says nothing of this one's errors.

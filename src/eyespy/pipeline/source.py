@@ -7,16 +7,16 @@ from pathlib import Path
 
 import pandas as pd
 
+from eyespy.common.errors import InputError
+from eyespy.common.table_files import FLAGS
 from eyespy.gaze.maps import Kernel
 from eyespy.pipeline.provenance import stored_banner
 from eyespy.recordings.fixation_table import FixationTable, read_fixations
 from eyespy.recordings.quality import recording_quality
-from eyespy.study.errors import InputError
+from eyespy.sessions.exclusions import choose_eyes, off_screen, why_excluded
+from eyespy.sessions.roll import is_routine
 from eyespy.study.folder import Study
 from eyespy.study.settings.analysis import Analysis
-from eyespy.study.table_files import FLAGS
-from eyespy.tables.exclusions import choose_eyes, off_screen, why_excluded
-from eyespy.tables.sessions import is_routine
 
 _STUDY_FLAGS = ("other_eye", "before_stimulus")
 

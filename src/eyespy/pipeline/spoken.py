@@ -6,19 +6,19 @@ from pathlib import Path
 
 import pandas as pd
 
+from eyespy.common.errors import InputError
 from eyespy.pipeline.session_steps import SessionSteps
 from eyespy.pipeline.steps import StudyTables
-from eyespy.study.errors import InputError
+from eyespy.sessions.answer_rows import Decisions, valid_decisions
 from eyespy.study.judgements import read_decisions
-from eyespy.study.session import Session
-from eyespy.tables.answer_rows import Decisions, standing
+from eyespy.study.session import SessionRecord
 
 
 @dataclass(frozen=True)
 class Spoken:
     """One verbal session. The times in ``heard`` and ``decisions`` count from each WAV's start."""
 
-    session: Session
+    session: SessionRecord
     wavs: dict[int, Path]
     heard: pd.DataFrame
     """The recogniser's table, with each row's trial."""
@@ -47,11 +47,11 @@ def unread_sessions(tables: StudyTables) -> list[str]:
 
 
 def _read(steps: SessionSteps) -> Spoken:
-    session = Session.open(steps.folder)
+    session = SessionRecord.open(steps.folder)
     return Spoken(
         session,
         {trial.trial: session.folder / trial.wav for trial in session.trials if trial.wav},
         steps.speech.table("heard"),
-        standing(session, read_decisions(steps.study, session.start.participant)),
+        valid_decisions(session, read_decisions(steps.study, session.start.participant)),
         steps.joined.table("answers"),
     )

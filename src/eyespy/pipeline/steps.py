@@ -9,16 +9,16 @@ from functools import cached_property
 import pandas as pd
 from filelock import FileLock, Timeout
 
+from eyespy.common.errors import InputError
+from eyespy.common.progress import track
 from eyespy.gaze.maps import Kernel
 from eyespy.pipeline.cache import gather
 from eyespy.pipeline.session_steps import SessionSteps, kernel_of, update
 from eyespy.pipeline.workers import run_jobs
-from eyespy.study.errors import InputError
+from eyespy.sessions.labels import read_labels
+from eyespy.sessions.roll import Roll, call_roll, is_routine, reasons_table
 from eyespy.study.folder import Study
-from eyespy.study.progress import track
-from eyespy.study.session import Session
-from eyespy.tables.labels import read_labels
-from eyespy.tables.sessions import Choice, choose_sessions, is_routine, reasons_table
+from eyespy.study.session import SessionRecord
 
 _WAIT_S = 5
 
@@ -28,7 +28,7 @@ class StudyTables:
     """The analysed sessions. Their tables stay on disk until they are asked for."""
 
     study: Study
-    choice: Choice
+    choice: Roll
     sessions: list[SessionSteps]
     failed: pd.DataFrame
     """Participant, task and reason of the sessions that could not be analysed."""
@@ -42,9 +42,11 @@ class StudyTables:
         return gather((steps.gaze for steps in self.sessions), name)
 
     @cached_property
-    def example(self) -> Session:
+    def example(self) -> SessionRecord:
         """A session that shows the settings as run: one with gaze, if there is any."""
-        return Session.open(min(self.sessions, key=lambda s: s.folder.name == "manual").folder)
+        return SessionRecord.open(
+            min(self.sessions, key=lambda s: s.folder.name == "manual").folder
+        )
 
     @property
     def kernel(self) -> Kernel:
@@ -73,7 +75,7 @@ class StudyTables:
 
 
 @contextmanager
-def alone(study: Study) -> Iterator[None]:
+def analysis_lock(study: Study) -> Iterator[None]:
     """Keep other processes out of the study's results, and clear what killed ones left."""
     study.cache.mkdir(parents=True, exist_ok=True)
     try:
@@ -91,8 +93,8 @@ def alone(study: Study) -> Iterator[None]:
 def study_tables(study: Study, *, jobs: int = -1, cluster: str | None = None) -> StudyTables:
     """Run the per-session steps whose inputs changed, and return the study's tables."""
     study = Study(study.root.resolve(), study.settings, study.rig)
-    choice, labels = choose_sessions(study), read_labels(study)
-    with alone(study):
+    choice, labels = call_roll(study), read_labels(study)
+    with analysis_lock(study):
         planned = {folder: SessionSteps.plan(study, folder, labels) for folder in choice.used}
         slow: list[SessionSteps] = []
         quick: list[SessionSteps] = []

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from typing import TypeVar
 
-from eyespy.study.errors import EyespyError, InputError
+from eyespy.common.errors import EyespyError, InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from eyespy.common.runs import true_runs
 from eyespy.recordings.angles import px_per_deg
-from eyespy.recordings.asc_checks import usual_period_ms
+from eyespy.recordings.asc.checks import usual_period_ms
 from eyespy.recordings.model import EVENT_COLUMNS, Recording
 from eyespy.recordings.trials import recorded_spans
-from eyespy.study.runs import true_runs
 
 Floats = NDArray[np.float64]
 ASSUMED_PX_PER_DEG = 40.0

@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from eyespy.common.errors import InputError
+from eyespy.common.schemas import NUMBER, TEXT, Column, Schema
+from eyespy.common.table_files import read_table
 from eyespy.recordings.detection import detect_fixations
 from eyespy.recordings.model import Recording
 from eyespy.recordings.read import is_recording, read_recording
 from eyespy.recordings.trials import TRIAL_COLUMNS, find_trials, in_trials
-from eyespy.study.errors import InputError
-from eyespy.study.schemas import NUMBER, TEXT, Column, Schema
-from eyespy.study.table_files import read_table
 
 COLUMNS = (
     *("participant", "recording", "trial", "stimulus", "eye", "start_ms", "end_ms"),

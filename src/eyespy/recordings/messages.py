@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from eyespy.common.files import decode
 from eyespy.recordings.model import TEXT
-from eyespy.study.files import decode
 
 Stamped = list[tuple[float, str]]
 

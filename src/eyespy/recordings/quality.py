@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from eyespy.recordings.angles import direction_deg, px_per_deg
-from eyespy.recordings.asc_checks import usual_period_ms
+from eyespy.recordings.asc.checks import usual_period_ms
 from eyespy.recordings.model import Recording
 from eyespy.recordings.precision import MEASURES, WINDOW_MS, Precision
 from eyespy.recordings.trials import recorded_spans

@@ -9,13 +9,13 @@ from itertools import chain
 from pathlib import Path
 from typing import Literal
 
-from eyespy.recordings import edf_format
-from eyespy.recordings.asc_reader import parse_asc
+from eyespy.common.errors import InputError
+from eyespy.recordings.asc.reader import parse_asc
 from eyespy.recordings.assembly import Found, assemble
-from eyespy.recordings.edf_reader import RefusedError, parse_edf, unpacked_limit
-from eyespy.recordings.edf_scan import UndecodableError
+from eyespy.recordings.edf import format as edf_format
+from eyespy.recordings.edf.reader import RefusedError, parse_edf, unpacked_limit
+from eyespy.recordings.edf.scan import UndecodableError
 from eyespy.recordings.model import Recording
-from eyespy.study.errors import InputError
 
 LIMIT_MB = 4000
 _CHUNK_BYTES = 1 << 20

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from eyespy.common.errors import InputError, spelling_hint
+from eyespy.common.table_files import plain_name
 from eyespy.recordings.model import EVENT_COLUMNS, Recording
-from eyespy.study.errors import InputError, spelling_hint
-from eyespy.study.table_files import plain_name
 
 TRIAL_COLUMNS = ("trial", "trial_id", "start_ms", "end_ms", "stimulus", "result")
 _TAKEN = (

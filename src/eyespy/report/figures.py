@@ -8,13 +8,13 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from eyespy.common.files import file_stem, replacing
 from eyespy.gaze.paired import Pair
 from eyespy.report import answer_charts, gaze_charts
 from eyespy.report.content import Content
 from eyespy.report.gaze_images import backdrop
 from eyespy.report.gaze_pairs import pair_figure
 from eyespy.report.style import figure_bytes
-from eyespy.study.files import file_stem, replacing
 
 _PNG_END = b"IEND\xaeB`\x82"
 

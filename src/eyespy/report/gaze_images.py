@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageChops
 
+from eyespy.common.pictures import read_rgba
 from eyespy.gaze.maps import Floats, HeatMap
-from eyespy.study.pictures import read_rgba
 
 Box = tuple[int, int, int, int]
 

@@ -12,11 +12,11 @@ from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 from PIL import Image
 
+from eyespy.common.wording import how_many
 from eyespy.gaze.areas import Area
 from eyespy.gaze.maps import HeatMap, split_by, trial_numbers
 from eyespy.report.gaze_images import HEAT_COLOURS, painted
 from eyespy.report.style import COLOURS, new_figure, styled
-from eyespy.study.wording import how_many
 
 _HEAT = LinearSegmentedColormap.from_list("heat", np.array(HEAT_COLOURS) / 255)
 _MOST_LABELS = 60

@@ -7,11 +7,11 @@ from matplotlib.figure import Figure
 from PIL import Image, ImageFilter
 
 from eyespy.answers.statistics import ALPHA
+from eyespy.common.wording import how_many
 from eyespy.gaze.maps import heat_map
 from eyespy.gaze.paired import Pair
 from eyespy.report.gaze_images import Box, painted, view_box
 from eyespy.report.style import new_figure, styled
-from eyespy.study.wording import how_many
 
 _PANEL_PX, _GAP_PX, _DPI = 360, 12, 120
 _HEAD_PX, _FOOT_PX = 78, 104

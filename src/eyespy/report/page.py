@@ -9,11 +9,11 @@ import jinja2
 import pandas as pd
 from scipy import special
 
+from eyespy.common.files import write_text
 from eyespy.report.content import Content
 from eyespy.report.figures import draw_figures, pair_name
 from eyespy.report.gallery import cards
 from eyespy.study import geometry
-from eyespy.study.files import write_text
 
 
 def write_report(content: Content, path: Path, figures: Path, drawn_before: Path) -> None:

@@ -5,8 +5,8 @@ import math
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from eyespy.common.errors import DeviceError
 from eyespy.devices.interfaces import Clock, Cue, Display, Item, KeyPress, Keys, Point, Scene
-from eyespy.study.errors import DeviceError
 from eyespy.study.settings.rig import Screen
 
 PATIENCE_MS = 600_000

@@ -13,10 +13,10 @@ from typing import Literal
 
 import numpy as np
 
+from eyespy.common.schemas import TEXT
+from eyespy.common.table_files import read_table
 from eyespy.simulation.eyes import Floats
 from eyespy.simulation.looking import turn_of
-from eyespy.study.schemas import TEXT
-from eyespy.study.table_files import read_table
 
 Viewing = Literal["manual", "unsmoothed", "smoothed"]
 PUBLISHED = Path(__file__).with_name("published_answers.csv")

@@ -9,7 +9,7 @@ from eyespy.simulation.clock import VirtualClock
 from eyespy.simulation.console import VirtualDisplay, VirtualKeys, WatchedDisplay
 from eyespy.simulation.eyes import Mouse
 from eyespy.simulation.faults import Faults, Timing
-from eyespy.simulation.host.machine import Host
+from eyespy.simulation.host.machine import HostPc
 from eyespy.simulation.host.pylink import Pylink
 from eyespy.simulation.participant import Participant
 from eyespy.simulation.room import Mouth
@@ -54,7 +54,7 @@ def virtual_rig(
     keys = VirtualKeys(clock)
     sounddevice = VirtualSounddevice(clock, timing=timing, faults=faults, seed=seed)
     participant = Participant(study, session_folder, keys, sounddevice.mouth, seed, voices)
-    host = Host(study.rig, host_folder, clock, participant.eyes, timing, faults, seed + 1)
+    host = HostPc(study.rig, host_folder, clock, participant.eyes, timing, faults, seed + 1)
     pylink = _seat(participant, display, host)
     return SimulatedRig(clock, display, keys, sounddevice, pylink, participant, faults)
 
@@ -78,7 +78,7 @@ def autopilot_rig(
     mouth, faults = Mouth(), Faults()
     voiced = sounddevice and VoicedSounddevice(sounddevice, clock, mouth, seed)
     participant = Participant(study, session_folder, both_keys, mouth, seed)
-    host = Host(study.rig, host_folder, clock, participant.eyes, Timing(), faults, seed + 1)
+    host = HostPc(study.rig, host_folder, clock, participant.eyes, Timing(), faults, seed + 1)
     pylink = _seat(participant, watched, host)
     return SimulatedRig(clock, watched, both_keys, voiced, pylink, participant, faults)
 
@@ -98,11 +98,11 @@ def dummy_pylink(
     Unless it is ``attended`` by a simulated operator, the keyboard runs its calibration.
     """
     source = Mouse(clock, display)
-    host = Host(rig, host_folder, clock, source, timing or Timing(), faults or Faults(), seed=0)
+    host = HostPc(rig, host_folder, clock, source, timing or Timing(), faults or Faults(), seed=0)
     return Pylink(host, attended)
 
 
-def _seat(participant: Participant, display: WatchedDisplay, host: Host) -> Pylink:
+def _seat(participant: Participant, display: WatchedDisplay, host: HostPc) -> Pylink:
     """Put the participant before the display, with the Host's button box in hand."""
     pylink = Pylink(host, attended=True)
 

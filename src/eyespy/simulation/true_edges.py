@@ -11,9 +11,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from eyespy.common.runs import true_runs
 from eyespy.speech.audio import Samples
 from eyespy.speech.clips import MARGIN_MS, RATE_HZ
-from eyespy.study.runs import true_runs
 
 LONGEST_CLIP_S = 10
 _PER_MS = RATE_HZ // 1000

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from eyespy.common.schemas import INTEGER, NUMBER, TEXT, Schema, conform
+from eyespy.common.table_files import write_table
 from eyespy.simulation.responses import Response
 from eyespy.study import journal
-from eyespy.study.schemas import INTEGER, NUMBER, TEXT, Schema, conform
-from eyespy.study.session import JOURNAL, Session
-from eyespy.study.table_files import write_table
+from eyespy.study.session import JOURNAL, SessionRecord
 
 TRUTH: Schema = {"trial": INTEGER, "prompt": INTEGER, "answer": TEXT, "onset_ms": NUMBER}
 _INTENTIONS = "truth.jsonl"
@@ -26,7 +26,7 @@ def write_truth(session_folder: Path) -> None:
     intentions = session_folder / _INTENTIONS
     if not (intentions.exists() and (session_folder / JOURNAL).exists()):
         return
-    session = Session.open(session_folder)
+    session = SessionRecord.open(session_folder)
     intended = {entry["trial"]: entry["answers"] for entry in journal.read(intentions)}
     rows = [
         (finished.trial, prompt, *answer)

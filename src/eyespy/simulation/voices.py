@@ -12,10 +12,10 @@ import numpy as np
 import soundfile
 from soxr import resample
 
+from eyespy.common.errors import InputError
 from eyespy.simulation.true_edges import LONGEST_CLIP_S, cut_word
 from eyespy.speech.audio import Samples, read_audio
 from eyespy.speech.clips import RATE_HZ, load_clip, shipped_clips
-from eyespy.study.errors import InputError
 from eyespy.study.settings.speech import Answers
 
 _LEVEL_DBFS = (-30, -23)

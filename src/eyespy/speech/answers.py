@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from eyespy.common.schemas import FLAG, INTEGER, NUMBER, TEXT, Schema, conform
 from eyespy.speech.audio import UnusableAudio, read_audio
-from eyespy.speech.choice import Choice, first_answer, loudest_voice, speaking_level_db
-from eyespy.speech.model_files import NoModel, find_model
-from eyespy.speech.settling import Verdict, settle
-from eyespy.speech.spectra import PER_MS, RATE_HZ
-from eyespy.speech.utterances import Utterance, find_utterances
-from eyespy.study.schemas import FLAG, INTEGER, NUMBER, TEXT, Schema, conform
+from eyespy.speech.choice import Candidate, first_answer, loudest_voice, speaking_level_db
+from eyespy.speech.recognition.model_files import NoModel, find_model
+from eyespy.speech.recognition.settling import Verdict, settle
+from eyespy.speech.timing.spectra import PER_MS, RATE_HZ
+from eyespy.speech.timing.utterances import Utterance, find_utterances
 from eyespy.study.settings.speech import Answers
 from eyespy.study.settings.tasks import Verbal
 
 if TYPE_CHECKING:
-    from eyespy.speech.recogniser import Recogniser
+    from eyespy.speech.recognition.recogniser import Recogniser
 
 MODEL_PROBLEM = "model_problem"
 """The key in a table's ``attrs`` that says why no word could be recognised; else empty."""
@@ -70,7 +70,7 @@ def find_answers(
     """
     recogniser, model_problem = _recogniser(answers)
     prompts: list[_Prompt] = []
-    choices: list[Choice | None] = []
+    choices: list[Candidate | None] = []
     waiting: list[list[Utterance]] = []
     for wav in wavs:
         for prompt, utterances in _listen(Path(wav), verbal):
@@ -120,7 +120,7 @@ def _listen(wav: Path, verbal: Verbal) -> Iterator[tuple[_Prompt, list[Utterance
 
 def _choose(
     prompts: Sequence[list[Utterance]], recogniser: "Recogniser | None", answers: Answers
-) -> list[Choice | None]:
+) -> list[Candidate | None]:
     if recogniser is None:
         return [loudest_voice(utterances) for utterances in prompts]
     cuts = [cut for utterances in prompts for each in utterances for cut in each.cuts]
@@ -129,14 +129,14 @@ def _choose(
     return [first_answer(utterances, heard, words) for utterances in prompts]
 
 
-def _verdicts(choices: Sequence[Choice | None]) -> dict[int, Verdict]:
+def _verdicts(choices: Sequence[Candidate | None]) -> dict[int, Verdict]:
     """Return the verdict on each choice that the recogniser heard, by its position."""
     heard = {n: (c.hearing, c.noise_like) for n, c in enumerate(choices) if c and c.hearing}
     verdicts = settle([each for each, _ in heard.values()], [flag for _, flag in heard.values()])
     return dict(zip(heard, verdicts, strict=True))
 
 
-def _hear_again(choices: list[Choice | None], recogniser: "Recogniser", enough: float) -> None:
+def _hear_again(choices: list[Candidate | None], recogniser: "Recogniser", enough: float) -> None:
     """Give the few words that the session leaves unsure a second hearing."""
     unsure = [
         (n, choice, choice.hearing)
@@ -150,7 +150,7 @@ def _hear_again(choices: list[Choice | None], recogniser: "Recogniser", enough: 
 
 
 def _rows(
-    prompts: Sequence[_Prompt], choices: Sequence[Choice | None], answers: Answers
+    prompts: Sequence[_Prompt], choices: Sequence[Candidate | None], answers: Answers
 ) -> Iterator[dict[str, object]]:
     verdicts = _verdicts(choices)
     low_db, high_db = speaking_level_db([choice for choice in choices if choice])
@@ -171,7 +171,7 @@ def _rows(
 
 
 def _answer(
-    prompt: _Prompt, choice: Choice, verdict: Verdict | None, answers: Answers
+    prompt: _Prompt, choice: Candidate, verdict: Verdict | None, answers: Answers
 ) -> dict[str, object]:
     word, cells = "", dict[str, object](status="doubtful")
     if choice.hearing and verdict:

@@ -8,7 +8,7 @@ import soundfile
 import soxr
 from numpy.typing import NDArray
 
-from eyespy.study.errors import InputError
+from eyespy.common.errors import InputError
 
 Samples = NDArray[np.float32]
 LIMIT_S = 300

@@ -4,14 +4,14 @@ import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from eyespy.speech.hearing import Hearing
-from eyespy.speech.utterances import Cut, Utterance
+from eyespy.speech.recognition.hearing import Hearing
+from eyespy.speech.timing.utterances import Cut, Utterance
 
 _PLAUSIBLE, _LIKELY, _CLEAR = 0.25, 0.5, 0.7  # confidence
 
 
 @dataclass(frozen=True)
-class Choice:
+class Candidate:
     """The sound taken as the answer. ``hearing`` is None where there is no recogniser."""
 
     cut: Cut
@@ -22,15 +22,15 @@ class Choice:
     """It is an answer only if it resembles the session's other answers."""
 
 
-def loudest_voice(utterances: Sequence[Utterance]) -> Choice | None:
+def loudest_voice(utterances: Sequence[Utterance]) -> Candidate | None:
     """Choose without a recogniser."""
     voiced = [utterance.whole for utterance in utterances if utterance.whole.voiced]
-    return Choice(max(voiced, key=lambda cut: cut.strength), None) if voiced else None
+    return Candidate(max(voiced, key=lambda cut: cut.strength), None) if voiced else None
 
 
 def first_answer(
     utterances: Sequence[Utterance], heard: Mapping[Cut, Hearing], words: Sequence[str]
-) -> Choice | None:
+) -> Candidate | None:
     """Return the first answer word, else the likeliest speech; None if there was no sound."""
     picked = [_word_in(utterance, heard, words) for utterance in utterances]
     spoken = [(cut, doubt) for cut, doubt in picked if _is_speech(cut, heard[cut])]
@@ -38,7 +38,7 @@ def first_answer(
         return None
     if not spoken:
         cut = min((cut for cut, _ in picked), key=lambda cut: heard[cut].not_speech)
-        return Choice(cut, heard[cut], noise_like=True)
+        return Candidate(cut, heard[cut], noise_like=True)
     hearings = [heard[cut] for cut, _ in spoken]
     likeliest = heard[max((cut for cut, _ in spoken), key=lambda cut: _claim(cut, heard[cut]))]
     clear = next((hearing for hearing in hearings if hearing.confidence >= _CLEAR), likeliest)
@@ -53,10 +53,10 @@ def first_answer(
     doubt |= at > 0 and _ends_a_phrase(chosen.word, words)
     later = [heard[other] for other, _ in spoken[at + 1 :] if other.strength > cut.strength / 10]
     doubt |= any(h.best != chosen.best or h.confidence < _PLAUSIBLE for h in later)
-    return Choice(cut, chosen, doubt or chosen.goes_on)
+    return Candidate(cut, chosen, doubt or chosen.goes_on)
 
 
-def speaking_level_db(choices: Sequence[Choice]) -> tuple[float, float]:
+def speaking_level_db(choices: Sequence[Candidate]) -> tuple[float, float]:
     """Return how far a session's answers stand over the noise; an empty range if that varies.
 
     A voiced sound at just that level is worth a listener's time, whatever the recogniser says.

@@ -6,8 +6,8 @@ starts and ends ``MARGIN_MS`` from either end.
 
 from pathlib import Path
 
+from eyespy.common.errors import InputError, spelling_hint
 from eyespy.speech.audio import Samples, read_audio
-from eyespy.study.errors import InputError, spelling_hint
 
 FOLDER = Path(__file__).with_name("voices")
 RATE_HZ = 16000

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from eyespy.common.errors import InputError
+from eyespy.common.progress import track
 from eyespy.speech.answers import MODEL_PROBLEM, find_answers
-from eyespy.study.errors import InputError
 from eyespy.study.folder import Study
-from eyespy.study.progress import track
 from eyespy.study.settings.speech import Answers
 from eyespy.study.settings.tasks import Verbal
 

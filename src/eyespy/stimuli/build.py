@@ -8,24 +8,24 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
+from eyespy.common.errors import InputError
+from eyespy.common.files import digest
+from eyespy.common.progress import track
 from eyespy.stimuli import render
-from eyespy.stimuli.bitmaps import Bitmap, Size, fitted, ink_slices, size_of
 from eyespy.stimuli.contrast import contrast_text, describe_conditions
-from eyespy.stimuli.enlarge import enlarge
-from eyespy.stimuli.forward import BOX_PX, FRAME_PX
 from eyespy.stimuli.install import install, require_own_images_safe, staging_folder, with_sources
 from eyespy.stimuli.layout import fits, plan_layout, too_large
-from eyespy.stimuli.lookup import find_study_originals
-from eyespy.stimuli.mnist import Digit
-from eyespy.stimuli.originals import Original, mnist_digits, nist_originals
+from eyespy.stimuli.mnist.bitmaps import Bitmap, Size, fitted, ink_slices, size_of
+from eyespy.stimuli.mnist.digits import Digit
+from eyespy.stimuli.mnist.enlarge import enlarge
+from eyespy.stimuli.mnist.forward import BOX_PX, FRAME_PX
+from eyespy.stimuli.mnist.lookup import find_study_originals
+from eyespy.stimuli.mnist.originals import Original, mnist_digits, nist_originals
 from eyespy.stimuli.own_images import ink_share, is_ink_drawing, read_picture
 from eyespy.stimuli.sheets import SheetRow, write_sheets
 from eyespy.study import catalogue
-from eyespy.study.catalogue import BuildRecord, BuiltStimulus, Source
-from eyespy.study.errors import InputError
-from eyespy.study.files import digest
+from eyespy.study.catalogue import BuildRecord, BuiltStimulus, Origin
 from eyespy.study.folder import Study
-from eyespy.study.progress import track
 from eyespy.study.stimulus_table import TABLE, Stimulus, own_image_path, read_stimuli
 
 SHEET = "contact_sheet.png"
@@ -50,7 +50,7 @@ class Built:
 class _Material:
     """What one stimulus is rendered from."""
 
-    source: Source
+    source: Origin
     large: Bitmap | Image.Image
     small_png: bytes
     original: str | None = None

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from eyespy.study.errors import InputError
-from eyespy.study.schemas import Column, Schema
+from eyespy.common.errors import InputError
+from eyespy.common.schemas import Column, Schema
+from eyespy.common.table_files import read_table
 from eyespy.study.settings.rig import Luminance, Rig
 from eyespy.study.settings.stimuli import Condition
 from eyespy.study.settings.study import Settings
-from eyespy.study.table_files import read_table
 
 READINGS: Schema = {
     "grey": Column("number", required=True, aliases=("gray", "grey_level", "gray_level", "level")),

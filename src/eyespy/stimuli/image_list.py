@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from eyespy.study.errors import InputError
-from eyespy.study.files import file_stem
-from eyespy.study.pictures import SUFFIXES
+from eyespy.common.errors import InputError
+from eyespy.common.files import file_stem
+from eyespy.common.pictures import SUFFIXES
+from eyespy.common.table_files import read_table
 from eyespy.study.stimulus_table import COLUMNS, LIMIT_ROWS, find_image
-from eyespy.study.table_files import read_table
 
 
 def list_images(source: Path, *, labelled: bool) -> tuple[pd.DataFrame, dict[str, Path]]:

@@ -10,14 +10,14 @@ from typing import get_args
 import pandas as pd
 from PIL import Image
 
-from eyespy.stimuli.originals import FOLDER
-from eyespy.study.catalogue import RECORD, BuildRecord, Source
-from eyespy.study.errors import InputError
-from eyespy.study.files import digest, replacing, write_text
+from eyespy.common.errors import InputError
+from eyespy.common.files import digest, replacing, write_text
+from eyespy.common.table_files import write_table
+from eyespy.stimuli.mnist.originals import FOLDER
+from eyespy.study.catalogue import RECORD, BuildRecord, Origin
 from eyespy.study.folder import Study
-from eyespy.study.session import Session
+from eyespy.study.session import SessionRecord
 from eyespy.study.stimulus_table import TABLE, Stimulus, own_image_path
-from eyespy.study.table_files import write_table
 
 
 def require_own_images_safe(study: Study, rows: Sequence[Stimulus]) -> None:
@@ -58,7 +58,7 @@ def with_sources(table: pd.DataFrame, record: BuildRecord) -> pd.DataFrame:
     table = table.copy()
     if "source" in table:
         # "source" is also what people call a column of picture credits.
-        theirs = table["source"].mask(table["source"].str.lower().isin(get_args(Source)))
+        theirs = table["source"].mask(table["source"].str.lower().isin(get_args(Origin)))
         if theirs.notna().any():
             table["your_source"] = theirs.fillna(table.get("your_source", theirs))
     made = record.stimuli.values()
@@ -73,7 +73,9 @@ def install(study: Study, staging: Path, record: BuildRecord, table: pd.DataFram
     """
     earlier = BuildRecord.read(study)
     before = earlier.files if earlier else {}
-    real = next((f for f in study.session_folders() if Session.open(f).start.kind == "real"), None)
+    real = next(
+        (f for f in study.session_folders() if SessionRecord.open(f).start.kind == "real"), None
+    )
     if real:
         record = _with_images_kept(study, staging, record, before, real)
     if table is not None:

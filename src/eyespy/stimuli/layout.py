@@ -5,10 +5,10 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from eyespy.stimuli.bitmaps import Size
+from eyespy.common.errors import InputError
 from eyespy.stimuli.contrast import plain_ink_grey
+from eyespy.stimuli.mnist.bitmaps import Size
 from eyespy.stimuli.render import Layout, Look
-from eyespy.study.errors import InputError
 from eyespy.study.folder import Study
 from eyespy.study.geometry import size_deg, size_px
 

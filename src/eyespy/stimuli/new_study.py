@@ -6,22 +6,22 @@ from typing import Literal, get_args
 
 import pandas as pd
 
+from eyespy.common.errors import InputError, spelling_hint
+from eyespy.common.files import write_text
+from eyespy.common.schemas import PARTICIPANTS
+from eyespy.common.table_files import read_table, write_table
 from eyespy.stimuli.build import build_stimuli
 from eyespy.stimuli.image_list import list_images
-from eyespy.stimuli.mnist import EMBEDDED
+from eyespy.stimuli.mnist.digits import EMBEDDED
 from eyespy.stimuli.naming_settings import naming_settings
 from eyespy.stimuli.render import png_bytes
 from eyespy.stimuli.sample_pictures import SIZES, sample_picture
-from eyespy.study.errors import InputError, spelling_hint
-from eyespy.study.files import write_text
 from eyespy.study.folder import Study
-from eyespy.study.schemas import PARTICIPANTS
 from eyespy.study.settings.base import settings_text
-from eyespy.study.settings.rig import Rig, Screen, Tracker
+from eyespy.study.settings.rig import Rig, Screen, TrackerSettings
 from eyespy.study.settings.stimuli import Condition, Stimuli
 from eyespy.study.settings.study import Settings
 from eyespy.study.stimulus_table import COLUMNS, TABLE
-from eyespy.study.table_files import read_table, write_table
 
 Template = Literal["digits", "viewing"]
 _FORMS = ("consent.txt", "debriefing.txt")
@@ -103,7 +103,10 @@ def _viewing() -> tuple[Settings, Rig]:
     screen = Screen(
         width_px=1920, height_px=1080, width_mm=531, height_mm=299, distance_mm=700, refresh_hz=60
     )
-    rig = Rig(screen=screen, tracker=Tracker(model="EyeLink 1000 Plus", rate_hz=1000, eyes="right"))
+    rig = Rig(
+        screen=screen,
+        tracker=TrackerSettings(model="EyeLink 1000 Plus", rate_hz=1000, eyes="right"),
+    )
     return settings, rig
 
 

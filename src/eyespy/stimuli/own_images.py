@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 from PIL import Image
 from scipy import ndimage
 
-from eyespy.stimuli.bitmaps import EIGHT_NEIGHBOURS
-from eyespy.study.errors import InputError
-from eyespy.study.pictures import read_rgba
+from eyespy.common.errors import InputError
+from eyespy.common.pictures import read_rgba
+from eyespy.stimuli.mnist.bitmaps import EIGHT_NEIGHBOURS
 
 
 def read_picture(path: Path) -> Image.Image:

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from eyespy.stimuli.bitmaps import Bitmap, Size, crop, fitted, nearest, size_of, topology
-from eyespy.stimuli.mnist import Greys
+from eyespy.stimuli.mnist.bitmaps import Bitmap, Size, crop, fitted, nearest, size_of, topology
+from eyespy.stimuli.mnist.digits import Greys
+from eyespy.stimuli.mnist.smoothing import disk_filter, smooth_contour, smooth_disk
 from eyespy.stimuli.sheets import THUMBNAIL_PX
-from eyespy.stimuli.smoothing import disk_filter, smooth_contour, smooth_disk
 from eyespy.study.catalogue import Box
 
 

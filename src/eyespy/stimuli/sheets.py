@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from PIL import Image, ImageDraw, ImageFont
 
-from eyespy.study.files import replacing
+from eyespy.common.files import replacing
 
 THUMBNAIL_PX = 96
 ROWS_PER_PAGE = 100

@@ -11,8 +11,8 @@ import pandas as pd
 from PIL import Image
 from pydantic import BaseModel, ConfigDict
 
-from eyespy.study.errors import InputError
-from eyespy.study.files import digest, file_stem
+from eyespy.common.errors import InputError
+from eyespy.common.files import digest, file_stem
 from eyespy.study.folder import Study
 from eyespy.study.geometry import size_px
 from eyespy.study.settings.base import require_known_version
@@ -23,7 +23,7 @@ RECORD = "build.json"
 RECORD_VERSION = 1
 NOISE = "viewing/noise.png"
 SMALL = "manual"
-Source = Literal["nist", "nist-pinned", "mnist-enlarged", "own-ink", "own-picture"]
+Origin = Literal["nist", "nist-pinned", "mnist-enlarged", "own-ink", "own-picture"]
 Box = tuple[int, int, int, int]
 """Left, top, width and height in pixels."""
 
@@ -32,7 +32,7 @@ class BuiltStimulus(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     recipe: str
-    source: Source
+    source: Origin
     original: str | None
     """The NIST image's path in the archive."""
     image_digest: str | None
@@ -130,7 +130,7 @@ class Catalogue:
         """Return a screen-sized PNG with a transparent background."""
         return self.study.stimuli / image_name(name, condition)
 
-    def source(self, name: str) -> Source:
+    def source(self, name: str) -> Origin:
         return self._built(name).source
 
     @property

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from eyespy.study.errors import InputError
-from eyespy.study.files import require_safe_name
+from eyespy.common.errors import InputError
+from eyespy.common.files import require_safe_name
 from eyespy.study.session import JOURNAL
 from eyespy.study.settings.base import read_settings
 from eyespy.study.settings.rig import Rig

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from eyespy.study.errors import InputError
+from eyespy.common.errors import InputError
 from eyespy.study.settings.base import require_known_version
 
 FORMAT_VERSION = 1

@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from eyespy.study.errors import InputError
+from eyespy.common.errors import InputError
+from eyespy.common.schemas import PARTICIPANTS, conform
+from eyespy.common.table_files import read_table
 from eyespy.study.folder import Study
-from eyespy.study.schemas import PARTICIPANTS, conform
-from eyespy.study.table_files import read_table
 
 
 def participant_table(study: Study, codes: pd.Series) -> pd.DataFrame:

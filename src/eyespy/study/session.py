@@ -7,8 +7,8 @@ from typing import Self, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
+from eyespy.common.errors import InputError
 from eyespy.study import journal
-from eyespy.study.errors import InputError
 from eyespy.study.records import AnyEntry, Entry, PartStart, SessionEnd, SessionStart, TrialEnd
 from eyespy.study.settings.base import read_settings
 from eyespy.study.settings.rig import Rig
@@ -24,7 +24,7 @@ def _entries() -> TypeAdapter[tuple[AnyEntry, ...]]:
 
 
 @dataclass(frozen=True)
-class Session:
+class SessionRecord:
     """One participant's run of one task, as far as it has got."""
 
     folder: Path

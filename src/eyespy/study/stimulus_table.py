@@ -9,11 +9,11 @@ from typing import get_args
 
 import pandas as pd
 
-from eyespy.study.errors import InputError, spelling_hint
+from eyespy.common.errors import InputError, spelling_hint
+from eyespy.common.schemas import TEXT, Column, Schema
+from eyespy.common.table_files import read_table
 from eyespy.study.folder import Study
-from eyespy.study.schemas import TEXT, Column, Schema
 from eyespy.study.settings.tasks import Task
-from eyespy.study.table_files import read_table
 
 TABLE = "stimuli.csv"
 LIMIT_ROWS = 20_000

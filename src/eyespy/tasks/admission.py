@@ -9,12 +9,12 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from eyespy.common.errors import InputError, spelling_hint
+from eyespy.common.files import folded, require_safe_name
 from eyespy.study.catalogue import Catalogue
-from eyespy.study.errors import InputError, spelling_hint
-from eyespy.study.files import folded, require_safe_name
 from eyespy.study.folder import Study
 from eyespy.study.records import Kind, SessionStart
-from eyespy.study.session import JOURNAL, Session
+from eyespy.study.session import JOURNAL, SessionRecord
 from eyespy.study.settings.tasks import Task
 from eyespy.tasks.manual import answers_by_key
 from eyespy.tasks.plan import PREPARED, geometry_digest
@@ -53,12 +53,12 @@ def exclusive(study: Study) -> Iterator[None]:
         lock.release()
 
 
-def read_sessions(study: Study) -> tuple[list[Session], list[str]]:
+def read_sessions(study: Study) -> tuple[list[SessionRecord], list[str]]:
     """Return the sessions, oldest first, and a message for each that cannot be read."""
     sessions, faults = [], []
     for folder in study.session_folders():
         try:
-            sessions.append(Session.open(folder))
+            sessions.append(SessionRecord.open(folder))
         except InputError as fault:
             faults.append(str(fault))
     return sorted(sessions, key=lambda session: session.start.started), faults
@@ -90,14 +90,14 @@ def checked_task(study: Study, task: str) -> Task:
     )
 
 
-def begun_session(study: Study, participant: str, task: str) -> Session:
+def begun_session(study: Study, participant: str, task: str) -> SessionRecord:
     folder = study.session_folder(checked_code(study, participant), task)
     if not (folder / JOURNAL).is_file():
         raise InputError(
             f"{folder}: no session has begun here. Check the code and the task with `eyespy "
             "status`; a new session starts with `eyespy run`, without --resume."
         )
-    return Session.open(folder)
+    return SessionRecord.open(folder)
 
 
 def require_runnable(study: Study, start: SessionStart) -> None:
@@ -118,7 +118,9 @@ def require_filled_rig(study: Study, task: Task, kind: Kind) -> None:
         )
 
 
-def require_resumable(study: Study, session: Session, kind: Kind, condition: str | None) -> None:
+def require_resumable(
+    study: Study, session: SessionRecord, kind: Kind, condition: str | None
+) -> None:
     start = session.start
     if (start.kind == "simulated") != (kind == "simulated") or _RANK[start.kind] > _RANK[kind]:
         how = (
@@ -138,7 +140,7 @@ def require_resumable(study: Study, session: Session, kind: Kind, condition: str
         )
 
 
-def must_set_aside(study: Study, own: Sequence[Session], start: SessionStart) -> bool:
+def must_set_aside(study: Study, own: Sequence[SessionRecord], start: SessionStart) -> bool:
     """Refuse to overwrite; tell whether rehearsals under the same code must make way.
 
     All the sessions under one code are of one kind, so that no rehearsal is ever taken for a
@@ -189,7 +191,7 @@ def bring_back(study: Study, code: str, place: Path) -> None:
 
 def real_overrides(
     catalogue: Catalogue,
-    sessions: Sequence[Session],
+    sessions: Sequence[SessionRecord],
     start: SessionStart,
     waivers: Waivers,
     ask: Ask | None,

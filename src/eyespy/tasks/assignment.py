@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eyespy.study.errors import InputError, spelling_hint
-from eyespy.study.files import folded
+from eyespy.common.errors import InputError, spelling_hint
+from eyespy.common.files import folded
 from eyespy.study.folder import Study
 from eyespy.study.judgements import read_rating
 from eyespy.study.records import Kind
-from eyespy.study.session import Session
+from eyespy.study.session import SessionRecord
 from eyespy.study.settings.stimuli import Condition
 from eyespy.study.settings.study import Settings
 
@@ -63,12 +63,12 @@ def named_assignment(settings: Settings, name: str) -> Assignment:
     return Assignment(condition=names[name.casefold()])
 
 
-def assignment_of(session: Session) -> Assignment:
+def assignment_of(session: SessionRecord) -> Assignment:
     return Assignment(session.start.condition, session.start.rotation)
 
 
 def usable_assignments(
-    study: Study, sessions: Sequence[Session], kind: Kind, design: Mapping[str, str]
+    study: Study, sessions: Sequence[SessionRecord], kind: Kind, design: Mapping[str, str]
 ) -> list[Assignment]:
     """Return one assignment for each participant who will be pooled with this kind and design."""
     excluded = set(map(folded, study.settings.exclude.participants))

@@ -7,9 +7,9 @@ from functools import partial
 from typing import Any
 
 from eyespy.devices.disk import require_disk_space
-from eyespy.devices.eyelink import TrialAborted
+from eyespy.devices.eyelink.driver import TrialAborted
 from eyespy.study.records import Block, Interrupted, Planned, Skipped, TrialEnd
-from eyespy.study.session import Session
+from eyespy.study.session import SessionRecord
 from eyespy.tasks.frames import CutShort
 from eyespy.tasks.stage import Stage
 
@@ -30,7 +30,7 @@ class Practice:
     comment: Callable[[TrialEnd], object] = bool
 
 
-def pending(session: Session, block: Block, rule: Practice | None = None) -> list[Planned]:
+def pending(session: SessionRecord, block: Block, rule: Practice | None = None) -> list[Planned]:
     """Return what is left of a block, in the order in which it would have come."""
     rule = rule or Practice()
     trials = [trial for trial in session.trials if trial.block == block]

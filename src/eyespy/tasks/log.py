@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from eyespy.common.table_files import write_table
 from eyespy.study import journal
 from eyespy.study.records import Entry, StepDone, TrialEnd
-from eyespy.study.session import JOURNAL, Session
-from eyespy.study.table_files import write_table
+from eyespy.study.session import JOURNAL, SessionRecord
 from eyespy.tasks.plan import TRIALS
 
 
@@ -18,14 +18,14 @@ class SessionLog:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._require_journal()
-        self.session = Session.open(folder)
+        self.session = SessionRecord.open(folder)
         self.start = self.session.start
         self.settings = self.session.settings
 
     def add(self, entry: Entry) -> None:
         self._require_journal()
         journal.append(self.folder / JOURNAL, entry.model_dump())
-        self.session = Session(self.folder, (*self.session.entries, entry))
+        self.session = SessionRecord(self.folder, (*self.session.entries, entry))
 
     def _require_journal(self) -> None:
         """Raise an OSError if the disk has gone, rather than begin a second, headless journal."""

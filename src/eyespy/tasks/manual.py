@@ -3,9 +3,9 @@
 import re
 from functools import partial
 
+from eyespy.common.errors import InputError
+from eyespy.devices.audio.sounds import tone
 from eyespy.devices.interfaces import Cross, Cue, KeyPress, Picture, Text
-from eyespy.devices.sounds import tone
-from eyespy.study.errors import InputError
 from eyespy.study.geometry import size_px
 from eyespy.study.records import Planned
 from eyespy.study.settings.study import Settings

@@ -14,10 +14,10 @@ from pathlib import Path
 import numpy as np
 
 from eyespy import __version__
+from eyespy.common.errors import InputError
+from eyespy.common.files import replacing, write_text
 from eyespy.study import journal
 from eyespy.study.catalogue import NOISE, SMALL, Catalogue, image_name
-from eyespy.study.errors import InputError
-from eyespy.study.files import replacing, write_text
 from eyespy.study.folder import Study
 from eyespy.study.records import Kind, Planned, SessionStart
 from eyespy.study.session import JOURNAL

@@ -6,12 +6,12 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-from eyespy.devices.audio import AudioStream
+from eyespy.common.errors import DeviceError
+from eyespy.devices.audio.stream import AudioStream
 from eyespy.devices.disk import require_disk_space
-from eyespy.devices.eyelink import Tracker
-from eyespy.devices.eyelink_names import edf_name
+from eyespy.devices.eyelink.driver import EyeLinkTracker
+from eyespy.devices.eyelink.names import edf_name
 from eyespy.devices.interfaces import Cue, Text
-from eyespy.study.errors import DeviceError
 from eyespy.study.folder import Study
 from eyespy.study.records import Fetched, Interrupted, PartStart, SessionEnd, SessionStart
 from eyespy.study.settings.study import Settings
@@ -178,7 +178,7 @@ def _open_recording(
     """Fetch what earlier parts left on the Host PC, and open this part's file."""
     log, rig, devices, start = stage.log, stage.study.rig, stage.devices, stage.log.start
     background = stage.settings.stimuli.background_grey
-    stage.tracker = tracker = Tracker(
+    stage.tracker = tracker = EyeLinkTracker(
         devices.pylink, rig, stage.clock, stage.display, devices.keys, audio, background
     )
     closing.callback(tracker.close)

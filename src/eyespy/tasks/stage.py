@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
-from eyespy.devices.audio import AudioStream
-from eyespy.devices.eyelink import Tracker
+from eyespy.devices.audio.stream import AudioStream
+from eyespy.devices.eyelink.driver import EyeLinkTracker
 from eyespy.devices.interfaces import (
     Clock,
     Cue,
@@ -53,7 +53,7 @@ class Stage:
     """One part of a session, from its start or resumption to its end or a fault."""
 
     audio: AudioStream
-    tracker: Tracker
+    tracker: EyeLinkTracker
 
     def __init__(self, study: Study, log: SessionLog, devices: Devices) -> None:
         self.study, self.log, self.devices = study, log, devices

@@ -6,11 +6,11 @@ from statistics import fmean
 
 import numpy as np
 
+from eyespy.common.errors import InputError
 from eyespy.recordings.read import read_recording
-from eyespy.study.errors import InputError
 from eyespy.study.judgements import Grade
 from eyespy.study.records import Calibrated, Kind, TrialEnd
-from eyespy.study.session import Session
+from eyespy.study.session import SessionRecord
 
 # A trial counts as clipped if more than this share of its samples is at full scale.
 _CLIPPED_SHARE = 1e-4
@@ -88,7 +88,7 @@ class Summary:
         return "\n".join(lines)
 
 
-def summarise(session: Session) -> Summary:
+def summarise(session: SessionRecord) -> Summary:
     start = session.start
     trials = [trial for trial in session.trials if trial.block == "test"]
     return Summary(
@@ -105,7 +105,7 @@ def summarise(session: Session) -> Summary:
     )
 
 
-def _measures(session: Session, trials: list[TrialEnd]) -> list[Measure]:
+def _measures(session: SessionRecord, trials: list[TrialEnd]) -> list[Measure]:
     task, percent, degrees = session.start.task, "{:.0%}", "{:.2f} deg"
     measures = []
     if task == "manual":
@@ -132,7 +132,7 @@ def _measures(session: Session, trials: list[TrialEnd]) -> list[Measure]:
     return [*measures, Measure("Dropped frames", dropped, "{:.0f}", np.inf, np.inf)]
 
 
-def _validations_deg(session: Session, trials: list[TrialEnd]) -> tuple[float, float | None]:
+def _validations_deg(session: SessionRecord, trials: list[TrialEnd]) -> tuple[float, float | None]:
     """Return the worst validation under which a test trial ran, and the closing one.
 
     Each is the better eye's mean error, read from the recording, which also has those that the

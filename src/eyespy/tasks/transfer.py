@@ -4,16 +4,16 @@ import re
 import shutil
 from pathlib import Path
 
-from eyespy.devices.eyelink_host import Host
-from eyespy.study.errors import DeviceError
-from eyespy.study.files import digest, keep_as_earlier, replacing
+from eyespy.common.errors import DeviceError
+from eyespy.common.files import digest, keep_as_earlier, replacing
+from eyespy.devices.eyelink.connection import HostConnection
 from eyespy.study.folder import Study
 from eyespy.study.records import Fetched, PartStart, SessionStart
-from eyespy.study.session import JOURNAL, Session
+from eyespy.study.session import JOURNAL, SessionRecord
 from eyespy.tasks.log import SessionLog
 
 
-def unfetched(session: Session) -> list[PartStart]:
+def unfetched(session: SessionRecord) -> list[PartStart]:
     """Return the parts with finished trials whose EDF is absent, or no longer as it arrived."""
     digests = {entry.part: entry.digest for entry in session.of(Fetched)}
     used = {trial.part for trial in session.trials}
@@ -26,7 +26,7 @@ def unfetched(session: Session) -> list[PartStart]:
     ]
 
 
-def fetch(host: Host, log: SessionLog, part: PartStart) -> None:
+def fetch(host: HostConnection, log: SessionLog, part: PartStart) -> None:
     assert part.edf is not None
     host.fetch(part.edf.upper(), log.folder / part.edf)
     log.add(Fetched(part=part.part, digest=digest(log.folder / part.edf)))
@@ -54,7 +54,7 @@ def require_backup_folder(study: Study) -> None:
         ) from None
 
 
-def back_up(study: Study, session: Session) -> Path | None:
+def back_up(study: Study, session: SessionRecord) -> Path | None:
     """Copy what is new in a session to the rig's backup folder, and read each copy back."""
     if not study.rig.backup_folder:
         return None

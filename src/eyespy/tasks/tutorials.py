@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+from eyespy.common.errors import InputError
+from eyespy.common.files import file_stem
+from eyespy.devices.audio.sounds import Playable, tone
 from eyespy.devices.interfaces import Picture
-from eyespy.devices.sounds import Sound, tone
 from eyespy.speech.audio import read_audio
 from eyespy.speech.clips import load_clip, shipped_clips
-from eyespy.study.errors import InputError
-from eyespy.study.files import file_stem
 from eyespy.study.folder import Study
 from eyespy.study.records import Planned
 from eyespy.tasks.frames import CutShort, Frames
@@ -18,7 +18,7 @@ from eyespy.tasks.stage import Stage
 _ANSWER_SHARE = 0.45
 
 
-def recorded_voice(study: Study, order: Sequence[Planned], rate_hz: int) -> dict[str, Sound]:
+def recorded_voice(study: Study, order: Sequence[Planned], rate_hz: int) -> dict[str, Playable]:
     """Return each answer that the sample trials give: the lab's own recording, or else ours."""
     voice = {}
     answers = {answer for planned in order for answer in planned.sample_answers}
@@ -26,9 +26,9 @@ def recorded_voice(study: Study, order: Sequence[Planned], rate_hz: int) -> dict
         own = study.stimuli / "voice" / f"{file_stem(answer)}.wav"
         words = study.settings.answers.words.get(answer, ())
         if own.is_file():
-            voice[answer] = Sound(read_audio(own, rate_hz).samples, rate_hz)
+            voice[answer] = Playable(read_audio(own, rate_hz).samples, rate_hz)
         elif word := next((word for word in words if word.lower() in shipped_clips()), None):
-            voice[answer] = Sound(load_clip(word, rate_hz), rate_hz)
+            voice[answer] = Playable(load_clip(word, rate_hz), rate_hz)
         else:
             raise InputError(
                 f"{own}: a sample trial says {answer!r}, and eyespy has no recording of that. "
@@ -57,7 +57,7 @@ def run_tutorials(stage: Stage) -> None:
             stage.audio.silence()
 
 
-def _play_sample(stage: Stage, planned: Planned, said: Sequence[Sound]) -> None:
+def _play_sample(stage: Stage, planned: Planned, said: Sequence[Playable]) -> None:
     verbal, audio = stage.settings.verbal, stage.audio
     picture = stage.display.prepare(Picture(stage.log.folder / planned.image))
     beep = tone(verbal.beep_hz, verbal.beep_ms, audio.rate_hz)

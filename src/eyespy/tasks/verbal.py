@@ -2,10 +2,10 @@
 
 from functools import partial
 
+from eyespy.common.errors import DeviceError
+from eyespy.devices.audio.listening import LiveVoiceKey
+from eyespy.devices.audio.sounds import tone
 from eyespy.devices.interfaces import Cue, GazeWindow, Item, Picture, Text
-from eyespy.devices.listening import LiveVoiceKey
-from eyespy.devices.sounds import tone
-from eyespy.study.errors import DeviceError
 from eyespy.study.geometry import size_px
 from eyespy.study.records import Planned, TrialEnd
 from eyespy.tasks.blocks import Measures, Practice, run_practice, run_test

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from eyespy.recordings import edf_writer
+from eyespy.recordings.edf import writer as edf_writer
 from eyespy.recordings.items import Event, Setup
 from eyespy.simulation.clock import DeviceClock
 from eyespy.simulation.eyes import Floats, GazeSource

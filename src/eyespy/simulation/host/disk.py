@@ -6,10 +6,10 @@ from typing import BinaryIO
 
 from pydantic import BaseModel, ValidationError
 
-from eyespy.recordings import edf_writer
+from eyespy.common.errors import InputError
+from eyespy.common.files import write_text
+from eyespy.recordings.edf import writer as edf_writer
 from eyespy.recordings.items import Setup
-from eyespy.study.errors import InputError
-from eyespy.study.files import write_text
 from eyespy.study.settings.base import require_known_version
 
 FORMAT_VERSION = 1

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from eyespy.devices.interfaces import Clock
-from eyespy.recordings import edf_writer
+from eyespy.recordings.edf import writer as edf_writer
 from eyespy.recordings.items import Blink, Fixation, Saccade
 from eyespy.simulation.clock import DeviceClock
 from eyespy.simulation.eyes import GazeSource
@@ -25,7 +25,7 @@ LINK_DELAY_MS = 0.5
 _ABSENCE_MS = 600_000
 
 
-class Host:
+class HostPc:
     """Times are on the tracker's clock unless they are called local."""
 
     def __init__(

@@ -4,9 +4,9 @@ from collections import deque
 
 import numpy as np
 
+from eyespy.common.runs import true_runs
 from eyespy.recordings.items import Blink, Event, Eye, Fixation, Saccade, Setup
 from eyespy.simulation.eyes import Floats
-from eyespy.study.runs import true_runs
 
 _HALF_SPAN_MS = 4
 

@@ -13,7 +13,7 @@ from typing import Any
 from eyespy.simulation.host import camera
 from eyespy.simulation.host.commands import HostRefusal
 from eyespy.simulation.host.link import EndEvent, Link, Sample
-from eyespy.simulation.host.machine import LINK_DELAY_MS, Host
+from eyespy.simulation.host.machine import LINK_DELAY_MS, HostPc
 from eyespy.simulation.host.screens import Left, Screens
 
 _LINK_LOST = 3
@@ -39,7 +39,7 @@ class Pylink:
         def draw_cross_hair(self) -> None:
             camera.draw_cross_hair(self)
 
-    def __init__(self, host: Host, attended: bool) -> None:
+    def __init__(self, host: HostPc, attended: bool) -> None:
         self.host, self.attended = host, attended
         self.display: object = None
         self.connection: Connection | None = None

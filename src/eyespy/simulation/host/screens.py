@@ -8,7 +8,7 @@ import numpy as np
 from eyespy.simulation.eyes import Floats
 from eyespy.simulation.host import camera
 from eyespy.simulation.host.commands import HostRefusal
-from eyespy.simulation.host.machine import Host
+from eyespy.simulation.host.machine import HostPc
 
 ENTER, ESCAPE, SPACE = 13, 27, 32
 _CALIBRATE, _VALIDATE, _LEAVE = b"cvo"
@@ -36,7 +36,7 @@ class Screens:
     button box. Keys from the experiment's keyboard work either way.
     """
 
-    def __init__(self, host: Host, display: Any, attended: bool) -> None:
+    def __init__(self, host: HostPc, display: Any, attended: bool) -> None:
         if display is None:
             raise HostRefusal("no display is registered: call openGraphicsEx first")
         if host.mode == "recording":

@@ -12,8 +12,8 @@ import tomlkit
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
-from eyespy.study.errors import InputError, spelling_hint
-from eyespy.study.files import decode, is_safe_name, read_bytes
+from eyespy.common.errors import InputError, spelling_hint
+from eyespy.common.files import decode, is_safe_name, read_bytes
 
 FORMAT_VERSION = 1
 

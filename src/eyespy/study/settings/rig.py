@@ -24,7 +24,7 @@ class Screen(Section):
     """Which monitor the participant sees, counted from 0."""
 
 
-class Tracker(Section):
+class TrackerSettings(Section):
     model: TrackerModel = "EyeLink II"
     """EyeLink II, EyeLink 1000, EyeLink 1000 Plus or EyeLink Portable Duo."""
     address: str = ""
@@ -95,6 +95,6 @@ class Rig(Section):
     """A second folder, best on another disk, that gets a verified copy of each session."""
     screen: Screen = Screen()
     """The participant's screen. Sizes in degrees are converted with these values."""
-    tracker: Tracker = Tracker()
+    tracker: TrackerSettings = TrackerSettings()
     audio: Audio = Audio()
     luminance: Luminance = Luminance()

@@ -1,0 +1,53 @@
+"""The part of a recording that a listener hears and sees for one answer."""
+
+import base64
+import io
+from typing import Any
+
+import numpy as np
+import soxr
+from PIL import Image
+
+from eyespy.browser.review.answers import Answer
+from eyespy.common.errors import InputError
+from eyespy.speech.audio import Samples, read_audio
+from eyespy.speech.timing.spectra import RATE_HZ, power_spectra
+
+_BEFORE_MS = 300
+_OVERRUN_MS = 500  # a word that starts just before the next beep ends after it
+_STEP_MS = 2
+_RANGE_DB = 60
+
+
+def excerpt(answer: Answer) -> dict[str, Any]:
+    """Return the sound from an answer's beep to the next, at full level, with its spectrogram."""
+    sound = read_audio(answer.wav)
+    onset_ms, offset_ms = answer.edges_ms or (answer.beep_ms, answer.beep_ms)
+    from_ms = max(0, min(answer.beep_ms, onset_ms) - _BEFORE_MS)
+    until_ms = min(sound.duration_ms, max(answer.next_beep_ms, offset_ms) + _OVERRUN_MS)
+    if sound.silent or until_ms < from_ms + _BEFORE_MS:
+        raise InputError(f"{answer.wav}: it has no sound at this prompt. Restore it from a backup.")
+    first, last = (round(ms * sound.rate_hz / 1000) for ms in (from_ms, until_ms))
+    samples = sound.samples[first:last] - sound.samples[first:last].mean()
+    # The limit on the gain keeps an empty answer's room noise from sounding at full level.
+    samples *= 0.9 / max(np.abs(samples).max(), np.abs(sound.samples).max() / 4, 0.02)
+    return {
+        "from_ms": from_ms,
+        "until_ms": until_ms,
+        "rate_hz": sound.rate_hz,
+        "samples": base64.b64encode((samples * 32767).astype("<i2").tobytes()).decode(),
+        "spectrogram": _spectrogram(soxr.resample(samples, sound.rate_hz, RATE_HZ)),
+        "problem": sound.problem,
+    }
+
+
+def _spectrogram(samples: Samples) -> str:
+    """Return a wide-band spectrogram as a PNG in base64, with the high frequencies lifted."""
+    lifted = np.append(samples[:1], samples[1:] - 0.9 * samples[:-1])
+    level_db = 10 * np.log10(power_spectra(lifted, 8, _STEP_MS).T[::-1] + 1e-12)
+    white_db = max(level_db.max() - _RANGE_DB, np.median(level_db))
+    black_db = max(level_db.max(), white_db + _RANGE_DB / 2)
+    grey = np.interp(level_db, [white_db, black_db], [255, 0]).astype(np.uint8)
+    png = io.BytesIO()
+    Image.fromarray(grey).save(png, "PNG", compress_level=1)
+    return base64.b64encode(png.getvalue()).decode()

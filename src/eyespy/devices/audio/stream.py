@@ -1,0 +1,340 @@
+"""Loudspeaker and microphone on one duplex stream, which stays open from trial to trial."""
+
+from bisect import bisect_left, bisect_right
+from collections import deque
+from contextlib import suppress
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+
+from eyespy.common.errors import DeviceError
+from eyespy.devices.audio.buffers import BLOCK_MS, KEPT_S, Buffers
+from eyespy.devices.audio.loop_delay import LONGEST_MS, find_delay
+from eyespy.devices.audio.selection import find_devices
+from eyespy.devices.audio.sounds import FULL_SCALE, Clip, Playable, Samples, chirp
+from eyespy.devices.audio.timing import ARRIVAL_MS, INDEX, Line, Timeline, fit_timeline
+from eyespy.devices.interfaces import Clock
+from eyespy.study.settings.rig import Audio
+
+_Run = tuple[int, int, Line]
+"""The first sample, the one after the last, and when they were captured."""
+_DEAD_MS = 1000
+_SILENT_MS = 2000
+_SETTLE_MS = 500
+_REFIT_MS = 2000
+_AIR_MS = 5
+"""A loop delay this close to the timestamps' is put down to the sound's way through the air."""
+_SILENT = (
+    "The microphone gives only digital silence. Check its cable and mute switch, let this "
+    "program use it in the system's privacy settings, and turn off noise suppression."
+)
+
+
+class AudioStream:
+    """Plays sounds at given times and cuts clips between given times, both by sample."""
+
+    def __init__(
+        self, sounddevice: Any, settings: Audio, clock: Clock, *, listen: bool = True
+    ) -> None:
+        """``sounddevice`` is that module, real or simulated. Without ``listen`` it only plays."""
+        self.listens = listen
+        self._names = "microphone and loudspeaker" if listen else "loudspeaker"
+        self.rate_hz = settings.rate_hz
+        self.clock = clock
+        self.loop_delay_ms = settings.loop_delay_ms
+        self.played: deque[tuple[float, Playable]] = deque(maxlen=32)
+        """The latest sounds, each with the time at which it starts."""
+        self._sounddevice, self._settings = sounddevice, settings
+        self._stream: Any = None
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *fault: object) -> None:
+        self.close()
+
+    def start(self) -> None:
+        """Open the devices, and wait until they deliver."""
+        # PortAudio lists the devices only as it starts, and one may have been plugged in since.
+        self._sounddevice._terminate()
+        self._sounddevice._initialize()
+        self._loop_sample, self._unstamped_ms = 0, 0.0
+        self._begin()
+
+    def renew(self) -> None:
+        """Between trials, replace a listening stream that has been held up or has lost audio.
+
+        A duplex stream may never recover from that: it goes on losing audio, or stays late.
+        """
+        if not self.listens:
+            return
+        buffers = self._buffers
+        self.clock.sleep_ms(3 * BLOCK_MS)  # For the callback to tell what it missed.
+        if len(buffers.breaks) > 1 or self.clock.now_ms() - buffers.arrival_ms > buffers.stall_ms:
+            self.close()
+            self._loop_sample = -1
+            self._begin()
+
+    def _begin(self) -> None:
+        self._buffers = Buffers(self.rate_hz, self.clock)
+        self._fitted: tuple[float, int, Timeline] | None = None
+        self._checked_ms = self.clock.now_ms()
+        self.played.clear()
+        try:
+            self._stream = self._open()
+            self._stream.start()
+        except (self._sounddevice.PortAudioError, ValueError) as fault:
+            self.close()
+            raise DeviceError(
+                f"The {self._names} cannot be opened at {self.rate_hz} Hz: {fault}. "
+                "Check the plugs, close other programs that use sound, and check [audio] in "
+                "rig.toml; `python -m sounddevice` lists the devices."
+            ) from None
+        latency_s = self._stream.latency if self.listens else (0, self._stream.latency)
+        self._latency_ms = (1000 * latency_s[0], 1000 * latency_s[1])
+        self._buffers.stall_ms = max(self._latency_ms[0], self._settings.buffer_ms) + BLOCK_MS
+        # A sound server that was asleep may take seconds over its first block.
+        self._buffers.arrival_ms = self.clock.now_ms() + 2 * _DEAD_MS
+        try:
+            self._wait_for(self._samples(_SETTLE_MS))
+        except DeviceError:
+            self.close()
+            raise
+        # Applies the rig's loop delay before a later overrun can change the loop.
+        self._fit(0, [*self._buffers.breaks, self._buffers.count][1], _SETTLE_MS)
+
+    def close(self) -> None:
+        if self._stream is not None:
+            with suppress(self._sounddevice.PortAudioError):
+                self._stream.close()
+            self._stream = None
+
+    @property
+    def timing(self) -> str:
+        """How the microphone's samples are placed on the clock."""
+        if self._timeline().has_adc_times:
+            return "ADC timestamps and loop delay" if self._unstamped_ms else "ADC timestamps"
+        return "reported latency" if self.loop_delay_ms is None else "loop delay"
+
+    @property
+    def is_placed(self) -> bool:
+        """Whether anything better than the stream's reported latency places the samples."""
+        return self._timeline().has_adc_times or self.loop_delay_ms is not None
+
+    @property
+    def lead_ms(self) -> float:
+        """How far ahead a sound must be scheduled if it is to be on time."""
+        played, blocks = self._timeline().played, self._buffers.blocks()[-100:]
+        ahead_ms = played.zero_ms + played.sample_ms * blocks[:, INDEX] - blocks[:, ARRIVAL_MS]
+        return float(ahead_ms.max()) + 2 * played.sample_ms * self._buffers.block_size + 5
+
+    @property
+    def heard_until_ms(self) -> float:
+        """When the newest sample reached the microphone."""
+        return self._timeline(refit=False).captured.time_ms(self._buffers.count)
+
+    def play(self, sound: Playable, at_ms: float | None = None) -> float:
+        """Start ``sound`` at ``at_ms``, or as soon as possible, and return when it will start."""
+        played, buffers = self._timeline().played, self._buffers
+        # The callback may be copying the next block at this moment.
+        first = buffers.count + buffers.block_size
+        if at_ms is not None:
+            first = max(first, played.index(at_ms))
+        if first + len(sound.samples) > buffers.count + buffers.size:
+            raise DeviceError(f"A sound must end within {KEPT_S} s. Shorten it, or the trial.")
+        buffers.mix(first, sound.samples)
+        self.played.append((played.time_ms(first), sound))
+        return played.time_ms(first)
+
+    def silence(self) -> None:
+        """Drop whatever is playing or scheduled."""
+        played, now_ms = self._timeline().played, self.clock.now_ms()
+        end_ms = max((at_ms + sound.duration_ms for at_ms, sound in self.played), default=now_ms)
+        self._buffers.unmix(self._buffers.count, played.index(end_ms + _DEAD_MS))
+        begun = [(at_ms, sound) for at_ms, sound in self.played if at_ms < now_ms + self.lead_ms]
+        self.played.clear()
+        self.played.extend(begun)
+
+    def check(self) -> None:
+        """Raise DeviceError if the microphone is dead or silent. PortAudio itself says nothing."""
+        if (now_ms := self.clock.now_ms()) - self._checked_ms < 250:
+            return
+        self._require_alive()
+        count, length = self._buffers.count, self._samples(_SILENT_MS)
+        if (
+            self.listens
+            and count >= length
+            and _is_flat(self._buffers.heard(count - length, count))
+        ):
+            raise DeviceError(_SILENT)
+        self._checked_ms = now_ms
+
+    def peek(self, start_ms: float, end_ms: float) -> tuple[Samples, float]:
+        """Return what has been heard between two times, at once, and its first sample's time."""
+        captured, buffers = self._timeline(refit=False).captured, self._buffers
+        if buffers.breaks[-1] > max(0, captured.index(start_ms)):
+            return self._join(self._runs(start_ms), start_ms, min(end_ms, self.heard_until_ms))
+        stop = max(0, min(captured.index(end_ms), buffers.count))
+        first = min(stop, max(captured.index(start_ms), 0, buffers.count - buffers.size))
+        return buffers.heard(first, stop), captured.time_ms(first)
+
+    def cut(self, start_ms: float, end_ms: float) -> Clip:
+        """Wait for the audio between two times, and return it.
+
+        Audio that an overrun lost becomes silence of the same length, so that what follows
+        keeps its place.
+        """
+        buffers = self._buffers
+        while self.heard_until_ms < end_ms:
+            self._wait_for(buffers.count + max(1, self._samples(end_ms - self.heard_until_ms)))
+        if self.heard_until_ms - start_ms > 1000 * (KEPT_S - 15):
+            raise DeviceError(f"A trial's audio can last {KEPT_S - 15} s at most. Shorten it.")
+        runs = self._runs(start_ms)
+        samples, origin_ms = self._join(runs, start_ms, end_ms)
+        if _is_flat(buffers.heard(buffers.count - self._samples(_SETTLE_MS), buffers.count)):
+            raise DeviceError(_SILENT)
+        samples *= FULL_SCALE
+        np.clip(np.rint(samples, out=samples), -FULL_SCALE, FULL_SCALE - 1, out=samples)
+        speed = runs[-1][2].sample_ms * self.rate_hz / 1000
+        overruns = sum(
+            first in buffers.reported or line.time_ms(first) - before.time_ms(first) > BLOCK_MS / 2
+            for (first, _, line), (_, _, before) in pairwise(runs)
+            if before.time_ms(first) < end_ms
+        )
+        return Clip(samples.astype(np.int16), self.rate_hz, origin_ms, speed, overruns)
+
+    def measure_loop_delay(self) -> float | None:
+        """Time three chirps from loudspeaker to microphone, and place samples by the result.
+
+        The delay runs from writing a sample to reading it back. None means that the chirps
+        were not heard.
+        """
+        probe, buffers = chirp(self.rate_hz), self._buffers
+        for _ in range(2):
+            breaks = len(buffers.breaks)
+            first = buffers.count + self._samples(self.lead_ms)
+            # Uneven gaps keep one chirp's echo from passing for the next.
+            starts = [self._samples(after_ms) for after_ms in (0, 170, 410)]
+            for start in starts:
+                buffers.mix(first + start, probe.samples)
+            stop = first + starts[-1] + len(probe.samples) + self._samples(LONGEST_MS)
+            self._wait_for(stop)
+            delay = find_delay(buffers.heard(first, stop), probe, starts)
+            if delay is not None and len(buffers.breaks) == breaks:
+                self.loop_delay_ms = 1000 * delay / self.rate_hz
+                self._loop_sample, self._fitted = first, None
+                self._timeline()
+                return self.loop_delay_ms
+        return None
+
+    def _open(self) -> Any:
+        settings = self._settings
+        shared = {
+            "samplerate": self.rate_hz,
+            "blocksize": self._samples(BLOCK_MS),
+            "dtype": "float32",
+            "latency": settings.buffer_ms / 1000,
+        }
+        if not self.listens:
+            (speaker,) = find_devices(self._sounddevice, {"output": settings.loudspeaker})
+            return self._sounddevice.OutputStream(
+                device=speaker, channels=1, callback=self._buffers.supply, **shared
+            )
+        choices = {"input": settings.microphone, "output": settings.loudspeaker}
+        devices = find_devices(self._sounddevice, choices)
+        return self._sounddevice.Stream(
+            device=devices, channels=(1, 1), callback=self._buffers.exchange, **shared
+        )
+
+    def _runs(self, start_ms: float) -> list[_Run]:
+        """Return the unbroken runs of samples back to ``start_ms``, the newest first."""
+        buffers, runs = self._buffers, []
+        span_ms, stop = self.heard_until_ms - start_ms, buffers.count
+        for first in reversed(buffers.breaks[:]):
+            if first < stop:
+                line = self._fit(first, stop, span_ms).captured
+                runs.append((first, stop, line))
+                if line.time_ms(first) <= start_ms:
+                    break
+                stop = first
+        return runs
+
+    def _join(self, runs: list[_Run], start_ms: float, end_ms: float) -> tuple[Samples, float]:
+        """Return the runs' samples, each at its time, and the time of the first."""
+        opening = runs[-1][2]
+        origin_ms = opening.time_ms(opening.index(start_ms))
+        samples = np.zeros(max(0, round((end_ms - origin_ms) / opening.sample_ms)), np.float32)
+        for first, stop, line in runs:
+            origin = line.index(origin_ms)
+            first, stop = max(first, origin), min(stop, origin + len(samples))
+            if first < stop:
+                samples[first - origin : stop - origin] = self._buffers.heard(first, stop)
+        return samples, origin_ms
+
+    def _unreported_ms(self, timeline: Timeline, first: int, stop: int) -> float:
+        """Return how much earlier samples were captured than ``timeline`` has it.
+
+        The loop cannot tell input latency from output latency. Charging the input with what is
+        unreported keeps the time from beep to voice right, whichever it was.
+        """
+        if self.loop_delay_ms is None or not self.listens:
+            return 0
+        # After an overrun or in a new stream, the output's queue and so the loop may have another
+        # length. The input is read as soon as it comes, so its latency stays.
+        if not first <= self._loop_sample < stop:
+            return self._unstamped_ms
+        sent = stop - self.loop_delay_ms * self.rate_hz / 1000
+        extra_ms = timeline.captured.time_ms(stop) - timeline.played.time_ms(sent)
+        self._unstamped_ms = 0 if timeline.has_adc_times and abs(extra_ms) <= _AIR_MS else extra_ms
+        return self._unstamped_ms
+
+    def _samples(self, duration_ms: float) -> int:
+        return round(duration_ms * self.rate_hz / 1000)
+
+    def _timeline(self, *, refit: bool = True) -> Timeline:
+        buffers, now_ms = self._buffers, self.clock.now_ms()
+        count = buffers.count
+        first = buffers.breaks[max(0, bisect_left(buffers.breaks, count) - 1)]
+        if self._fitted is not None:
+            fitted_ms, fitted_first, timeline = self._fitted
+            young = count - first < self._samples(_REFIT_MS)
+            fresh_ms = 100 if young else _REFIT_MS if refit else 5 * _REFIT_MS
+            if fitted_first == first and now_ms - fitted_ms < fresh_ms:
+                return timeline
+        self._fitted = (now_ms, first, self._fit(first, count, 2 * _REFIT_MS))
+        return self._fitted[2]
+
+    def _fit(self, first: int, stop: int, recent_ms: float) -> Timeline:
+        blocks = self._buffers.blocks()
+        index = blocks[:, INDEX]
+        since = max(first, stop - self._samples(max(recent_ms, 40_000)))
+        blocks = blocks[bisect_left(index, since) : bisect_right(index, stop - 1)]
+        recent = max(1, self._samples(max(recent_ms, _REFIT_MS)) // self._buffers.block_size)
+        found = fit_timeline(blocks, recent, self.rate_hz, self._latency_ms)
+        found = replace(found, played=found.played + Line(self._settings.output_delay_ms, 0))
+        earlier = Line(-self._unreported_ms(found, first, stop), 0)
+        return replace(found, captured=found.captured + earlier)
+
+    def _wait_for(self, count: int) -> None:
+        while (missing := count - self._buffers.count) > 0:
+            self._require_alive()
+            self.clock.sleep_ms(min(250, max(2, 1000 * missing / self.rate_hz)))
+
+    def _require_alive(self) -> None:
+        if self.clock.now_ms() - self._buffers.arrival_ms < _DEAD_MS:
+            return
+        # If this whole process was held up, the callback needs a moment to catch up.
+        self.clock.sleep_ms(200)
+        if self.clock.now_ms() - self._buffers.arrival_ms >= _DEAD_MS:
+            raise DeviceError(
+                f"The {self._names} stopped responding. Check the plugs, and that the system's "
+                "sound settings still list each device."
+            )
+
+
+def _is_flat(samples: Samples) -> bool:
+    sparse = samples[::7]
+    return bool(sparse.min() == sparse.max())

@@ -1,0 +1,1 @@
+"""The EyeLink trackers, through pylink."""

@@ -1,0 +1,1 @@
+"""Data that come from other programs, or go to them."""

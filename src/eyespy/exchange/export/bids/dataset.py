@@ -1,0 +1,192 @@
+"""A study as a BIDS data set: gaze, trials and answers, and never audio."""
+
+import re
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from eyespy import __version__
+from eyespy.common.files import write_text
+from eyespy.common.progress import track
+from eyespy.common.schemas import PARTICIPANTS
+from eyespy.common.table_files import read_table
+from eyespy.exchange.export.bids.gaze import write_gaze, write_json, write_tsv
+from eyespy.exchange.export.folder import exporting
+from eyespy.pipeline.cache import gather
+from eyespy.pipeline.steps import StudyTables, study_tables
+from eyespy.sessions.parts import read_parts
+from eyespy.study.folder import Study
+from eyespy.study.session import SessionRecord
+
+BIDS_VERSION = "1.11.0"
+_OLDEST_YEARS = 89
+_OF_TRIAL = {
+    "trial": "The trial's number in its session",
+    "block": "practice or test",
+    "stimulus": "The name of what was shown",
+    "label": "The right answer",
+    "stimulus_type": "The stimulus's type in the study's list",
+    "condition": "The viewing condition",
+    "excluded": "Why the study's analysis leaves the trial out",
+    "gaze_excluded": "Why the study's analysis leaves the trial's gaze out",
+}
+_OF_ANSWER = {
+    "answer": "Answer {}, as recognised or reviewed; n/a if empty or doubtful",
+    "status": "accepted, doubtful, empty or reviewed, for answer {}",
+    "response_time": "From the prompt to answer {}; n/a if late, empty or doubtful",
+    "answer_time": "From the stimulus's onset to the start of answer {}",
+}
+_PERSONAL = {
+    "code": {"Description": "The participant's code in the study"},
+    "age": {"Description": f"Age; {_OLDEST_YEARS} also stands for any higher", "Units": "year"},
+    "sex": {"Description": "Sex, as entered"},
+    "vision_correction": {"Description": "Glasses or lenses worn"},
+    "dominant_eye": {"Description": "The dominant eye"},
+}
+
+
+def export_bids(study: Study | Path | str, out: Path | str) -> Path:
+    """Write the sessions that the analysis uses to ``out``, a new or empty folder, and return it.
+
+    Each recording is a run, with a row of events for each trial. Trials that the analysis leaves
+    out stay in, with the reason; the README lists the sessions that are left out.
+    """
+    study, out = study if isinstance(study, Study) else Study.open(study), Path(out)
+    with exporting(study, out) as draft:
+        tables, notes = study_tables(study), []
+        labels = _labels(sorted({steps.folder.parent.name for steps in tables.sessions}))
+        for steps in track(tables.sessions, "Exporting sessions"):
+            session, label = SessionRecord.open(steps.folder), labels[steps.folder.parent.name]
+            trials = _trials(*(gather([steps.joined], name) for name in ("trials", "answers")))
+            stem = draft / label / "beh" / f"{label}_task-{session.start.task}"
+            said = _write_session(stem, session, trials, tables.choice.banner)
+            notes += [f"{label} {session.start.task}: {note}" for note in said]
+        _write_participants(draft, study, labels)
+        _write_description(draft, tables, notes)
+    return out
+
+
+def _labels(codes: list[str]) -> dict[str, str]:
+    """BIDS allows only ASCII letters and digits. Codes that then coincide are numbered."""
+    plain = {code: re.sub("[^A-Za-z0-9]", "", code) for code in codes}
+    counts = Counter(label.lower() for label in plain.values())
+    labels = {}
+    for code, label in plain.items():
+        if not label or counts[label.lower()] > 1:
+            label = next(
+                f"{label}x{n}" for n in range(1, 10**6) if not counts[f"{label.lower()}x{n}"]
+            )
+            counts[label.lower()] += 1
+        labels[code] = f"sub-{label}"
+    return labels
+
+
+def _trials(trials: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
+    """Return one row a trial, with its answers side by side and their times in seconds."""
+    table = trials[["start_ms", "end_ms", *_OF_TRIAL]].set_index("trial", drop=False)
+    for prompt, rows in answers.groupby("prompt") if len(answers) else ():
+        rows = rows.set_index("trial")
+        sure = rows["status"] != "doubtful"
+        table[f"answer_{prompt}"] = rows["answer"].where(sure)
+        table[f"status_{prompt}"] = rows["status"]
+        table[f"response_time_{prompt}"] = (rows["response_ms"].where(sure) / 1000).round(4)
+        table[f"answer_time_{prompt}"] = (rows["onset_ms"].where(sure) / 1000).round(4)
+    return table
+
+
+def _write_session(
+    stem: Path, session: SessionRecord, trials: pd.DataFrame, banner: str
+) -> list[str]:
+    """Write a run for each recording, and the trials that have none as behaviour alone."""
+    task = {"TaskName": session.start.task, "TaskDescription": banner or None}
+    screen, notes = session.rig.screen, []
+    shown = {
+        "ScreenDistance": screen.distance_mm / 1000,
+        "ScreenOrigin": ["top", "left"],
+        "ScreenResolution": [screen.width_px, screen.height_px],
+        "ScreenSize": [round(screen.width_mm / 1000, 6), round(screen.height_mm / 1000, 6)],
+        "ScreenRefreshRate": screen.refresh_hz,
+        "SoftwareName": "eyespy",
+    }
+    untimed = trials.drop(columns=["start_ms", "end_ms"])
+    columns = _describe(untimed)
+    for part in read_parts(session):
+        notes += part.notes
+        rows = trials.loc[[trial.trial for trial in part.trials]].dropna(subset="start_ms")
+        if part.recording is None or part.recording.samples.empty or rows.empty:
+            continue
+        run = stem.with_name(f"{stem.name}_run-{part.number}")
+        model = "Simulated" if session.start.kind == "simulated" else session.rig.tracker.model
+        write_gaze(run, part.recording, task | {"ManufacturersModelName": model})
+        first_ms = part.recording.samples["time_ms"].iloc[0]
+        times_ms = {
+            "onset": rows["start_ms"] - first_ms,
+            "duration": rows["end_ms"] - rows["start_ms"],
+        }
+        events = pd.concat(
+            [(pd.DataFrame(times_ms) / 1000).round(4), untimed.loc[rows.index]], axis=1
+        )
+        write_tsv(run.with_name(f"{run.name}_events.tsv"), events)
+        sidecar = {**task, "StimulusPresentation": shown, **columns}
+        write_json(run.with_name(f"{run.name}_events.json"), sidecar)
+        untimed = untimed.drop(index=rows.index)
+    if len(untimed):
+        write_tsv(stem.with_name(f"{stem.name}_beh.tsv"), untimed)
+        write_json(stem.with_name(f"{stem.name}_beh.json"), {**task, **columns})
+    # A note may quote a fault, and with it a path on this computer.
+    return [note.replace(str(session.folder), "") for note in notes]
+
+
+def _describe(trials: pd.DataFrame) -> dict[str, Any]:
+    described: dict[str, Any] = {name: {"Description": text} for name, text in _OF_TRIAL.items()}
+    for name in trials.columns.difference(list(_OF_TRIAL), sort=False):
+        kind, _, prompt = name.rpartition("_")
+        units = {"Units": "s"} if kind.endswith("time") else {}
+        described[name] = {"Description": _OF_ANSWER[kind].format(prompt), **units}
+    return described
+
+
+def _write_participants(out: Path, study: Study, labels: dict[str, str]) -> None:
+    """Only the standard columns go out: a lab's own may hold anything about a person."""
+    table = pd.DataFrame({"participant_id": labels.values(), "code": labels.keys()})
+    if (path := study.root / "participants.csv").exists():
+        known = read_table(path, PARTICIPANTS).drop_duplicates("code", keep="last")
+        table = table.merge(known.filter(items=_PERSONAL), how="left").dropna(axis=1, how="all")
+    if "age" in table:
+        table["age"] = table["age"].clip(upper=_OLDEST_YEARS)
+    write_tsv(out / "participants.tsv", table)
+    described: dict[str, dict[str, Any]] = {
+        name: dict(about) for name, about in _PERSONAL.items() if name in table
+    }
+    if "sex" in table:
+        # The standard's own levels apply unless the sidecar lists others.
+        described["sex"]["Levels"] = {value: value for value in table["sex"].dropna()}
+    write_json(out / "participants.json", described)
+
+
+def _write_description(out: Path, tables: StudyTables, notes: list[str]) -> None:
+    banner, root = tables.choice.banner, tables.study.root
+    name = f"{root.name} ({banner.lower()})" if banner else root.name
+    description = {
+        "Name": name,
+        "BIDSVersion": BIDS_VERSION,
+        "DatasetType": "raw",
+        "GeneratedBy": [{"Name": "eyespy", "Version": __version__}],
+    }
+    write_json(out / "dataset_description.json", description)
+    unused = pd.concat([tables.choice.left_out, tables.failed]).itertuples(index=False)
+    left_out = [f"{who} {task}: {why.replace(str(root), '')}" for who, task, why in unused]
+    paragraphs = [
+        f"# {name}",
+        f"Exported by eyespy {__version__}. There is no audio, because voices identify people.",
+        "Each run is one recording. Its onsets count from its first gaze sample, and rows of n/a "
+        "fill the pauses between trials. eye1 is the left eye and eye2 the right. Trials with no "
+        "gaze are in the _beh.tsv files. Spoken answers were recognised by a program unless their "
+        "status is 'reviewed'.",
+    ]
+    for title, lines in (("Sessions left out", left_out), ("Faults in the recordings", notes)):
+        if lines:
+            paragraphs += [f"## {title}", "\n".join(f"- {line}" for line in lines)]
+    write_text(out / "README", "\n\n".join(paragraphs) + "\n")

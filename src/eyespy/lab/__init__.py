@@ -1,0 +1,1 @@
+"""The experimenter's jobs: running, simulating and keeping track of sessions."""

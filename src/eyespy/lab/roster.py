@@ -1,0 +1,109 @@
+"""Who has done what, and how their sessions were rated."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import get_args
+
+import pandas as pd
+
+from eyespy.common.errors import InputError, spelling_hint
+from eyespy.study.folder import Study
+from eyespy.study.judgements import Grade, Rating, read_rating, save_rating
+from eyespy.study.session import JOURNAL, SessionRecord
+from eyespy.tasks.admission import begun_session, checked_task, read_sessions
+from eyespy.tasks.assignment import usable_assignments
+from eyespy.tasks.plan import NOTES
+from eyespy.tasks.transfer import backup_of, unfetched
+
+_COLUMNS = "participant task kind condition started trials planned_trials finished rating to_do"
+
+
+@dataclass(frozen=True)
+class Status:
+    sessions: pd.DataFrame
+    """One row a session. ``trials`` counts finished test trials, and ``to_do`` names the command
+    that the session still needs: resume, recover or rate."""
+    usable: dict[str, int]
+    """For each condition, the usable real participants of the latest design."""
+    faults: list[str]
+    """A message for each session that cannot be read."""
+
+    def __str__(self) -> str:
+        if self.sessions.empty:
+            return "There are no sessions yet."
+        table = self.sessions.drop(columns=["planned_trials", "finished"]).fillna("")
+        table["started"] = table["started"].str[:16].str.replace("T", " ")
+        table["trials"] = (
+            table["trials"].astype(str) + "/" + self.sessions["planned_trials"].astype(str)
+        )
+        lines = [table.rename(columns={"to_do": "to do"}).to_string(index=False)]
+        if any(self.usable.values()):
+            counts = ", ".join(f"{name} {count}" for name, count in self.usable.items())
+            lines.append(f"Usable real participants: {counts}")
+        return "\n".join(lines)
+
+
+def study_status(study: Path | str) -> Status:
+    """Return the state of every session, and the balance of the conditions."""
+    opened = Study.open(study)
+    sessions, faults = read_sessions(opened)
+    designs = [{}, *(session.start.design for session in sessions if session.start.kind == "real")]
+    usable = usable_assignments(opened, sessions, "real", designs[-1])
+    taken = Counter(assignment.condition for assignment in usable)
+    sessions.sort(key=lambda session: session.start.participant)
+    return Status(
+        pd.DataFrame([_row(opened, session) for session in sessions], columns=_COLUMNS.split()),
+        {condition.name: taken[condition.name] for condition in opened.settings.conditions},
+        faults,
+    )
+
+
+def _row(study: Study, session: SessionRecord) -> tuple[object, ...]:
+    start = session.start
+    rating = read_rating(study, start.participant, start.task)
+    to_do: str | None
+    if not session.finished:
+        to_do = "resume"
+    elif unfetched(session) or _lacks_backup(study, session):
+        to_do = "recover"
+    else:
+        to_do = None if rating or start.kind != "real" else "rate"
+    return (
+        start.participant,
+        start.task,
+        start.kind,
+        "within" if start.rotation is not None else start.condition,
+        start.started,
+        sum(trial.block == "test" for trial in session.trials),
+        sum(planned.block == "test" for planned in start.order),
+        session.finished,
+        rating.grade if rating else "unrated",
+        to_do,
+    )
+
+
+def _lacks_backup(study: Study, session: SessionRecord) -> bool:
+    if not study.rig.backup_folder:
+        return False
+    copy = backup_of(study, study.rig.backup_folder, session.start) / JOURNAL
+    return not copy.is_file() or copy.stat().st_size != (session.folder / JOURNAL).stat().st_size
+
+
+def rate_session(
+    study: Path | str, task: str, participant: str, grade: str, note: str = ""
+) -> Rating:
+    """Rate a session's data good, fair or poor. Earlier ratings are kept, and the latest counts.
+
+    The note also goes into the session's notes.txt.
+    """
+    opened = Study.open(study)
+    session = begun_session(opened, participant, checked_task(opened, task))
+    if grade.lower() not in get_args(Grade):
+        raise InputError(f"{grade!r} is not a rating. {spelling_hint(grade, get_args(Grade))}")
+    rating = Rating(task=session.start.task, grade=grade.lower(), note=note)
+    save_rating(opened, session.start.participant, rating)
+    if note:
+        with (session.folder / NOTES).open("a", encoding="utf-8") as notes:
+            notes.write(f"Rated {rating.grade}: {note}\n")
+    return rating

@@ -1,0 +1,129 @@
+"""Whole sessions of simulated participants, through the live tasks' own code."""
+
+import itertools
+import shutil
+import tempfile
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from joblib import effective_n_jobs
+
+from eyespy.common.errors import DeviceError, InputError
+from eyespy.common.files import folded
+from eyespy.common.progress import track
+from eyespy.lab.live import with_simulated_host
+from eyespy.pipeline.workers import run_jobs
+from eyespy.simulation.rigs import virtual_rig
+from eyespy.simulation.voices import Voices
+from eyespy.study.catalogue import Catalogue
+from eyespy.study.folder import Study
+from eyespy.study.records import SessionStart
+from eyespy.study.session import SessionRecord
+from eyespy.tasks.admission import codes_in, exclusive, read_sessions, require_runnable
+from eyespy.tasks.assignment import assign, usable_assignments
+from eyespy.tasks.plan import create_session, design_of, plan_session
+from eyespy.tasks.session import run_task
+from eyespy.tasks.stage import Devices
+from eyespy.tasks.transfer import back_up, require_backup_folder
+
+LIMIT_PARTICIPANTS = 2000
+
+
+def simulate_participants(
+    study: Path | str,
+    participants: int,
+    seed: int = 0,
+    voices: Path | str | None = None,
+    jobs: int = -1,
+) -> pd.DataFrame:
+    """Add simulated participants, who do each of the study's tasks on a virtual clock.
+
+    They get the next free codes, and conditions that balance the earlier simulated ones. The same
+    ``seed`` and code give the same person, however many ``jobs`` run (-1: one a core).
+    ``voices`` is a folder of spoken words to use in place of the synthetic ones.
+
+    Returns one row a session: participant, task, condition, trials and folder. Its
+    ``attrs["skipped_voices"]`` names the clips whose word has no clear start or end.
+    """
+    if not 1 <= participants <= LIMIT_PARTICIPANTS or seed < 0 or jobs == 0:
+        raise InputError(
+            f"Simulate 1 to {LIMIT_PARTICIPANTS} participants, with a seed of 0 or more and at "
+            "least one job."
+        )
+    opened = Study.open(study)
+    catalogue = Catalogue.open(opened)
+    catalogue.require_current()
+    clips = None
+    if "verbal" in opened.settings.tasks:
+        clips = Voices.open(opened.settings.answers, None if voices is None else Path(voices))
+    if opened.rig.backup_folder:
+        require_backup_folder(opened)
+    with exclusive(opened):
+        people = _plan_people(catalogue, participants, seed)
+        # Starting a worker costs about as much as one participant.
+        n_jobs = min(effective_n_jobs(jobs), (participants + 1) // 2)
+        job = partial(_take_part, opened, clips)
+        done = run_jobs(job, people, jobs=n_jobs, cluster=None)
+        rows: dict[str, list[tuple[object, ...]]] = {}
+        try:
+            for code, sessions in track(done, "Simulating participants", participants):
+                rows[code] = sessions
+        finally:
+            # Half a simulated person is of no use. Their codes were free, so nothing else is there.
+            for start, *_ in people:
+                if start.participant not in rows:
+                    shutil.rmtree(opened.data / start.participant, ignore_errors=True)
+    table = pd.DataFrame(
+        [row for start, *_ in people for row in rows[start.participant]],
+        columns=["participant", "task", "condition", "trials", "folder"],
+    )
+    table.attrs["skipped_voices"] = clips.skipped if clips else ()
+    return table
+
+
+def _plan_people(catalogue: Catalogue, count: int, seed: int) -> list[list[SessionStart]]:
+    study = catalogue.study
+    taken = usable_assignments(study, read_sessions(study)[0], "simulated", design_of(catalogue))
+    used = {folded(code) for code in codes_in(study)}
+    used |= {folded(path.name) for path in study.root.glob("review/*")}
+    free = (number for number in itertools.count(1) if f"p{number:02}" not in used)
+    people = []
+    for number in itertools.islice(free, count):
+        rng = np.random.default_rng([seed, number])
+        own_seed = int(rng.integers(2**32))
+        taken.append(assign(study.settings, taken, rng))
+        people.append(
+            [
+                plan_session(catalogue, f"P{number:02}", task, "simulated", taken[-1], own_seed)
+                for task in dict.fromkeys(study.settings.tasks)
+            ]
+        )
+    for start in people[0]:
+        require_runnable(study, start)
+    return people
+
+
+def _take_part(
+    study: Study, voices: Voices | None, starts: Sequence[SessionStart]
+) -> tuple[str, list[tuple[object, ...]]]:
+    rows: list[tuple[object, ...]] = []
+    for start in starts:
+        folder = create_session(study, start)
+        with tempfile.TemporaryDirectory() as host:
+            rig = virtual_rig(study, folder, Path(host), seed=start.seed, voices=voices)
+            devices = Devices(
+                rig.clock, rig.display, rig.keys, rig.sounddevice, rig.pylink, unattended=True
+            )
+            try:
+                cause = run_task(with_simulated_host(study), folder, devices)
+            finally:
+                rig.participant.write_truth()
+        if cause:
+            raise DeviceError(f"{folder}: the simulated session stopped. {cause}")
+        session = SessionRecord.open(folder)
+        back_up(study, session)
+        rows.append((start.participant, start.task, start.condition, len(session.trials), folder))
+    return starts[0].participant, rows

@@ -1,0 +1,1 @@
+"""The work of ``eyespy classify`` and ``eyespy predict``."""

@@ -1,0 +1,81 @@
+"""``eyespy predict``: a saved classifier applied to new scanpaths."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from eyespy.common.errors import InputError
+from eyespy.common.files import protect_inputs
+from eyespy.common.table_files import write_table
+from eyespy.learning.recipes import class_scores
+from eyespy.learning.saved import Model, load_model
+from eyespy.learning.scanpaths import ScreenPx, members
+from eyespy.pipeline.classify.scanpaths import scanpaths_of, selected_source
+
+_BATCH = 5000
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """One row a scanpath, and what the user should know about them."""
+
+    table: pd.DataFrame
+    text: str
+
+
+def predict(
+    model: Model | Path | str,
+    source: Path | str,
+    out: Path | str | None = None,
+    *,
+    screen_px: ScreenPx | None = None,
+    where: Sequence[str] = (),
+) -> Predictions:
+    """Classify each scanpath of a study, a recording or a table; ``out`` names a CSV file.
+
+    Scanpaths are cut as in training. Gaze on a screen of another size is scaled to the model's,
+    and a table that names no screen is taken to have the model's.
+    """
+    if out is not None:
+        protect_inputs([source] if isinstance(model, Model) else [source, model], [Path(out)])
+    model = model if isinstance(model, Model) else load_model(model)
+    about, trained_px = model.about, model.about.recipe.screen_px
+    loaded = selected_source(source, screen_px, where, usual_px=trained_px)
+    trials, notes = scanpaths_of(loaded, about.label, about.first)
+    paths = trials.paths
+    if about.needs_durations and np.isnan(paths.points[:, 2]).all():
+        raise InputError(
+            f"{source}: it has no durations, and the model was trained with them. Add the column "
+            "duration_ms, or train on a table without it."
+        )
+    if not about.needs_durations:  # a density model would compare them with made-up ones
+        paths = replace(paths, points=paths.points * [1, 1, np.nan, 1])
+    if loaded.screen_px != trained_px and about.screen_guessed:
+        notes.append("The model's screen was guessed, so gaze is taken in its own pixels.")
+    elif loaded.screen_px != trained_px:
+        scale = [*np.divide(trained_px, loaded.screen_px), 1, 1]
+        paths = replace(paths, points=paths.points * scale)
+        notes.append(f"Gaze is scaled to the model's screen of {trained_px[0]}x{trained_px[1]} px.")
+    best, probability = np.empty(len(paths), int), np.full(len(paths), np.nan)
+    for batch in members(np.arange(len(paths)) // _BATCH).values():
+        scores = class_scores(model.estimator, paths[batch])
+        best[batch] = scores.argmax(axis=1)
+        if about.recipe.model != "svm":
+            probability[batch] = special.softmax(scores, axis=1).max(axis=1)
+    table = trials.rows().assign(predicted=np.array(about.classes)[best], probability=probability)
+    lines = [f"Predicted {about.label} for {len(table):,} scanpaths."]
+    if about.banner:
+        lines.append(f"The model was trained on: {about.banner}.")
+    if len(known := table[table["truth"].isin(about.classes)]):
+        right = int((known["truth"] == known["predicted"]).sum())
+        lines.append(
+            f"{right:,} of the {len(known):,} with a known {about.label} are right. That is a fair "
+            "test only if their participants were not in training."
+        )
+    if out is not None:
+        write_table(Path(out), table)
+    return Predictions(table, "\n".join([*lines, *notes]))

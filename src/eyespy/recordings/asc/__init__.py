@@ -1,0 +1,1 @@
+"""ASC, the text form of an EDF."""

@@ -1,0 +1,1 @@
+"""EDF, the tracker's own binary format."""

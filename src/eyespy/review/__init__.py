@@ -1,1 +1,0 @@
-"""The browser page on which a person checks spoken answers."""

@@ -1,0 +1,1 @@
+"""The one shape of a session, its two readers, and its tables."""

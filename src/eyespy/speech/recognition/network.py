@@ -1,0 +1,193 @@
+"""Whisper's network (Radford et al. 2022), arranged for single words.
+
+Whisper expects 30 s of sound, and a word fills a fiftieth of that. Here the layers run on the
+word's own frames only. The silence after it and the text before it are the same for every word,
+so their attention keys and values are computed once and passed in as a `Memory`.
+"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from safetensors import safe_open
+from torch import Tensor
+from torch.nn import functional
+
+from eyespy.speech.recognition.model_files import CONFIG, WEIGHTS
+
+
+@dataclass(frozen=True)
+class Memory:
+    """What attention can look at."""
+
+    layers: list[tuple[Tensor, Tensor]]
+    """Keys and values, shaped (heads, clips, positions, width of a head)."""
+    log_weight: Tensor
+    """For each position, the logarithm of how many like it that it stands for."""
+
+    def select(self, clips: list[int] | slice, positions: slice = slice(None)) -> "Memory":
+        layers = [(k[:, clips, positions], v[:, clips, positions]) for k, v in self.layers]
+        return Memory(layers, self.log_weight[positions])
+
+
+def best_arithmetic() -> tuple[torch.device, torch.dtype]:
+    """Return where to compute, and in 16 bits only if the processor has instructions for it."""
+    if torch.cuda.is_available():
+        return torch.device("cuda"), torch.float32
+    native = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
+    return torch.device("cpu"), torch.bfloat16 if native else torch.float32
+
+
+class Whisper:
+    """One model, from weights in the layout that the transformers library saves."""
+
+    def __init__(self, folder: Path, device: torch.device, dtype: torch.dtype) -> None:
+        config = json.loads((folder / CONFIG).read_bytes())
+        self._device, self._dtype = device, dtype
+        self.mel_bins: int = config["num_mel_bins"]
+        self.positions: int = config["max_source_positions"]
+        self._heads: int = config["encoder_attention_heads"]
+        self._encoder = [f"encoder.layers.{n}." for n in range(config["encoder_layers"])]
+        self._decoder = [f"decoder.layers.{n}." for n in range(config["decoder_layers"])]
+        with safe_open(folder / WEIGHTS, "pt") as file:
+            self._weights: dict[str, Tensor] = {
+                name.removeprefix("model."): file.get_tensor(name).to(device, dtype)
+                for name in file.keys()  # noqa: SIM118 (not a dict)
+            }
+
+    def encode(
+        self, mel: Tensor, silence: Memory | None = None, positions: Tensor | None = None
+    ) -> tuple[Memory, Memory]:
+        """Hear log-mel spectrograms shaped (clips, bins, frames), two frames to a position.
+
+        ``positions`` may rise in strides: each then stands for those up to the next one, and past
+        the end of ``mel`` its last sound goes on. Returns the encoder's own memory, and the memory
+        for the decoder.
+        """
+        x = mel.to(self._device, self._dtype).mT
+        for name, stride in (("encoder.conv1", 1), ("encoder.conv2", 2)):
+            weight, bias = self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
+            windows = functional.pad(x, (0, 0, 1, 1)).unfold(1, 3, stride).flatten(2)
+            x = functional.gelu(functional.linear(windows, weight.flatten(1), bias))
+        if positions is None:
+            positions = torch.arange(x.shape[1])
+        else:
+            x = x[:, positions.clamp(max=x.shape[1] - 2)]  # the very last one sees the padding
+        x = x.float() + self._weights["encoder.embed_positions.weight"][positions]
+        log_weight = positions.diff(append=positions[-1:] + 1).log().to(self._device)
+        own = Memory([], log_weight)
+        for depth, layer in enumerate(self._encoder):
+            normal = self._norm(x, f"{layer}self_attn_layer_norm")
+            own.layers.append(self._keys_values(normal, f"{layer}self_attn"))
+            x = x + self._attend(normal, f"{layer}self_attn", depth, own, silence)
+            x = x + self._feed_forward(x, layer)
+        x = self._norm(x, "encoder.layer_norm")
+        heard = [self._keys_values(x, f"{layer}encoder_attn") for layer in self._decoder]
+        return own, Memory(heard, log_weight)
+
+    def decode(
+        self,
+        tokens: Tensor,
+        heard: Memory,
+        silence: Memory | None = None,
+        preamble: Memory | None = None,
+    ) -> tuple[Tensor, Memory]:
+        """Read tokens shaped (clips, length) that follow ``preamble``.
+
+        Returns the probabilities of the next token, and the decoder's own memory.
+        """
+        start, length = len(preamble.log_weight) if preamble else 0, tokens.shape[1]
+        future = torch.full((length, length), -torch.inf).triu(1)
+        x, own = self._read(tokens, range(start, start + length), future, heard, silence, preamble)
+        return self._next_token(x[:, -1]), own
+
+    def decode_each(
+        self, tokens: Tensor, heard: Memory, silence: Memory, preambles: Sequence[Memory]
+    ) -> Tensor:
+        """Do as `decode` would for each preamble and its one token, shaped (clips, preambles).
+
+        The weights are read only once. Returns probabilities shaped (preambles, clips, tokens).
+        """
+        lengths = [len(preamble.log_weight) for preamble in preambles]
+        apart = torch.eye(len(preambles)).log()
+        layers = [
+            (torch.cat([k for k, _ in layer], 2), torch.cat([v for _, v in layer], 2))
+            for layer in zip(*(preamble.layers for preamble in preambles), strict=True)
+        ]
+        visible = apart.repeat_interleave(torch.tensor(lengths), 1).repeat(len(tokens), 1)
+        joined = Memory(layers, visible.to(self._device))
+        x, _ = self._read(tokens, lengths, apart, heard, silence, joined)
+        return self._next_token(x).transpose(0, 1)
+
+    def _read(
+        self,
+        tokens: Tensor,
+        positions: Sequence[int],
+        mask: Tensor,
+        heard: Memory,
+        silence: Memory | None,
+        preamble: Memory | None,
+    ) -> tuple[Tensor, Memory]:
+        x = self._weights["decoder.embed_tokens.weight"][tokens.to(self._device)].float()
+        x = x + self._weights["decoder.embed_positions.weight"][list(positions)]
+        own, mask = Memory([], x.new_zeros(len(positions))), mask.to(self._device)
+        for depth, layer in enumerate(self._decoder):
+            normal = self._norm(x, f"{layer}self_attn_layer_norm")
+            own.layers.append(self._keys_values(normal, f"{layer}self_attn"))
+            x = x + self._attend(normal, f"{layer}self_attn", depth, own, preamble, mask)
+            normal = self._norm(x, f"{layer}encoder_attn_layer_norm")
+            x = x + self._attend(normal, f"{layer}encoder_attn", depth, heard, silence)
+            x = x + self._feed_forward(x, layer)
+        return x, own
+
+    def _next_token(self, x: Tensor) -> Tensor:
+        vocabulary = self._weights["decoder.embed_tokens.weight"]
+        logits = functional.linear(self._norm(x, "decoder.layer_norm"), vocabulary)
+        return logits.float().softmax(-1).cpu()
+
+    def _linear(self, x: Tensor, name: str) -> Tensor:
+        weight, bias = self._weights[f"{name}.weight"], self._weights.get(f"{name}.bias")
+        return functional.linear(x, weight, bias)
+
+    def _norm(self, x: Tensor, name: str) -> Tensor:
+        weight, bias = self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
+        return functional.layer_norm(x.to(self._dtype), x.shape[-1:], weight, bias)
+
+    def _feed_forward(self, x: Tensor, layer: str) -> Tensor:
+        wide = self._linear(self._norm(x, f"{layer}final_layer_norm"), f"{layer}fc1")
+        return self._linear(functional.gelu(wide), f"{layer}fc2")
+
+    def _project(self, x: Tensor, name: str) -> Tensor:
+        by_head = self._linear(x, name).view(*x.shape[:2], self._heads, -1).permute(2, 0, 1, 3)
+        return by_head.to(torch.float32, memory_format=torch.contiguous_format, copy=True)
+
+    def _keys_values(self, x: Tensor, name: str) -> tuple[Tensor, Tensor]:
+        return self._project(x, f"{name}.k_proj"), self._project(x, f"{name}.v_proj")
+
+    def _attend(
+        self,
+        x: Tensor,
+        name: str,
+        depth: int,
+        own: Memory,
+        shared: Memory | None,
+        mask: Tensor | float = 0,
+    ) -> Tensor:
+        """Attend to the positions that all clips share, and to each clip's own."""
+        queries = self._project(x, f"{name}.q_proj")
+        queries *= queries.shape[-1] ** -0.5
+        keys, values = own.layers[depth]
+        logits = queries @ keys.mT + (own.log_weight + mask)
+        if shared is None:
+            mixed = logits.softmax(-1) @ values
+        else:
+            # With the clips folded into the queries, nothing shared is copied for each clip.
+            shared_keys, shared_values = (each[:, 0] for each in shared.layers[depth])
+            far = torch.baddbmm(shared.log_weight, queries.flatten(1, 2), shared_keys.mT)
+            weights = torch.cat([logits.flatten(1, 2), far], -1).softmax(-1)
+            near, far = weights.tensor_split([keys.shape[2]], -1)
+            mixed = near.view(logits.shape) @ values + (far @ shared_values).view(queries.shape)
+        joined = mixed.permute(1, 2, 0, 3).to(self._dtype, memory_format=torch.contiguous_format)
+        return self._linear(joined.flatten(2), f"{name}.out_proj")

@@ -1,0 +1,104 @@
+"""Cutting a trial's recording into the sounds that could be answers."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from eyespy.speech.audio import Samples
+from eyespy.speech.timing.edges import EdgeFinder, Edges
+from eyespy.speech.timing.spectra import PER_MS, fit_tones, without_tones
+from eyespy.speech.timing.syllables import Core, find_cores
+from eyespy.study.settings.tasks import Verbal
+
+_PAUSE_MS = 200  # a longer gap between cores is not inside a word
+_FAINT = 0.02  # 17 dB under the sound next to it: an echo, or the lips
+_ELSEWHERE = 0.001  # 30 dB under the loudest, which may be a cough: another room
+_MARGIN_MS = 120
+_MOST_UTTERANCES, _MOST_SPLITS = 8, 2
+
+
+@dataclass(frozen=True, eq=False)
+class Cut:
+    """A stretch of sound for the recogniser."""
+
+    clip: Samples
+    core: slice
+    """The samples of ``clip`` from the first core to the last."""
+    edges: Edges
+    voiced: bool
+    strength: float
+    """Peak power times voiced duration."""
+
+
+@dataclass(frozen=True)
+class Utterance:
+    """Cores with no pause between them: one word, or "uh" and a word, or several words."""
+
+    whole: Cut
+    splits: list[tuple[Cut, Cut]]
+    """The sound before and after each gap between cores."""
+
+    @property
+    def cuts(self) -> list[Cut]:
+        return [self.whole, *(cut for split in self.splits for cut in split)]
+
+
+def find_utterances(samples: Samples, verbal: Verbal) -> list[list[Utterance]]:
+    """Return, for each prompt, the utterances in a 16 kHz recording in time order."""
+    tones = fit_tones(samples, verbal)
+    cores = find_cores(samples, tones)
+    later_beeps_ms = [beep_ms for beep_ms, _ in verbal.windows_ms[1:]]
+    by_prompt: list[list[Core]] = [[] for _ in verbal.windows_ms]
+    for core in cores:
+        by_prompt[sum(core.peak_ms >= beep_ms for beep_ms in later_beeps_ms)].append(core)
+    if not cores:
+        return [[] for _ in by_prompt]
+    finder, cleaned = EdgeFinder(samples, tones), without_tones(samples, tones)
+
+    def cut(group: Sequence[Core], others: Sequence[Core]) -> Cut:
+        before = next((c for c in reversed(others) if c.end_ms < group[0].start_ms), None)
+        after = next((c for c in others if c.start_ms > group[-1].end_ms), None)
+        edges = finder.around(group[0], group[-1], before, after)
+        start_ms = max(edges.onset()[0] - _MARGIN_MS, before.end_ms + 20 if before else 0)
+        end_ms = min(edges.offset_ms + _MARGIN_MS, after.start_ms - 20 if after else 10**9)
+        start = int(min(start_ms, group[0].start_ms)) * PER_MS
+        return Cut(
+            cleaned[start : int(max(end_ms, group[-1].end_ms)) * PER_MS].copy(),
+            slice(group[0].start_ms * PER_MS - start, group[-1].end_ms * PER_MS - start),
+            edges,
+            any(core.voiced for core in group),
+            sum(core.power * core.voiced_ms for core in group),
+        )
+
+    def utterance(group: Sequence[Core], others: Sequence[Core]) -> Utterance:
+        gaps = range(1, len(group))[:_MOST_SPLITS]
+        splits = [(cut(group[:n], others), cut(group[n:], others)) for n in gaps]
+        return Utterance(cut(group, others), splits)
+
+    return [
+        [utterance(group, mine) for group in islice(_grouped(mine), _MOST_UTTERANCES)]
+        for mine in map(_worth_hearing, by_prompt)
+    ]
+
+
+def _worth_hearing(cores: Sequence[Core]) -> list[Core]:
+    """Keep the voiced cores; and the strongest of all, which may be a whisper or a hoarse word."""
+    voiced = [core for core in cores if core.voiced]
+    loudest = max((core.power for core in voiced), default=0)
+    kept: set[Core] = set()
+    for group in _grouped(voiced):
+        least = max(_ELSEWHERE * loudest, _FAINT * max(core.power for core in group))
+        kept |= {core for core in group if core.power >= least}
+    kept |= set(sorted(cores, key=lambda core: core.power * (core.end_ms - core.start_ms))[-1:])
+    return sorted(kept, key=lambda core: core.start_ms)
+
+
+def _grouped(cores: Sequence[Core]) -> Iterator[list[Core]]:
+    group: list[Core] = []
+    for core in cores:
+        if group and core.start_ms - group[-1].end_ms > _PAUSE_MS:
+            yield group
+            group = []
+        group.append(core)
+    if group:
+        yield group

@@ -1,0 +1,1 @@
+"""Handwritten digits: matching them to their scans, enlarging and smoothing."""

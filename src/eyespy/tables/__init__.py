@@ -1,1 +1,0 @@
-"""The join of gaze, answers and trials on one clock."""

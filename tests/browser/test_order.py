@@ -1,0 +1,59 @@
+import math
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from eyespy.browser.review.answers import Answer, listening_order
+from eyespy.browser.review.keys import word_keys
+
+
+def answer(trial, status="accepted", onset_doubtful=False, who="P01", seed=0, **others):
+    fields = {"prompt": 1, "wav": Path("x.wav"), "beep_ms": 0, "next_beep_ms": math.inf}
+    fields |= {"word": "1", "edges_ms": (1, 2), "counts": True, "audible": True} | others
+    return Answer(who, trial, status=status, onset_doubtful=onset_doubtful, seed=seed, **fields)
+
+
+def test_doubtful_words_come_first_and_practice_and_lost_recordings_never():
+    later = [answer(1, "empty"), answer(2, onset_doubtful=True)]
+    first = [answer(3, "doubtful"), answer(4, "doubtful", True)]
+    never = [answer(5), answer(6, "doubtful", counts=False), answer(7, "doubtful", audible=False)]
+    order = listening_order([*later, *never, *first], 0)
+    assert (set(order[:2]), set(order[2:])) == (set(first), set(later))
+    assert listening_order([answer(1, counts=False)], 100) == []
+
+
+@given(st.integers(0, 2**32), st.floats(0, 50))
+def test_the_sample_only_grows_with_more_people_or_a_larger_share(seed, percent):
+    few = [answer(n, seed=seed) for n in range(60)]
+    more = [answer(n, who="A00", seed=seed) for n in range(60)] + few
+    order = listening_order(few, percent)
+    assert [a for a in listening_order(more, percent) if a.participant == "P01"] == order
+    assert set(order) <= set(listening_order(few, 2 * percent))
+
+
+def test_any_start_of_the_queue_holds_an_unbiased_sample():
+    # A fifth of the accepted answers have doubtful onsets, and so come up whether sampled or not.
+    accepted = [answer(n, onset_doubtful=n % 5 == 0) for n in range(20_000)]
+    doubtful = [answer(n, "doubtful", prompt=2) for n in range(4000)]
+    order = listening_order(accepted + doubtful, 10)
+    assert len(order) == len(set(order))
+    for part in np.array_split(np.array(order), 2):
+        sample = [a for a in part if a.sampled(10)]
+        assert len(sample) == pytest.approx(1000, abs=4 * math.sqrt(20_000 * 0.05 * 0.95))
+        share = np.mean([a.onset_doubtful for a in sample])
+        assert share == pytest.approx(0.2, abs=4 * math.sqrt(0.2 * 0.8 / 1000))
+
+
+def test_words_get_the_keys_that_one_would_guess():
+    assert word_keys("0123456789") == {digit: digit for digit in "0123456789"}
+    colours = word_keys(["green", "grey", "red", "Écru", "apple", "A", "красный"])
+    assert list(colours.values()) == ["g", "y", "r", "e", "p", "a", "1"]
+
+
+@given(st.lists(st.text(min_size=1, max_size=6), unique=True, max_size=70))
+def test_no_two_words_share_a_key(words):
+    keys = [key for key in word_keys(words).values() if key]
+    assert len(set(keys)) == len(keys) == min(len(words), 62)
