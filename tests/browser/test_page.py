@@ -9,6 +9,7 @@ from selenium.webdriver.common.keys import Keys
 from eyespy.pipeline.analyze import analyze
 from eyespy.study.folder import Study
 from eyespy.study.judgements import decisions_file, read_decisions
+from eyespy.study.keys import SessionKey
 from tests.browser.browser import Page, serving
 from tests.stimuli.studies import edited
 
@@ -94,7 +95,7 @@ def test_a_listener_works_through_other_words_by_keyboard(analysed, browser):
         page.press("r", Keys.PAGE_UP, "-", Keys.BACKSPACE)
         assert (page.key, page.text("verdict")) == (first, "Saved as: red")
         page.press(Keys.BACKSPACE)
-        assert (page.key, read_decisions(study, "P01")) == (first, {})
+        assert (page.key, read_decisions(study, SessionKey("P01", "verbal"))) == (first, {})
 
         held = (
             "dispatchEvent(new KeyboardEvent('keydown', {key: 'r', repeat: true, bubbles: true}))"
@@ -112,12 +113,12 @@ def test_a_listener_works_through_other_words_by_keyboard(analysed, browser):
         page.drag(5500, 5000, span_ms=(4200, 1000 * len(samples) / rate_hz))
         browser.find_elements(By.CSS_SELECTOR, "#words button")[2].click()
         page.wait(lambda: page.text("count") != count)
-        made = read_decisions(study, "P01")[empty[1:]]
+        made = read_decisions(study, SessionKey("P01", "verbal"))[empty[1:]]
         assert made.answer == "blue"
         assert (made.onset_ms, made.offset_ms) == pytest.approx((5000, 5500), abs=5)
 
-        page.press(*"-" * (10 - len(read_decisions(study, "P01"))))
+        page.press(*"-" * (10 - len(read_decisions(study, SessionKey("P01", "verbal")))))
         assert page.text("notice").startswith("Nothing is left")
-        assert first[1:] in read_decisions(study, "P01")
+        assert first[1:] in read_decisions(study, SessionKey("P01", "verbal"))
     page.press(Keys.BACKSPACE)
     assert "has stopped" in page.text("notice") and page.text("count") == "10 of 10 checked"

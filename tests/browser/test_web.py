@@ -11,6 +11,7 @@ from eyespy.browser.review.web import web_app
 from eyespy.cli.app import main
 from eyespy.study.folder import Study
 from eyespy.study.judgements import read_decisions
+from eyespy.study.keys import SessionKey
 from tests.stimuli.studies import edited
 
 
@@ -87,7 +88,10 @@ def test_only_a_sampled_answer_counts_towards_the_error_rate(analysed):
         desk = Desk(analysed, percent)
         assert not desk.is_done(key)
         web_app(desk, "secret").test_client().put(path, json=verdict)
-        assert read_decisions(Study.open(analysed), key[0])[key[1:]].audit == audit
+        assert (
+            read_decisions(Study.open(analysed), SessionKey(key[0], "verbal"))[key[1:]].audit
+            == audit
+        )
         assert Desk(analysed, percent).is_done(key)
 
 

@@ -13,6 +13,7 @@ from eyespy.lab.roster import rate_session
 from eyespy.sessions.exclusions import LISTED
 from eyespy.sessions.roll import call_roll
 from eyespy.study.judgements import read_rating
+from eyespy.study.keys import SessionKey
 from eyespy.study.settings.study import Settings
 from eyespy.tasks.admission import Waivers, exclusive
 from eyespy.tasks.assignment import Assignment, assign
@@ -102,7 +103,7 @@ def test_rehearsals_make_way_for_a_real_session_and_never_join_it(lab):
 
     assert [folder.name for folder in lab.study.session_folders()] == ["viewing"]
     assert summary.kind == "real" and (summary.set_aside / "data/manual/journal.jsonl").is_file()
-    assert read_rating(lab.study, "P01", "viewing") is None
+    assert read_rating(lab.study, SessionKey("P01", "viewing")) is None
     with pytest.raises(InputError, match="has real sessions"):
         lab.run("manual", dummy=True)
 

@@ -121,7 +121,7 @@ def recover_session(study: Path | str, task: str, participant: str) -> Summary:
 def with_simulated_host(study: Study) -> Study:
     """Return the study with an address that is no network's, for the simulated Host PC."""
     tracker = study.rig.tracker.model_copy(update={"address": "simulated"})
-    return replace(study, rig=study.rig.model_copy(update={"tracker": tracker}))
+    return replace(study, given_rig=study.rig.model_copy(update={"tracker": tracker}))
 
 
 def _admit(

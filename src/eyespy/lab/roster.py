@@ -61,7 +61,7 @@ def study_status(study: Path | str) -> Status:
 
 def _row(study: Study, session: SessionRecord) -> tuple[object, ...]:
     start = session.start
-    rating = read_rating(study, start.participant, start.task)
+    rating = read_rating(study, start.key)
     to_do: str | None
     if not session.finished:
         to_do = "resume"

@@ -13,6 +13,7 @@ from eyespy.sessions.exclusions import first_reason
 from eyespy.sessions.facts import LEFT_OUT, counted
 from eyespy.stimuli.contrast import describe_conditions
 from eyespy.study.judgements import read_rating
+from eyespy.study.keys import SessionKey
 from eyespy.study.participants import participant_table
 from eyespy.study.settings.stimuli import Condition
 
@@ -23,7 +24,7 @@ _OF_QUALITY = ["data_loss", "validation_mean_deg", "window_rms_s2s_deg", "window
 def describe_study(sessions: StudyTables, trials: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """Return the tables of sessions, participants, conditions, recordings and quality."""
     table, quality = sessions.table("session"), sessions.gaze_table("quality")
-    ratings = [read_rating(sessions.study, *key) for key in table[_SESSION].to_numpy()]
+    ratings = [read_rating(sessions.study, SessionKey(*key)) for key in table[_SESSION].to_numpy()]
     table.insert(5, "rating", [rating.grade if rating else "unrated" for rating in ratings])
     means = pd.DataFrame(columns=[*_SESSION, *_OF_QUALITY], dtype=float)
     if len(quality):

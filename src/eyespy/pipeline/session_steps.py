@@ -181,7 +181,7 @@ def _join(steps: SessionSteps, session: SessionRecord) -> Tables:
     tables = {"session": describe_session(session).assign(relabelled="; ".join(sorted(corrected)))}
     closes_ms = []
     if start.task == "verbal":
-        decisions = read_decisions(study, start.participant)
+        decisions = read_decisions(study, start.key)
         valid = answer_rows.valid_decisions(session, decisions)
         heard = steps.speech.table("heard")
         tables["answers"] = answer_rows.spoken_answers(session, rows, heard, valid)

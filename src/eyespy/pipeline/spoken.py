@@ -52,6 +52,6 @@ def _read(steps: SessionSteps) -> Spoken:
         session,
         {trial.trial: session.folder / trial.wav for trial in session.trials if trial.wav},
         steps.speech.table("heard"),
-        valid_decisions(session, read_decisions(steps.study, session.start.participant)),
+        valid_decisions(session, read_decisions(steps.study, session.start.key)),
         steps.joined.table("answers"),
     )

@@ -92,7 +92,7 @@ def analysis_lock(study: Study) -> Iterator[None]:
 
 def study_tables(study: Study, *, jobs: int = -1, cluster: str | None = None) -> StudyTables:
     """Run the per-session steps whose inputs changed, and return the study's tables."""
-    study = Study(study.root.resolve(), study.settings, study.rig)
+    study = Study(study.root.resolve(), study.settings, study.given_rig)
     choice, labels = call_roll(study), read_labels(study)
     with analysis_lock(study):
         planned = {folder: SessionSteps.plan(study, folder, labels) for folder in choice.used}

@@ -94,7 +94,7 @@ def _objection(study: Study, folder: Path, start: SessionStart, kind: Kind) -> s
     if folder != study.data / start.participant / start.task:
         return f"its journal says that it belongs in data/{start.participant}/{start.task}"
     try:
-        rating = read_rating(study, start.participant, start.task)
+        rating = read_rating(study, start.key)
     except InputError as fault:
         return str(fault)
     return f"rated {rating.grade}" if rating and rating.grade != "good" else None

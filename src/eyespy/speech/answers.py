@@ -92,7 +92,7 @@ def find_answers(
 def _recogniser(answers: Answers) -> tuple["Recogniser | None", str]:
     try:
         folder = find_model(answers.model)
-        from eyespy.speech import recogniser  # brings in torch, which takes a second
+        from eyespy.speech.recognition import recogniser  # brings in torch, which takes a second
 
         return recogniser.load(folder, answers.model_dump_json()), ""
     except NoModel as fault:

@@ -6,6 +6,7 @@ from typing import Self
 
 from eyespy.common.errors import InputError
 from eyespy.common.files import require_safe_name
+from eyespy.study.keys import FIRST_SESSION, SessionKey
 from eyespy.study.session import JOURNAL
 from eyespy.study.settings.base import read_settings
 from eyespy.study.settings.rig import Rig
@@ -23,7 +24,8 @@ class Study:
 
     root: Path
     settings: Settings
-    rig: Rig
+    given_rig: Rig | None
+    """A study that only analyses needs none."""
 
     @classmethod
     def open(cls, folder: Path | str) -> Self:
@@ -37,7 +39,17 @@ class Study:
                 "Check the path, or make a study with 'eyespy init'."
             )
         settings = read_settings(root / "study.toml", Settings)
-        return cls(root, settings, read_settings(root / "rig.toml", Rig))
+        rig = root / "rig.toml"
+        return cls(root, settings, read_settings(rig, Rig) if rig.exists() else None)
+
+    @property
+    def rig(self) -> Rig:
+        if self.given_rig is None:
+            raise InputError(
+                f"{self.root / 'rig.toml'}: there is no such file, and this command needs the "
+                "lab's screen and devices. Copy one from a study that 'eyespy init' made."
+            )
+        return self.given_rig
 
     @property
     def stimuli(self) -> Path:
@@ -59,8 +71,10 @@ class Study:
     def review_folder(self, participant: str) -> Path:
         return self.root / "review" / require_safe_name(participant, "a participant's code")
 
-    def session_folder(self, participant: str, task: str) -> Path:
-        return self.data / require_safe_name(participant, "a participant's code") / task
+    def session_folder(self, participant: str, task: str, session: str = FIRST_SESSION) -> Path:
+        require_safe_name(participant, "a participant's code")
+        require_safe_name(session, "a session's name")
+        return self.data / SessionKey(participant, task, session).path
 
     def session_folders(self) -> list[Path]:
         """Return every folder under data/ that has a journal, sorted by participant and task."""

@@ -1,6 +1,8 @@
 """The one place where degrees of visual angle and pixels are converted."""
 
 import math
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -29,3 +31,24 @@ def direction_deg(
     azimuth = np.arctan2(x_mm, screen.distance_mm)
     elevation = np.arctan2(y_mm, np.hypot(screen.distance_mm, x_mm))
     return np.degrees(azimuth), np.degrees(elevation)
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """What is known of the screen that a session ran on."""
+
+    screen_px: tuple[int, int]
+    screen: Screen | None = None
+    """Its size and distance, where a rig gives them."""
+    px_per_deg: float | None = None
+    """Otherwise the resolution that the recording gives, if any."""
+
+    @classmethod
+    def of(cls, screen: Screen) -> Self:
+        return cls((screen.width_px, screen.height_px), screen)
+
+    def size_px(self, size_deg: float) -> float | None:
+        """Return the pixels that span ``size_deg``, or None if no degree is known."""
+        if self.screen:
+            return size_px(self.screen, size_deg)
+        return round(self.px_per_deg * size_deg) if self.px_per_deg else None

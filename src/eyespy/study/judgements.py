@@ -9,6 +9,7 @@ from typing import Literal
 
 from eyespy.study import journal
 from eyespy.study.folder import Study
+from eyespy.study.keys import FIRST_SESSION, SessionKey
 from eyespy.study.records import Entry
 
 Grade = Literal["good", "fair", "poor"]
@@ -16,6 +17,7 @@ Grade = Literal["good", "fair", "poor"]
 
 class Rating(Entry):
     task: str
+    session: str = FIRST_SESSION
     grade: Grade
     note: str = ""
 
@@ -23,6 +25,9 @@ class Rating(Entry):
 class Decision(Entry):
     """A listener's verdict on one answer. Times count from the start of the WAV."""
 
+    task: str = "verbal"
+    """Version 1 of the format names neither task nor session: there was only this one."""
+    session: str = FIRST_SESSION
     trial: int
     prompt: int
     wav_digest: str
@@ -46,17 +51,22 @@ def save_rating(study: Study, participant: str, rating: Rating) -> None:
     journal.append(study.review_folder(participant) / "ratings.jsonl", rating.model_dump())
 
 
-def read_rating(study: Study, participant: str, task: str) -> Rating | None:
-    entries = journal.read(study.review_folder(participant) / "ratings.jsonl")
-    return next((Rating(**entry) for entry in reversed(entries) if entry["task"] == task), None)
+def read_rating(study: Study, key: SessionKey) -> Rating | None:
+    entries = journal.read(study.review_folder(key.participant) / "ratings.jsonl")
+    ratings = (Rating(**entry) for entry in reversed(entries))
+    return next((each for each in ratings if _is_about(each, key)), None)
 
 
 def save_decision(study: Study, participant: str, decision: Decision) -> None:
     journal.append(decisions_file(study, participant), decision.model_dump())
 
 
-def read_decisions(study: Study, participant: str) -> dict[tuple[int, int], Decision]:
-    """Return the standing verdict for each (trial, prompt) of the verbal task."""
-    every = (Decision(**entry) for entry in journal.read(decisions_file(study, participant)))
-    latest = {(decision.trial, decision.prompt): decision for decision in every}
-    return {key: decision for key, decision in latest.items() if not decision.undone}
+def read_decisions(study: Study, key: SessionKey) -> dict[tuple[int, int], Decision]:
+    """Return the latest verdict on each (trial, prompt) of a session, unless it was undone."""
+    every = (Decision(**entry) for entry in journal.read(decisions_file(study, key.participant)))
+    latest = {(each.trial, each.prompt): each for each in every if _is_about(each, key)}
+    return {answer: decision for answer, decision in latest.items() if not decision.undone}
+
+
+def _is_about(entry: Rating | Decision, key: SessionKey) -> bool:
+    return (entry.task, entry.session) == (key.task, key.session)

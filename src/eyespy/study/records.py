@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from eyespy.study.keys import FIRST_SESSION, SessionKey
 from eyespy.study.settings.tasks import Task
 
 Kind = Literal["real", "pilot", "simulated"]
@@ -41,6 +42,7 @@ class SessionStart(Entry):
     entry: Literal["session"] = "session"
     participant: str
     task: Task
+    session: str = FIRST_SESSION
     kind: Kind
     """Any session with the dummy tracker or the autopilot is simulated."""
     started: str
@@ -56,6 +58,10 @@ class SessionStart(Entry):
     overrides: tuple[str, ...] = ()
     """The safeguards that the experimenter waived."""
     order: tuple[Planned, ...] = ()
+
+    @property
+    def key(self) -> SessionKey:
+        return SessionKey(self.participant, self.task, self.session)
 
 
 class PartStart(Entry):

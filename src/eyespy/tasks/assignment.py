@@ -81,7 +81,7 @@ def usable_assignments(
             or not session.finished
         ):
             continue
-        rating = read_rating(study, start.participant, start.task)
+        rating = read_rating(study, start.key)
         if folded(start.participant) not in excluded and (not rating or rating.grade == "good"):
             taken[start.participant] = assignment_of(session)
     return list(taken.values())

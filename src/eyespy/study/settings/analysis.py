@@ -31,5 +31,5 @@ class Exclude(Section):
     participants: tuple[str, ...] = ()
     """Codes of people to leave out, for example ["P07"]."""
     stimuli: tuple[str, ...] = ()
-    trials: tuple[Annotated[str, Field(pattern=r"^[^/]+/[a-z]+/\d+$")], ...] = ()
+    trials: tuple[Annotated[str, Field(pattern=r"^[^/]+/[^/]+/\d+$")], ...] = ()
     """Single trials as participant/task/trial, for example ["P03/verbal/17"]."""

@@ -95,3 +95,20 @@ class Viewing(Section):
     """How long each picture stays."""
     noise_ms: Pause = 1000
     """How long the noise image stays before and after each picture."""
+
+
+class Listen(Section):
+    window_ms: tuple[float, Positive] | None = Field(None, examples=[[0, 3000]])
+    """When the answer window opens and closes, from the trial's onset. Without it, the window is
+    the whole trial."""
+    expect: str | None = Field(None, examples=["{name}"])
+    """The right answer; {column} stands for a variable of the trial."""
+    every_word: bool = False
+    """Time every word that is said in the window, not only the first."""
+
+
+class TaskTable(Section):
+    item: str | None = Field(None, examples=["picture"])
+    """The variable that names each trial's stimulus."""
+    listen: tuple[Listen, ...] = ()
+    """One table for each spoken answer of a trial."""

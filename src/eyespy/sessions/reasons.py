@@ -1,0 +1,44 @@
+"""Why something is left out of the results: a code for programs, and a sentence for people."""
+
+from enum import Enum
+
+
+class Reason(Enum):
+    """The name is the code in left_out.csv, and the value is the sentence or its pattern."""
+
+    OTHER_KIND = "a {kind} session beside {others} ones"
+    RATED = "rated {grade}"
+    LISTED = "listed under [exclude] in study.toml"
+    OTHER_DESIGN = "ran with other {what} than most sessions"
+    MISPLACED = "its {record} says that it belongs in {folder}"
+    UNREADABLE = "{fault}"
+
+    PRACTICE = "practice trial"
+    SKIPPED = "skipped by the operator"
+    STARTED_ANEW = "started anew before it ended"
+    NEVER_RECORDED = "announced, but never recorded"
+
+    NO_RECORDING = "no recording holds the trial"
+    NO_EYE = "the eye was not recorded"
+    GAZE_LOST = "over {share:.0%} of gaze lost"
+    DRIFT = "drift of {limit_deg:g} degrees or more"
+
+    OTHER_EYE = "the other eye"
+    BEFORE_STIMULUS = "began before the stimulus"
+    NO_POSITION = "no position"
+    OFF_SCREEN = "off the screen"
+
+    DOUBTFUL = "doubtful and not yet reviewed"
+    LATE = "late"
+    DOUBTFUL_ONSET = "doubtful onset"
+
+    @property
+    def code(self) -> str:
+        return self.name.lower()
+
+    def text(self, **details: object) -> str:
+        return self.value.format(**details)
+
+
+ROUTINE = frozenset({Reason.OTHER_KIND, Reason.RATED, Reason.LISTED})
+"""A session that is left out for one of these needs no warning: people expect it."""
