@@ -71,3 +71,18 @@ def test_a_screen_twice_as_wide_as_its_distance_spans_a_right_angle():
     assert geometry.size_deg(screen, 1000) == pytest.approx(90)
     corner = geometry.direction_deg(screen, 1000, 0)
     assert corner == pytest.approx((45, -math.degrees(math.atan(2**-0.5))))
+
+
+def test_a_study_of_its_own_tasks_inherits_nothing_from_the_digit_study(tmp_path):
+    file = tmp_path / "study.toml"
+    file.write_text(
+        'tasks = ["adopted"]\n[adopt]\nonset = "GO"\n'
+        "[[task.adopted.listen]]\nwindow_ms = [0, 1500]\n"
+        "[[task.adopted.listen]]\nwindow_ms = [4500, 5500]\n"
+    )
+    settings = read_settings(file, Settings)
+    assert (settings.conditions, settings.answers.words) == ((), {})
+    assert settings.task["adopted"].listen[1].window_ms == (4500, 5500)
+    file.write_text(settings_text(settings), encoding="utf-8")
+    assert read_settings(file, Settings).model_dump() == settings.model_dump()
+    assert len(Settings().answers.words) == 10

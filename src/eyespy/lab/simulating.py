@@ -98,7 +98,7 @@ def _plan_people(catalogue: Catalogue, count: int, seed: int) -> list[list[Sessi
         people.append(
             [
                 plan_session(catalogue, f"P{number:02}", task, "simulated", taken[-1], own_seed)
-                for task in dict.fromkeys(study.settings.tasks)
+                for task in dict.fromkeys(study.settings.short_tasks)
             ]
         )
     for start in people[0]:

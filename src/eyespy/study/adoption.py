@@ -25,7 +25,11 @@ class Adoption(Entry):
     """The copy's name in the session folder."""
     screen_px: tuple[int, int]
     files: dict[str, str]
-    """Where each file that the messages name was copied to, counted from the study folder."""
+    """Where each file that the messages name was copied to, counted from the study folder.
+
+    The keys are the names as written. A file that was not found has no entry."""
+    digests: tuple[str, ...] = ()
+    """What tells this recording from any other, in each form in which it was found."""
 
     @property
     def key(self) -> SessionKey:

@@ -6,6 +6,7 @@ from typing import Self
 
 from eyespy.common.errors import InputError
 from eyespy.common.files import require_safe_name
+from eyespy.study.adoption import ADOPTION
 from eyespy.study.keys import FIRST_SESSION, SessionKey
 from eyespy.study.session import JOURNAL
 from eyespy.study.settings.base import read_settings
@@ -79,3 +80,7 @@ class Study:
     def session_folders(self) -> list[Path]:
         """Return every folder under data/ that has a journal, sorted by participant and task."""
         return sorted(path.parent for path in self.data.glob(f"*/*/{JOURNAL}"))
+
+    def adopted_folders(self) -> list[Path]:
+        """Return the folders of the sessions that another program ran, sorted likewise."""
+        return sorted(path.parent for path in self.data.glob(f"*/*/{ADOPTION}"))

@@ -70,7 +70,7 @@ def read_stimuli(study: Study) -> tuple[pd.DataFrame, tuple[Stimulus, ...]]:
             if isinstance(cell, str)
         }
         try:
-            stimulus = _stimulus(cells, int(line), study.settings.tasks, answers)
+            stimulus = _stimulus(cells, int(line), study.settings.short_tasks, answers)
         except ValueError as fault:
             raise InputError(f"{path}, line {line}: {fault}") from None
         # Windows and macOS would give names that differ only in case the same file.

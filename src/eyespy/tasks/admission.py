@@ -81,7 +81,7 @@ def checked_code(study: Study, participant: str) -> str:
 
 
 def checked_task(study: Study, task: str) -> Task:
-    for known in study.settings.tasks:
+    for known in study.settings.short_tasks:
         if known == task.lower():
             return known
     raise InputError(

@@ -56,13 +56,14 @@ class Section(BaseModel):
             if name in tidy:
                 raise ValueError(f"'{name}' is given twice; keep one")
             kind = cls.model_fields[name].annotation if name in cls.model_fields else None
-            tidy[name] = _as_listed(value, kind)
+            tidy[name] = as_listed(value, kind)
         return tidy
 
 
-def _as_listed(value: Any, kind: Any) -> Any:
+def as_listed(value: Any, kind: Any) -> Any:
+    """Return ``value`` as the type ``kind`` spells it, if that lists its words."""
     if get_origin(kind) is tuple and isinstance(value, list):
-        return [_as_listed(item, get_args(kind)[0]) for item in value]
+        return [as_listed(item, get_args(kind)[0]) for item in value]
     words = get_args(kind) if get_origin(kind) is Literal else ()
     typed = unicodedata.normalize("NFKC", str(value)).strip().lower()
     return next((word for word in words if str(word).lower() == typed), value)
@@ -148,6 +149,10 @@ def _lines(section: Section, prefix: str, *, explain: bool) -> list[str]:
                 first = explain and index == 0
                 tables += ["", *(comment if first else []), f"[[{inner}]]"]
                 tables += _lines(item, f"{inner}.", explain=first)
+        elif _section_in(field.annotation) and not isinstance(value, tuple):
+            for key, item in (value or {}).items():
+                tables += ["", *comment, f"[{inner}.{key}]"]
+                tables += _lines(item, f"{inner}.{key}.", explain=explain)
         elif isinstance(value, dict):
             tables += ["", *comment, f"[{inner}]", tomlkit.dumps(plain[name]).rstrip()]
         elif value is not None:

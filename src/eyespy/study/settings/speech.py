@@ -20,9 +20,7 @@ class Answers(Section):
     """The recogniser: a Whisper model's name on huggingface.co, or a folder that holds one."""
     min_confidence: Share = 0.6
     """An answer with less confidence than this is doubtful, and waits for a listener."""
-    words: dict[str, tuple[str, ...]] = Field(
-        default_factory=lambda: dict(DIGIT_WORDS), min_length=1
-    )
+    words: dict[str, tuple[str, ...]] = Field(default_factory=lambda: dict(DIGIT_WORDS))
     """Each answer as the tables write it, with the words that people say for it."""
 
     @field_validator("language")

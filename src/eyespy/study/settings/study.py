@@ -1,24 +1,30 @@
 """study.toml as a whole."""
 
-from typing import Self
+from typing import Any, Self, get_args
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
+from eyespy.common.errors import spelling_hint
+from eyespy.study.settings.adopt import ADOPTED_TASK, Adopt
 from eyespy.study.settings.analysis import Analysis, Exclude
-from eyespy.study.settings.base import FORMAT_VERSION, Section
+from eyespy.study.settings.base import FORMAT_VERSION, Name, Section, as_listed
 from eyespy.study.settings.speech import Answers
 from eyespy.study.settings.stimuli import THESIS_CONDITIONS, Condition, Stimuli
-from eyespy.study.settings.tasks import Manual, Procedure, Task, Verbal, Viewing
+from eyespy.study.settings.tasks import Manual, Procedure, Task, TaskTable, Verbal, Viewing
 from eyespy.study.settings.texts import Texts
 
 
 class Settings(Section):
     format_version: int = FORMAT_VERSION
     title: str = "Naming handwritten digits"
-    tasks: tuple[Task, ...] = Field(("verbal", "manual"), min_length=1)
-    """What each participant does, in order: any of verbal, manual and viewing."""
+    tasks: tuple[str, ...] = Field(("verbal", "manual"), min_length=1)
+    """What each participant does, in order: verbal, manual, viewing, or a [task.NAME]."""
+    adopt: Adopt | None = None
+    """How to read the recordings that `eyespy adopt` copied."""
+    task: dict[Name, TaskTable] = Field(default_factory=dict)
+    """The study's own tasks."""
     stimuli: Stimuli = Stimuli()
-    conditions: tuple[Condition, ...] = Field(THESIS_CONDITIONS, min_length=1)
+    conditions: tuple[Condition, ...] = THESIS_CONDITIONS
     """The viewing conditions. Each has a folder of images in stimuli/."""
     answers: Answers = Answers()
     procedure: Procedure = Procedure()
@@ -31,6 +37,45 @@ class Settings(Section):
     analysis: Analysis = Analysis()
     exclude: Exclude = Exclude()
     """What the analysis leaves out. The report counts all of it."""
+
+    @property
+    def short_tasks(self) -> tuple[Task, ...]:
+        """Those of ``tasks`` that [verbal], [manual] and [viewing] describe."""
+        known: dict[str, Task] = {name: name for name in get_args(Task)}
+        return tuple(known[name] for name in self.tasks if name in known)
+
+    @field_validator("tasks", mode="before")
+    @classmethod
+    def _short_tasks_in_any_case(cls, given: Any) -> Any:
+        return as_listed(given, tuple[Task, ...])
+
+    @model_validator(mode="after")
+    def _tasks_are_described(self) -> Self:
+        if taken := set(map(str.lower, self.task)) & set(get_args(Task)):
+            raise ValueError(f"task.{min(taken)}: [{min(taken)}] describes that task; rename yours")
+        known = [*get_args(Task), *self.task, ADOPTED_TASK]
+        for name in self.tasks:
+            if name not in known:
+                raise ValueError(
+                    f"tasks: '{name}' is not verbal, manual or viewing, and there is no "
+                    f"[task.{name}]. {spelling_hint(name, known)}".rstrip(". ")
+                )
+        return self
+
+    @model_validator(mode="after")
+    def _digit_defaults_only_for_short_tasks(self) -> Self:
+        if self.short_tasks:
+            if not self.conditions:
+                raise ValueError("conditions: the list is empty; give at least one")
+            if not self.answers.words:
+                raise ValueError("answers.words: the list is empty; give at least one")
+            return self
+        # Pydantic lets a validator return no other object, and this one is not yet in use.
+        if "conditions" not in self.model_fields_set:
+            self.__dict__["conditions"] = ()
+        if "words" not in self.answers.model_fields_set:
+            self.__dict__["answers"] = self.answers.model_copy(update={"words": {}})
+        return self
 
     @model_validator(mode="after")
     def _distinct_conditions(self) -> Self:
