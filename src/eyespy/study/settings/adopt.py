@@ -27,6 +27,8 @@ class Adopt(Section):
     """Likewise for the message that ends a trial."""
     audio_start: str | None = Field(None, examples=["MIC_ON"])
     """How the message begins that marks a WAV's first sample, if it is not ARECSTART."""
+    audio_file: str | None = Field(None, examples=["trial_{trial}.wav"])
+    """The WAV's name, if that message does not give it. {name} stands for a trial variable."""
     images: str | None = Field(None, examples=["stimuli/images"])
     """A folder in the study with a picture named after each stimulus."""
     areas: str | None = Field(None, examples=["stimuli/areas.csv"])
