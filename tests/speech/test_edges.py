@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from eyespy.speech.choice import first_answer, loudest_voice
+from eyespy.speech.listening import Listening
 from eyespy.speech.recognition.hearing import Hearing
 from eyespy.speech.timing.spectra import fit_tones, power_spectra, without_tones
 from eyespy.speech.timing.utterances import find_utterances
@@ -16,7 +17,7 @@ DEFAULT = Verbal()
 
 
 def edges(track, verbal=DEFAULT):
-    chosen = map(loudest_voice, find_utterances(track, verbal))
+    chosen = map(loudest_voice, find_utterances(track, Listening.of_verbal(verbal)))
     return [choice and choice.cut.edges for choice in chosen]
 
 
@@ -28,7 +29,10 @@ def test_power_spectra_match_scipy():
 
 def test_a_late_beep_is_subtracted():
     track = trial(snr_db=80, beeps=((37, 1000), (4611, 1000)))
-    assert without_tones(track, fit_tones(track, DEFAULT)).std() < track.std() / 10
+    assert (
+        without_tones(track, fit_tones(track, Listening.of_verbal(DEFAULT).tones)).std()
+        < track.std() / 10
+    )
 
 
 @settings(max_examples=30)
@@ -100,7 +104,8 @@ def test_a_breath_just_before_a_vowel_is_left_out_or_puts_the_onset_in_doubt():
 
 
 def test_of_two_unclear_sounds_the_much_louder_one_is_the_answer():
-    (utterances, _) = find_utterances(trial((600, vowel()), (4000, 0.15 * vowel())), DEFAULT)
+    track = trial((600, vowel()), (4000, 0.15 * vowel()))
+    (utterances, _) = find_utterances(track, Listening.of_verbal(DEFAULT))
     heard = {
         each.whole: Hearing(np.array([score, 0]), "a", 0.05, 0.05, False, np.zeros(1))
         for each, score in zip(utterances, (0.1, 0.3), strict=True)

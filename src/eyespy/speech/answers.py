@@ -10,6 +10,7 @@ import pandas as pd
 from eyespy.common.schemas import FLAG, INTEGER, NUMBER, TEXT, Schema, conform
 from eyespy.speech.audio import UnusableAudio, read_audio
 from eyespy.speech.choice import Candidate, first_answer, loudest_voice, speaking_level_db
+from eyespy.speech.listening import Listening, Window
 from eyespy.speech.recognition.model_files import NoModel, find_model
 from eyespy.speech.recognition.settling import Verdict, settle
 from eyespy.speech.timing.spectra import PER_MS, RATE_HZ
@@ -44,12 +45,14 @@ class _Prompt:
     """One answer window of one recording."""
 
     file: str
-    number: int
-    beep_ms: float
-    close_ms: float
+    window: Window
     problem: str
     audible_ms: float
     """How far the recording can be trusted to show that nothing was said."""
+
+    @property
+    def listed(self) -> bool:
+        return self.window.holds == "listed word"
 
     @property
     def cut_off(self) -> bool:
@@ -68,14 +71,29 @@ def find_answers(
     A bad file raises nothing: ``problem`` names the fault, and what could not be heard is doubtful.
     If no model is to be had, every answer is doubtful and ``attrs[MODEL_PROBLEM]`` says why.
     """
-    recogniser, model_problem = _recogniser(answers)
+    listening = Listening.of_verbal(verbal)
+    return hear_recordings([(Path(wav), listening) for wav in wavs], answers, file_done)
+
+
+def hear_recordings(
+    recordings: Sequence[tuple[Path, Listening]],
+    answers: Answers,
+    file_done: Callable[[], object] = lambda: None,
+) -> pd.DataFrame:
+    """Do as `find_answers`, with each recording's own windows and tones.
+
+    Speech in a window that holds no listed word has the status ``timed``, and no answer.
+    """
+    holds = {window.holds for _, listening in recordings for window in listening.windows}
+    only_timed = bool(holds) and "listed word" not in holds
+    recogniser, model_problem = (None, "") if only_timed else _recogniser(answers)
     prompts: list[_Prompt] = []
     choices: list[Candidate | None] = []
-    waiting: list[list[Utterance]] = []
-    for wav in wavs:
-        for prompt, utterances in _listen(Path(wav), verbal):
+    waiting: list[tuple[_Prompt, list[Utterance]]] = []
+    for wav, listening in recordings:
+        for prompt, utterances in _listen(wav, listening):
             prompts.append(prompt)
-            waiting.append(utterances)
+            waiting.append((prompt, utterances))
         if len(waiting) >= _PROMPTS_AT_ONCE:
             choices += _choose(waiting, recogniser, answers)
             waiting = []
@@ -99,8 +117,8 @@ def _recogniser(answers: Answers) -> tuple["Recogniser | None", str]:
         return None, str(fault)
 
 
-def _listen(wav: Path, verbal: Verbal) -> Iterator[tuple[_Prompt, list[Utterance]]]:
-    found: list[list[Utterance]] = [[] for _ in verbal.windows_ms]
+def _listen(wav: Path, listening: Listening) -> Iterator[tuple[_Prompt, list[Utterance]]]:
+    found: list[list[Utterance]] = [[] for _ in listening.windows]
     try:
         sound = read_audio(wav, RATE_HZ)
     except UnusableAudio as fault:
@@ -108,25 +126,31 @@ def _listen(wav: Path, verbal: Verbal) -> Iterator[tuple[_Prompt, list[Utterance
     else:
         problem, audible_ms = sound.problem, 0 if sound.silent else sound.duration_ms
         if not sound.silent:
-            found = find_utterances(sound.samples, verbal)
-            if audible_ms < (needed_ms := verbal.windows_ms[-1][1]):
+            found = find_utterances(sound.samples, listening)
+            if audible_ms < (needed_ms := max(each.closes_ms for each in listening.windows)):
                 problem = (
                     f"cut off: the sound ends after {audible_ms:.0f} ms, and the last answer "
                     f"window at {needed_ms:.0f} ms"
                 )
-    for number, (window, utterances) in enumerate(zip(verbal.windows_ms, found, strict=True), 1):
-        yield _Prompt(wav.name, number, *window, problem, audible_ms), utterances
+    for window, utterances in zip(listening.windows, found, strict=True):
+        yield _Prompt(wav.name, window, problem, audible_ms), utterances
 
 
 def _choose(
-    prompts: Sequence[list[Utterance]], recogniser: "Recogniser | None", answers: Answers
+    prompts: Sequence[tuple[_Prompt, list[Utterance]]],
+    recogniser: "Recogniser | None",
+    answers: Answers,
 ) -> list[Candidate | None]:
     if recogniser is None:
-        return [loudest_voice(utterances) for utterances in prompts]
-    cuts = [cut for utterances in prompts for each in utterances for cut in each.cuts]
+        return [loudest_voice(utterances) for _, utterances in prompts]
+    listed = [each for prompt, utterances in prompts if prompt.listed for each in utterances]
+    cuts = [cut for each in listed for cut in each.cuts]
     heard = dict(zip(cuts, recogniser.hear(cuts), strict=True))
     words = [word for said in answers.words.values() for word in said]
-    return [first_answer(utterances, heard, words) for utterances in prompts]
+    return [
+        first_answer(utterances, heard, words) if prompt.listed else loudest_voice(utterances)
+        for prompt, utterances in prompts
+    ]
 
 
 def _verdicts(choices: Sequence[Candidate | None]) -> dict[int, Verdict]:
@@ -156,14 +180,18 @@ def _rows(
     low_db, high_db = speaking_level_db([choice for choice in choices if choice])
     for n, (prompt, choice) in enumerate(zip(prompts, choices, strict=True)):
         verdict = verdicts.get(n)
-        row = {"file": prompt.file, "prompt": prompt.number, "problem": prompt.problem or None}
+        row = {
+            "file": prompt.file,
+            "prompt": prompt.window.prompt,
+            "problem": prompt.problem or None,
+        }
         if choice and choice.noise_like and verdict and not verdict.familiar:
             at_speaking_level = (
                 choice.cut.voiced and low_db < choice.cut.edges.headroom_db < high_db
             )
             choice = choice if at_speaking_level else None
         if choice is None:
-            unheard = prompt.audible_ms < prompt.close_ms + _LATE_ANSWER_MS * prompt.cut_off
+            unheard = prompt.audible_ms < prompt.window.closes_ms + _LATE_ANSWER_MS * prompt.cut_off
             status = "doubtful" if unheard else "empty"
             yield row | {"status": status, "late": False, "onset_doubtful": False}
         else:
@@ -173,7 +201,8 @@ def _rows(
 def _answer(
     prompt: _Prompt, choice: Candidate, verdict: Verdict | None, answers: Answers
 ) -> dict[str, object]:
-    word, cells = "", dict[str, object](status="doubtful")
+    word = ""
+    cells: dict[str, object] = {"status": "doubtful" if prompt.listed else "timed"}
     if choice.hearing and verdict:
         cut_short = choice.cut.edges.offset_ms > prompt.audible_ms - _CUT_SHORT_MS
         if cut_short:  # half of one word can be much like the whole of another
@@ -189,8 +218,8 @@ def _answer(
     return cells | {
         "onset_ms": onset_ms,
         "offset_ms": min(choice.cut.edges.offset_ms, round(prompt.audible_ms)),
-        "late": onset_ms > prompt.close_ms,
-        "onset_doubtful": poor or onset_ms <= prompt.beep_ms,
+        "late": onset_ms > prompt.window.closes_ms,
+        "onset_doubtful": poor or onset_ms <= prompt.window.opens_ms,
     }
 
 

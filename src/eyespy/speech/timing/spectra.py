@@ -13,7 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from eyespy.speech.audio import Samples
-from eyespy.study.settings.tasks import Verbal
+from eyespy.speech.listening import Tone
 
 RATE_HZ = 16000
 PER_MS = RATE_HZ // 1000
@@ -53,18 +53,18 @@ class Spectrogram:
     hz: Floats
 
 
-def fit_tones(samples: Samples, verbal: Verbal) -> list[Partial]:
-    """Measure each beep and error sound. One that was not played comes out weak, and harmless."""
-    partials = []
-    for beep_ms, close_ms in verbal.windows_ms:
-        partials += _fit_tone(samples, verbal.beep_hz, beep_ms, verbal.beep_ms)
-        partials += _fit_tone(samples, verbal.error_hz, close_ms, verbal.error_ms)
-    return partials
+def fit_tones(samples: Samples, tones: Sequence[Tone]) -> list[Partial]:
+    """Measure each tone. One that was not played comes out weak, and harmless."""
+    return [
+        partial
+        for tone in tones
+        for partial in _fit_tone(samples, tone.hz, tone.start_ms, tone.duration_ms)
+    ]
 
 
 def _fit_tone(samples: Samples, hz: float, at_ms: float, lasts_ms: float) -> list[Partial]:
     first, length = max(0, round((at_ms - _EARLY_MS) * PER_MS)), max(1, round(lasts_ms * PER_MS))
-    near = samples[first : round((at_ms + _LATE_MS) * PER_MS) + length]
+    near = samples[first : max(0, round((at_ms + _LATE_MS) * PER_MS) + length)]
     if len(near) <= length:
         return []
     turn = _turn(hz, len(near))

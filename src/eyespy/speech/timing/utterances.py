@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from itertools import islice
 
 from eyespy.speech.audio import Samples
+from eyespy.speech.listening import Listening, Window
 from eyespy.speech.timing.edges import EdgeFinder, Edges
 from eyespy.speech.timing.spectra import PER_MS, fit_tones, without_tones
 from eyespy.speech.timing.syllables import Core, find_cores
-from eyespy.study.settings.tasks import Verbal
 
 _PAUSE_MS = 200  # a longer gap between cores is not inside a word
 _FAINT = 0.02  # 17 dB under the sound next to it: an echo, or the lips
@@ -43,16 +43,15 @@ class Utterance:
         return [self.whole, *(cut for split in self.splits for cut in split)]
 
 
-def find_utterances(samples: Samples, verbal: Verbal) -> list[list[Utterance]]:
-    """Return, for each prompt, the utterances in a 16 kHz recording in time order."""
-    tones = fit_tones(samples, verbal)
+def find_utterances(samples: Samples, listening: Listening) -> list[list[Utterance]]:
+    """Return, for each window, the utterances in a 16 kHz recording in time order.
+
+    A window whose words are only timed has one at most: the first speech, or all running speech.
+    """
+    tones = fit_tones(samples, listening.tones or ())
     cores = find_cores(samples, tones)
-    later_beeps_ms = [beep_ms for beep_ms, _ in verbal.windows_ms[1:]]
-    by_prompt: list[list[Core]] = [[] for _ in verbal.windows_ms]
-    for core in cores:
-        by_prompt[sum(core.peak_ms >= beep_ms for beep_ms in later_beeps_ms)].append(core)
     if not cores:
-        return [[] for _ in by_prompt]
+        return [[] for _ in listening.windows]
     finder, cleaned = EdgeFinder(samples, tones), without_tones(samples, tones)
 
     def cut(group: Sequence[Core], others: Sequence[Core]) -> Cut:
@@ -75,10 +74,28 @@ def find_utterances(samples: Samples, verbal: Verbal) -> list[list[Utterance]]:
         splits = [(cut(group[:n], others), cut(group[n:], others)) for n in gaps]
         return Utterance(cut(group, others), splits)
 
-    return [
-        [utterance(group, mine) for group in islice(_grouped(mine), _MOST_UTTERANCES)]
-        for mine in map(_worth_hearing, by_prompt)
-    ]
+    def utterances(window: Window) -> list[Utterance]:
+        from_ms, until_ms = listening.reach_ms(window)
+        mine = [core for core in cores if from_ms <= core.peak_ms < until_ms]
+        if window.holds == "listed word":
+            mine = _worth_hearing(mine)
+            return [utterance(group, mine) for group in islice(_grouped(mine), _MOST_UTTERANCES)]
+        if not (mine := _from_first_voice(mine)):
+            return []
+        speech = mine if window.holds == "running speech" else next(_grouped(mine))
+        return [Utterance(cut(speech, mine), [])]
+
+    return [utterances(window) for window in listening.windows]
+
+
+def _from_first_voice(cores: Sequence[Core]) -> list[Core]:
+    """Keep the voiced cores from the first that is the speaker's, with no recogniser to ask."""
+    voiced = [core for core in cores if core.voiced]
+    loudest = max((core.power for core in voiced), default=0)
+    voiced = [core for core in voiced if core.power >= _ELSEWHERE * loudest]
+    while len(voiced) > 1 and voiced[0].power < _FAINT * voiced[1].power:
+        del voiced[0]
+    return voiced
 
 
 def _worth_hearing(cores: Sequence[Core]) -> list[Core]:

@@ -1,0 +1,62 @@
+"""Listening to a session's recordings for the answers that its trials ask for."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from eyespy.speech.answers import hear_recordings
+from eyespy.speech.listening import Listening, Tone, Window
+from eyespy.study.settings.speech import Answers
+
+_PLACED_TO_MS = 10  # the step at which sounds are given to windows; onsets do not depend on it
+_STOP_MS = 20  # by how much a recording's stated end may miss its last sample
+
+
+def hear_session(
+    root: Path, audio: pd.DataFrame, prompts: pd.DataFrame, answers: Answers
+) -> pd.DataFrame:
+    """Time and recognise a session's spoken answers, given its ``audio`` and ``prompts`` tables.
+
+    Returns the table of `eyespy.speech.answers.find_answers` with each row's ``trial``. Its times
+    count from each recording's first sample. A trial without a recording has no rows.
+    """
+    listed = bool(answers.words)
+    asked: dict[int, list[Any]] = {}
+    for prompt in prompts.sort_values("prompt").fillna({"every_word": False}).itertuples():
+        asked.setdefault(prompt.trial, []).append(prompt)  # type: ignore[arg-type]
+    usable = audio[audio["file"].notna() & audio["trial"].isin(asked)].drop_duplicates("trial")
+    recordings: list[Any] = list(usable.fillna({"start_ms": 0, "speed": 1}).itertuples())
+    heard = hear_recordings(
+        [(root / each.file, _listening(each, asked[each.trial], listed)) for each in recordings],
+        answers,
+    )
+    heard["trial"] = pd.array(
+        [each.trial for each in recordings for _ in asked[each.trial]], "Int64"
+    )
+    return heard
+
+
+def _listening(recording: Any, prompts: list[Any], listed: bool) -> Listening:
+    """Move one trial's rows of ``prompts`` onto the clock of its row of ``audio``."""
+
+    def in_file_ms(trial_ms: float) -> float:
+        shift_ms = (trial_ms - recording.start_ms) / recording.speed - trial_ms
+        return float(trial_ms + _PLACED_TO_MS * round(shift_ms / _PLACED_TO_MS))
+
+    windows, tones = [], []
+    for prompt in prompts:
+        opens_ms, closes_ms = in_file_ms(prompt.opens_ms), in_file_ms(prompt.closes_ms)
+        if pd.notna(prompt.tone_hz):
+            tones.append(Tone(prompt.tone_hz, opens_ms, prompt.tone_ms))
+        elif prompt.opens_ms < recording.end_ms:
+            # Another program may well stop recording before it ends the trial.
+            closes_ms = min(closes_ms, in_file_ms(recording.end_ms) - _STOP_MS)
+        if pd.notna(prompt.error_hz):
+            tones.append(Tone(prompt.error_hz, closes_ms, prompt.error_ms))
+        span = prompt.prompt, opens_ms, closes_ms
+        if prompt.every_word:
+            windows.append(Window(*span, "running speech"))
+        else:
+            windows.append(Window(*span, "listed word" if listed else "any word"))
+    return Listening(tuple(windows), tuple(tones) or None, in_file_ms(0))
