@@ -4,7 +4,8 @@ import pytest
 
 from eyespy.answers.models import long_table, models
 from eyespy.answers.rates import percent_correct
-from eyespy.common.schemas import ANSWERS, conform
+from eyespy.common.schemas import conform
+from eyespy.sessions.columns import ANSWERS
 
 
 def simulated_answers():

@@ -7,7 +7,8 @@ from scipy import stats
 
 from eyespy.answers import confusions, rates
 from eyespy.answers.intervals import mean_interval, percent_interval
-from eyespy.common.schemas import ANSWERS, conform
+from eyespy.common.schemas import conform
+from eyespy.sessions.columns import ANSWERS
 
 STIMULI = {"x": ("4", "irregular"), "y": ("4", "irregular"), "r": ("1", "regular")}
 # First, second and keyed answers. '-' is empty, and '?' is a doubtful guess of the right answer.

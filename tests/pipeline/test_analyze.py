@@ -153,7 +153,7 @@ def test_only_what_changed_is_redone(analysed, monkeypatch):
     written = report.stat().st_mtime_ns
     assert analyze(analysed).report.stat().st_mtime_ns == written
     monkeypatch.setattr(session_steps, "_hear", None)
-    monkeypatch.setattr(session_steps, "_gaze", None)
+    monkeypatch.setattr(session_steps, "read_session", None)
     trial = last_trial(analysed, "P02")
     heard = stored(analysed, "trials").query("participant == 'P02' and task == 'verbal'").iloc[-1]
     assert heard["status_1"] == "accepted" and heard["answer_1"] != 1

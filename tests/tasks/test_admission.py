@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from eyespy.common.errors import DeviceError, InputError
 from eyespy.lab import live
 from eyespy.lab.roster import rate_session
-from eyespy.sessions.exclusions import LISTED
 from eyespy.sessions.roll import call_roll
 from eyespy.study.judgements import read_rating
 from eyespy.study.keys import SessionKey
@@ -61,7 +60,7 @@ def test_only_usable_sessions_count_towards_the_balance(lab):
 def test_an_exclusion_holds_however_its_accent_was_typed(lab):
     lab.run("viewing", "Zo\u00e9")
     study = edited(lab.study, {"exclude": {"participants": ["ZOE\u0301"]}})
-    assert call_roll(study).left_out["reason"].tolist() == [LISTED]
+    assert call_roll(study).left_out["code"].tolist() == ["listed"]
 
 
 def test_conditions_can_vary_within_a_participant(lab):

@@ -18,13 +18,12 @@ from eyespy.common.progress import working
 from eyespy.common.table_files import write_table
 from eyespy.pipeline.cache import Step, code_digest, scratch_in, stamps
 from eyespy.pipeline.provenance import PROVENANCE, REAL, read_provenance
-from eyespy.pipeline.session_steps import FIXATIONS_CSV
+from eyespy.pipeline.session_tables import LONG_TABLES
 from eyespy.pipeline.steps import StudyTables, analysis_lock, study_tables
 from eyespy.study.folder import Study
 
 FORMAT_VERSION = 1
 REPORT = "report.html"
-_LAYERS = ("answers", "gaze", "pipeline", "report", "stimuli")
 
 
 @dataclass(frozen=True)
@@ -43,13 +42,13 @@ class Results:
     @property
     def failed(self) -> pd.DataFrame:
         """Participant, task and reason of each session that could not be analysed."""
-        return self.sessions.failed
+        return self.sessions.failed[["participant", "task", "reason"]]
 
     def table(self, name: str) -> pd.DataFrame:
         """Return the table that is stored as ``name``.csv, with its columns typed."""
         if name not in self.names:
             raise InputError(f"This study has no table '{name}'. {spelling_hint(name, self.names)}")
-        return (self.sessions if name == "fixations" else self.summary).table(name)
+        return (self.sessions if name in LONG_TABLES else self.summary).table(name)
 
 
 def analyze(study: Path | str, *, jobs: int = -1, cluster: str | None = None) -> Results:
@@ -84,18 +83,17 @@ def _untouched(results: Path, names: list[str]) -> bool:
 
 def _summary(sessions: StudyTables) -> Step:
     study = sessions.study
+    readings = study.given_rig and study.given_rig.luminance.file
     return Step.of(
         study.cache,
         ".study",
-        code_digest(*_LAYERS),
+        code_digest(),
         [(steps.folder.parent.name, steps.joined.folder.name) for steps in sessions.sessions],
-        pd.concat([sessions.choice.left_out, sessions.failed]).to_numpy().tolist(),
+        sorted(sessions.unused.items()),
         stamps(sorted(study.root.glob("review/*/ratings.jsonl"))),
-        stamps(
-            [study.root / "participants.csv", study.root / (study.rig.luminance.file or "rig.toml")]
-        ),
+        stamps([study.root / "participants.csv", study.root / (readings or "rig.toml")]),
         study.settings,
-        study.rig,
+        study.given_rig,
     )
 
 
@@ -108,8 +106,9 @@ def _write_results(sessions: StudyTables, summary: Step) -> dict[str, Any]:
         for name, table in content.tables.items():
             if len(table.columns):
                 write_table(draft / f"{name}.csv", table)
-        _join_fixation_files(sessions, draft / FIXATIONS_CSV)
-        kept = Step.of(study.cache, ".figures", code_digest(*_LAYERS))
+        for name in LONG_TABLES:
+            _join_session_files(sessions, name, draft / f"{name}.csv")
+        kept = Step.of(study.cache, ".figures", code_digest())
         if not kept.done:
             kept.save({})
         write_report(content, draft / REPORT, draft / "figures", kept.folder)
@@ -122,7 +121,7 @@ def _write_results(sessions: StudyTables, summary: Step) -> dict[str, Any]:
             "warnings": content.warnings,
             "versions": content.versions,
             "settings": content.settings.model_dump(mode="json", exclude={"texts"}),
-            "rig": content.rig.model_dump(mode="json"),
+            "rig": sessions.rig and sessions.rig.model_dump(mode="json"),
             "files": sorted(
                 p.relative_to(draft).as_posix() for p in draft.rglob("*") if p.is_file()
             ),
@@ -132,13 +131,16 @@ def _write_results(sessions: StudyTables, summary: Step) -> dict[str, Any]:
     return provenance
 
 
-def _join_fixation_files(sessions: StudyTables, path: Path) -> None:
-    for steps in sessions.sessions:
-        if (own := steps.joined.folder / FIXATIONS_CSV).exists():
-            with own.open("rb") as rows, path.open("ab") as whole:
-                header = rows.readline()
-                whole.write(b"" if whole.tell() else header)
-                shutil.copyfileobj(rows, whole)
+def _join_session_files(sessions: StudyTables, name: str, path: Path) -> None:
+    files = [steps.joined.folder / path.name for steps in sessions.sessions]
+    headers = set()
+    for own in filter(Path.exists, files):
+        with own.open("rb") as rows, path.open("ab") as whole:
+            headers.add(header := rows.readline())
+            whole.write(b"" if whole.tell() else header)
+            shutil.copyfileobj(rows, whole)
+    if len(headers) > 1:  # the sessions have different variables
+        write_table(path, sessions.table(name))
 
 
 def _publish(draft: Path, results: Path, provenance: Mapping[str, Any]) -> None:

@@ -1,6 +1,7 @@
 """The account of an analysis: its sessions, their quality, and all that it left out."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import pandas as pd
 
@@ -9,8 +10,8 @@ from eyespy.common.files import folded
 from eyespy.common.schemas import PARTICIPANTS
 from eyespy.common.wording import how_many
 from eyespy.pipeline.steps import StudyTables
-from eyespy.sessions.exclusions import first_reason
-from eyespy.sessions.facts import LEFT_OUT, counted
+from eyespy.sessions.exclusions import LEFT_OUT, first_reason
+from eyespy.sessions.exclusions import counted as count
 from eyespy.stimuli.contrast import describe_conditions
 from eyespy.study.judgements import read_rating
 from eyespy.study.keys import SessionKey
@@ -36,8 +37,10 @@ def describe_study(sessions: StudyTables, trials: pd.DataFrame) -> dict[str, pd.
             .mean()
             .reset_index()
         )
+    visit = table.pop("session")
+    table = table.merge(means.astype(dict.fromkeys(_SESSION, "str")), "left")
     return {
-        "sessions": table.merge(means.astype(dict.fromkeys(_SESSION, "str")), "left"),
+        "sessions": table.assign(session=visit),
         "participants": participant_table(sessions.study, table["participant"])[list(PARTICIPANTS)],
         "conditions": _conditions(sessions, trials),
         "recordings": sessions.gaze_table("recordings"),
@@ -47,7 +50,8 @@ def describe_study(sessions: StudyTables, trials: pd.DataFrame) -> dict[str, pd.
 
 def _conditions(sessions: StudyTables, trials: pd.DataFrame) -> pd.DataFrame:
     """Greys are those that were shown; their contrasts follow the rig's newest readings."""
-    study, session = sessions.study, sessions.example
+    study, session = sessions.study, sessions
+    assert session.rig
     shown = session.settings.conditions
     if any(condition.contrast for condition in shown):
         greys = describe_conditions(session.settings, session.rig, study.root)["ink_grey"]
@@ -65,13 +69,11 @@ def left_out(
     sessions: StudyTables, tables: Mapping[str, pd.DataFrame], pupil: Mapping[str, int]
 ) -> pd.DataFrame:
     """Return participant, task, what, n and reason for all that does not count."""
-    trials, answers, facts = tables["trials"], tables["answers"], tables["sessions"]
-    unused = pd.concat([sessions.choice.left_out, sessions.failed])
+    trials, answers = tables["trials"], tables["answers"]
+    counted = partial(count, analysis=sessions.settings.analysis)
+    unused = pd.concat([sessions.roll.left_out, sessions.failed])
     found = [
         unused.assign(what="sessions", n=1),
-        facts[facts["n_skipped"] > 0].assign(
-            what="trials", n=pd.col("n_skipped"), reason="skipped by the operator"
-        ),
         counted(trials, "trials", trials["excluded"]),
         counted(trials, "trials' gaze", trials["gaze_excluded"].where(trials["excluded"].isna())),
         sessions.table("left_out", LEFT_OUT),

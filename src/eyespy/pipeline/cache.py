@@ -21,12 +21,10 @@ _CONTENTS = "contents.json"
 
 
 @cache
-def code_digest(*names: str) -> str:
-    """Return a digest of some layers or modules, so that changed code never reuses a result."""
+def code_digest() -> str:
+    """Return a digest of the package's source, so that changed code never reuses a result."""
     package = Path(eyespy.__file__).parent
-    patterns = [name for name in names if "." in name]
-    patterns += [f"{name}/**/*.{kind}" for name in names for kind in ("py", "html", "css")]
-    sources = sorted(path for pattern in patterns for path in package.glob(pattern))
+    sources = sorted(path for path in package.rglob("*") if path.suffix in (".py", ".html", ".css"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
 
 

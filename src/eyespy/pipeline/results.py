@@ -11,7 +11,7 @@ import pandas as pd
 
 import eyespy
 from eyespy.answers import confusions, models, rates
-from eyespy.common.schemas import ANSWERS, conform
+from eyespy.common.schemas import conform
 from eyespy.gaze import paired, span
 from eyespy.gaze.pupil import pupil_response
 from eyespy.gaze.similarity import reliability_table
@@ -20,6 +20,7 @@ from eyespy.pipeline.source import shown_images
 from eyespy.pipeline.steps import StudyTables
 from eyespy.report.content import Content
 from eyespy.sessions.answer_rows import by_stimulus
+from eyespy.sessions.columns import ANSWERS
 
 _LIBRARIES = ("numpy", "pandas", "scipy", "pyarrow", "matplotlib", "torch")
 _OF_FIXATIONS = [*span.TRIAL, "stimulus", "x_px", "y_px", "duration_ms", "phase", "lapse_ms"]
@@ -33,10 +34,7 @@ def versions() -> dict[str, str]:
 def compute(sessions: StudyTables) -> Content:
     """Return every table of results, and what the report needs beside them."""
     study, kernel = sessions.study, sessions.kernel
-    own = {
-        name: getattr(study.settings, name) for name in ("title", "analysis", "exclude", "answers")
-    }
-    settings = sessions.example.settings.model_copy(update=own)
+    settings = sessions.settings
     trials, answers = sessions.table("trials"), conform(sessions.table("answers"), ANSWERS)
     tables = {"trials": trials, "answers": answers, **describe_study(sessions, trials)}
     conditions = [condition.name for condition in settings.conditions]
@@ -63,15 +61,12 @@ def compute(sessions: StudyTables) -> Content:
                 "pupil_tests": pupil.tests,
             }
     tables["left_out"] = left_out(sessions, tables, pupil.left_out if pupil else {})
-    # Lighting and restraint are often filled in only when the methods are written.
-    room = {
-        name: text for name in ("lighting", "head_restraint") if (text := getattr(study.rig, name))
-    }
+    assert sessions.rig
     return Content(
         settings=settings,
-        rig=sessions.example.rig.model_copy(update=room),
+        rig=sessions.rig,
         kernel=kernel,
-        banner=sessions.choice.banner,
+        banner=sessions.roll.banner,
         warnings=warnings_about(sessions, tables),
         tables=tables,
         fixations=fixations,

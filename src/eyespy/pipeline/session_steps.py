@@ -1,32 +1,25 @@
-"""The three cached steps of one session: its speech, its gaze, and their join."""
+"""The three cached steps of one session: reading it with its gaze, its speech, and their join."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-import pandas as pd
-
-from eyespy.common.errors import EyespyError, InputError
+from eyespy.common.errors import EyespyError
 from eyespy.common.files import folded
 from eyespy.common.table_files import write_table
-from eyespy.gaze.maps import Kernel
-from eyespy.gaze.pupil_traces import pupil_traces
-from eyespy.gaze.span import trial_measures, trial_sweep
 from eyespy.pipeline.cache import Step, Tables, code_digest, stamps
-from eyespy.sessions import answer_rows
-from eyespy.sessions.exclusions import why_excluded
-from eyespy.sessions.facts import counted, describe_recording, describe_session
-from eyespy.sessions.gaze_rows import cut_gaze
-from eyespy.sessions.join import join_fixations, join_trials
-from eyespy.sessions.journal_rows import journal_rows
-from eyespy.sessions.labels import Labels, corrections
-from eyespy.sessions.parts import read_parts
-from eyespy.study import geometry
+from eyespy.pipeline.session_tables import LONG_TABLES, gaze_tables, joined_tables
+from eyespy.pipeline.stored_shape import shape_tables, stored_shape
+from eyespy.sessions.labels import Labels
+from eyespy.sessions.readers import Header, read_header, read_session, session_inputs
+from eyespy.sessions.shape import Session
 from eyespy.study.folder import Study
-from eyespy.study.judgements import decisions_file, read_decisions
-from eyespy.study.session import JOURNAL, SessionRecord
+from eyespy.study.judgements import decisions_file
 
-FIXATIONS_CSV = "fixations.csv"
+_GAZE_SETTINGS = {"eye", "max_gaze_loss", "max_drift_deg", "sigma_deg", "cutoff"}
+_UNREAD = (".txt", ".csv")
+"""A session's notes and its table of trials are for people."""
+_RECORDINGS = (".edf", ".asc")
 
 
 @dataclass(frozen=True)
@@ -35,8 +28,9 @@ class SessionSteps:
 
     study: Study
     folder: Path
-    speech: Step
+    header: Header
     gaze: Step
+    speech: Step
     joined: Step
     labels: Labels
     model_problem: str = ""
@@ -44,75 +38,68 @@ class SessionSteps:
 
     @classmethod
     def plan(
-        cls, study: Study, folder: Path, labels: Labels | None = None, model_problem: str = ""
+        cls,
+        study: Study,
+        folder: Path,
+        header: Header | None = None,
+        labels: Labels | None = None,
+        model_problem: str = "",
     ) -> Self:
         """``labels`` are those of stimuli.csv, which the caller reads once for all sessions."""
-        participant, settings, labels = folder.parent.name, study.settings, labels or {}
-        home = study.cache / participant / folder.name
-        wavs = stamps(sorted(folder.glob("*.wav")))
-        record = (
-            stamps([folder / "study.toml", folder / "rig.toml"]),
-            (folder / JOURNAL).stat().st_size,
+        header, labels, settings = header or read_header(folder), labels or {}, study.settings
+        home = study.cache / header.key.path
+        files, choices = session_inputs(study, folder)
+        found = stamps(
+            path for path in files if path.parent != folder or path.suffix not in _UNREAD
         )
-        speech = Step.of(
+        limits = settings.analysis.model_dump(include=_GAZE_SETTINGS)
+        gaze = Step.of(home, "gaze", code_digest(), found, choices, limits)
+        if not choices:  # the journal alone places the sound, so a fetched EDF changes no word
+            found = [stamp for stamp in found if not stamp[0].lower().endswith(_RECORDINGS)]
+        heard = found, choices, settings.answers, bool(model_problem)
+        speech = Step.of(home, "speech", code_digest(), heard)
+        own = folded(f"{header.key.path}/")
+        own_trials = [name for name in settings.exclude.trials if folded(name).startswith(own)]
+        joined = Step.of(
             home,
-            "speech",
-            code_digest("speech"),
-            wavs,
-            record,
-            settings.answers,
-            bool(model_problem),
+            "joined",
+            (speech.folder.name, gaze.folder.name),
+            stamps([decisions_file(study, header.key.participant)]),
+            (settings.exclude.stimuli, own_trials, labels),
         )
-        files = stamps(
-            sorted(
-                path
-                for path in folder.iterdir()
-                if path.suffix.lower() in (".edf", ".asc", ".jsonl")
-            )
-        )
-        code = code_digest("study", "recordings", "tables", "gaze", "pipeline/session_steps.py")
-        limits = settings.analysis.model_dump(
-            include={"eye", "max_gaze_loss", "max_drift_deg", "sigma_deg", "cutoff"}
-        )
-        gaze = Step.of(home, "gaze", code, files, record, limits)
-        exclude = settings.exclude
-        own_trials = [
-            name for name in exclude.trials if folded(name).startswith(f"{folded(participant)}/")
-        ]
-        verdicts = stamps([decisions_file(study, participant)] if folder.name == "verbal" else [])
-        names = speech.folder.name, gaze.folder.name
-        joined = Step.of(home, "joined", names, verdicts, exclude.stimuli, own_trials, labels)
-        return cls(study, folder, speech, gaze, joined, labels, model_problem)
+        return cls(study, folder, header, gaze, speech, joined, labels, model_problem)
 
     @property
     def done(self) -> bool:
-        return (
-            self.joined.done
-            and self.gaze.done
-            and (self.folder.name != "verbal" or self.speech.done)
-        )
+        return self.joined.done and self.gaze.done and self.speech.done
 
     @property
     def slow(self) -> bool:
         """Whether what is left is worth starting a process for."""
-        task = self.folder.name
-        return (task != "manual" and not self.gaze.done) or (
-            task == "verbal" and not self.speech.done
-        )
+        return self.header.has_gaze and not (self.gaze.done and self.speech.done)
+
+    def shape(self) -> Session:
+        """Return the analysed session without its recordings, which ``read_session`` gives."""
+        return stored_shape(self.gaze)
 
 
 def update(steps: SessionSteps) -> SessionSteps:
     """Do the steps that are not cached. A fault is returned, so that other sessions go on."""
+    study = steps.study
     try:
-        session = SessionRecord.open(steps.folder)
-        if not session.trials:
-            raise InputError("no trial was finished")
-        if not steps.gaze.done:
-            steps.gaze.save(_gaze(steps.study, session))
-        if session.start.task == "verbal" and not steps.speech.done:
+        if steps.gaze.done:
+            session = steps.shape()
+        else:
+            session = read_session(study, steps.folder)
+            steps.gaze.save(
+                {**shape_tables(session), **gaze_tables(session, study.settings.analysis)}
+            )
+            session = replace(session, recordings=())
+        if not steps.speech.done:
             steps = _hear(steps, session)
-        joined = _join(steps, session)
-        steps.joined.save(joined, lambda draft: _write_fixations(draft, joined))
+        heard = steps.speech.table("heard")
+        joined = joined_tables(study, steps.header, session, steps.gaze, heard, steps.labels)
+        steps.joined.save(joined, lambda draft: _write_long_tables(draft, joined))
     except (EyespyError, OSError) as fault:
         return replace(steps, failure=str(fault))
     except Exception as fault:
@@ -120,101 +107,24 @@ def update(steps: SessionSteps) -> SessionSteps:
     return steps
 
 
-def _hear(steps: SessionSteps, session: SessionRecord) -> SessionSteps:
-    from eyespy.speech.answers import MODEL_PROBLEM, find_answers
+def _hear(steps: SessionSteps, session: Session) -> SessionSteps:
+    if session.prompts.empty:
+        steps.speech.save({})
+        return steps
+    from eyespy.pipeline.hearing import hear_session
+    from eyespy.speech.answers import MODEL_PROBLEM
 
-    study, verbal = steps.study, session.settings.verbal
-    wavs = {trial.trial: session.folder / trial.wav for trial in session.trials if trial.wav}
-    heard = find_answers(list(wavs.values()), verbal, study.settings.answers.located(study.root))
+    study = steps.study
+    answers = study.settings.answers.located(study.root)
+    heard = hear_session(study.root, session.audio, session.prompts, answers)
     # Without a model the result goes under another key, so that the next run tries again.
     if problem := heard.attrs[MODEL_PROBLEM]:
-        steps = SessionSteps.plan(study, steps.folder, steps.labels, problem)
-    numbers = [trial for trial in wavs for _ in verbal.windows_ms]
-    steps.speech.save({"heard": heard.assign(trial=numbers)})
+        steps = SessionSteps.plan(study, steps.folder, steps.header, steps.labels, problem)
+    steps.speech.save({"heard": heard})
     return steps
 
 
-def kernel_of(study: Study, session: SessionRecord) -> Kernel:
-    """Return the heat maps' kernel on the screen that the session ran on."""
-    screen, analysis = session.rig.screen, study.settings.analysis
-    sigma_px = geometry.size_px(screen, analysis.sigma_deg)
-    return Kernel((screen.width_px, screen.height_px), sigma_px, analysis.cutoff)
-
-
-def _gaze(study: Study, session: SessionRecord) -> Tables:
-    if session.start.task == "manual":
-        return {}
-    who = {"participant": session.start.participant, "task": session.start.task}
-    found: dict[str, list[pd.DataFrame]] = {}
-    for part in read_parts(session):
-        tables = {"notes": pd.DataFrame({"reason": part.notes}, dtype="str")}
-        if (gaze := cut_gaze(session, part, study.settings.analysis)) and part.recording:
-            recording, trials = part.recording, gaze.trials.assign(**who)
-            tables |= {"trials": gaze.trials, "quality": gaze.quality, "fixations": gaze.fixations}
-            tables["recordings"] = describe_recording(part, recording)
-            if session.start.task == "verbal":
-                tables["pupil"] = pupil_traces(
-                    recording.samples,
-                    trials[trials["gaze_excluded"].isna()],
-                    recording.blinks,
-                    session.settings.verbal.baseline_ms,
-                )
-        for name, table in tables.items():
-            found.setdefault(name, []).append(table)
-    whole = {name: pd.concat(tables, ignore_index=True) for name, tables in found.items()}
-    for name in {"notes", "quality", "recordings"} & whole.keys():
-        whole[name] = pd.DataFrame(who, whole[name].index).join(whole[name])
-    if "fixations" in whole:
-        fixations, kernel = whole["fixations"].assign(**who), kernel_of(study, session)
-        fixations = fixations[why_excluded(fixations).isna()]
-        whole |= {
-            "measures": trial_measures(fixations, kernel),
-            "sweep": trial_sweep(fixations, kernel),
-        }
-    return whole
-
-
-def _join(steps: SessionSteps, session: SessionRecord) -> Tables:
-    study, start = steps.study, session.start
-    corrected = corrections(study, session, steps.labels)
-    rows = journal_rows(session, study.settings.exclude, corrected)
-    tables = {"session": describe_session(session).assign(relabelled="; ".join(sorted(corrected)))}
-    closes_ms = []
-    if start.task == "verbal":
-        decisions = read_decisions(study, start.key)
-        valid = answer_rows.valid_decisions(session, decisions)
-        heard = steps.speech.table("heard")
-        tables["answers"] = answer_rows.spoken_answers(session, rows, heard, valid)
-        # An audit of a word that another recogniser gave says nothing of this one's errors.
-        accepted = heard[heard["status"] == "accepted"].set_index(["trial", "prompt"])["answer"]
-        audits = [
-            decision
-            for key, decision in valid.items()
-            if decision.audit and accepted.get(key) == decision.machine_answer
-        ]
-        tables["session"] = tables["session"].assign(
-            n_audited=len(audits),
-            n_audited_wrong=sum(audit.answer != audit.machine_answer for audit in audits),
-            n_stale_reviews=len(decisions) - len(valid),
-        )
-        closes_ms = [close_ms for _, close_ms in session.settings.verbal.windows_ms]
-    elif start.task == "manual":
-        tables["answers"] = answer_rows.keyed_answers(session, rows)
-    gaze = None if start.task == "manual" else steps.gaze.table("trials")
-    tables["trials"] = join_trials(rows, tables.get("answers"), gaze)
-    if gaze is not None and len(gaze):
-        fixations = join_fixations(tables["trials"], steps.gaze.table("fixations"), closes_ms)
-        tables["fixations"] = fixations
-        tables["used"] = used = fixations[fixations["excluded"].isna()]
-        tables["left_out"] = counted(fixations, "fixations", fixations["excluded"])
-        if closes_ms:
-            tables["early"] = trial_measures(
-                used[used["phase"] == "bV1"], kernel_of(study, session)
-            )
-    return tables
-
-
-def _write_fixations(folder: Path, tables: Tables) -> None:
-    """Each session writes its own rows, so that the study's file is a cheap concatenation."""
-    if "fixations" in tables:
-        write_table(folder / FIXATIONS_CSV, tables["fixations"])
+def _write_long_tables(folder: Path, tables: Tables) -> None:
+    for name in LONG_TABLES:
+        if name in tables:
+            write_table(folder / f"{name}.csv", tables[name])

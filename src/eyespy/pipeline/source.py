@@ -14,7 +14,6 @@ from eyespy.pipeline.provenance import stored_banner
 from eyespy.recordings.fixation_table import FixationTable, read_fixations
 from eyespy.recordings.quality import recording_quality
 from eyespy.sessions.exclusions import choose_eyes, off_screen, why_excluded
-from eyespy.sessions.roll import is_routine
 from eyespy.study.folder import Study
 from eyespy.study.settings.analysis import Analysis
 
@@ -131,16 +130,14 @@ def _from_study(study: Study, screen_px: tuple[int, int] | None, keep: Collectio
     tables = study_tables(study)
     fixations = tables.table("fixations")
     if fixations.empty:
-        raise InputError(
-            f"{study.root}: no session has gaze. Run a verbal or a viewing task first."
-        )
+        raise InputError(f"{study.root}: no session has gaze. Run a task with the tracker first.")
     if screen_px and screen_px != tables.kernel.screen_px:
         raise InputError(f"{study.root}: the study knows its own screen, so leave out --screen.")
     reasons = why_excluded(fixations, keep)
-    trials, unused = tables.table("trials"), tables.choice.left_out.to_numpy()
+    trials, unused = tables.table("trials"), sorted(tables.roll.objections.items())
     notes = tables.warnings
-    notes += [f"{who} {task} is left out: {why}" for who, task, why in unused if is_routine(why)]
-    statuses = trials.loc[trials["excluded"].isna(), ["status_1", "status_2"]]
+    notes += [f"{key} is left out: {why.sentence}" for key, why in unused if why.routine]
+    statuses = trials[trials["excluded"].isna()].filter(regex=r"^status_\d+$")
     if n_doubtful := int((statuses == "doubtful").sum(axis=None)):
         notes.append(
             f"Doubtful answers, which select no gaze until they are reviewed: {n_doubtful:,}"
@@ -152,6 +149,6 @@ def _from_study(study: Study, screen_px: tuple[int, int] | None, keep: Collectio
         tuple(notes),
         study,
         trials,
-        tables.choice.banner,
+        tables.roll.banner,
         tables.kernel,
     )

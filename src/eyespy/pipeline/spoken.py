@@ -9,7 +9,7 @@ import pandas as pd
 from eyespy.common.errors import InputError
 from eyespy.pipeline.session_steps import SessionSteps
 from eyespy.pipeline.steps import StudyTables
-from eyespy.sessions.answer_rows import Decisions, valid_decisions
+from eyespy.sessions.answer_rows import Decisions, audio_files, valid_decisions
 from eyespy.study.judgements import read_decisions
 from eyespy.study.session import SessionRecord
 
@@ -29,29 +29,28 @@ class Spoken:
 
 def spoken_sessions(tables: StudyTables) -> Iterator[Spoken]:
     """Return the analysed verbal sessions, read one at a time; refuse a study that has none."""
-    verbal = [steps for steps in tables.sessions if steps.folder.name == "verbal"]
+    verbal = [steps for steps in tables.sessions if steps.speech.arrow("heard")]
     if not verbal:
-        reasons = pd.concat([tables.failed, tables.choice.left_out]).itertuples(index=False)
         raise InputError(
             f"{tables.study.root}: there are no spoken answers, because the analysis uses no "
             "session of the verbal task. Record one with 'eyespy run'."
-            + "".join(f"\n  {who}: {why}" for who, task, why in reasons if task == "verbal")
+            + "".join(f"\n  {key}: {why.sentence}" for key, why in tables.unused.items())
         )
     return map(_read, verbal)
 
 
 def unread_sessions(tables: StudyTables) -> list[str]:
     """Return a sentence for each verbal session that could not be analysed."""
-    failed = tables.failed.itertuples(index=False)
-    return [f"{who} is left out: {why}" for who, task, why in failed if task == "verbal"]
+    return [f"{key} is left out: {why.sentence}" for key, why in tables.failures.items()]
 
 
 def _read(steps: SessionSteps) -> Spoken:
     session = SessionRecord.open(steps.folder)
+    wavs = audio_files(steps.study.root, steps.shape())
     return Spoken(
         session,
-        {trial.trial: session.folder / trial.wav for trial in session.trials if trial.wav},
+        wavs,
         steps.speech.table("heard"),
-        valid_decisions(session, read_decisions(steps.study, session.start.key)),
+        valid_decisions(wavs, read_decisions(steps.study, session.start.key)),
         steps.joined.table("answers"),
     )

@@ -13,13 +13,19 @@ from eyespy.common.errors import InputError
 from eyespy.common.progress import track
 from eyespy.gaze.maps import Kernel
 from eyespy.pipeline.cache import gather
-from eyespy.pipeline.session_steps import SessionSteps, kernel_of, update
+from eyespy.pipeline.session_steps import SessionSteps, update
+from eyespy.pipeline.session_tables import GAZE_TABLES, JOINED_TABLES, kernel_of
 from eyespy.pipeline.workers import run_jobs
 from eyespy.sessions.labels import read_labels
-from eyespy.sessions.roll import Roll, call_roll, is_routine, reasons_table
+from eyespy.sessions.readers import settings_as_run
+from eyespy.sessions.roll import Objection, Roll, call_roll, objections_table, unreadable
 from eyespy.study.folder import Study
-from eyespy.study.session import SessionRecord
+from eyespy.study.geometry import Geometry
+from eyespy.study.keys import SessionKey
+from eyespy.study.settings.rig import Rig
+from eyespy.study.settings.study import Settings
 
+_OF_ANALYSIS = ("title", "analysis", "exclude", "answers")
 _WAIT_S = 5
 
 
@@ -28,29 +34,67 @@ class StudyTables:
     """The analysed sessions. Their tables stay on disk until they are asked for."""
 
     study: Study
-    choice: Roll
+    roll: Roll
     sessions: list[SessionSteps]
-    failed: pd.DataFrame
-    """Participant, task and reason of the sessions that could not be analysed."""
+    failures: dict[SessionKey, Objection]
+    """The sessions that could not be analysed."""
+
+    @property
+    def failed(self) -> pd.DataFrame:
+        return objections_table(self.failures)
+
+    @property
+    def unused(self) -> dict[SessionKey, Objection]:
+        """Every session that is not among these, whether it failed or was left out."""
+        return self.roll.objections | self.failures
 
     def table(self, name: str, columns: list[str] | None = None) -> pd.DataFrame:
-        """Return answers, trials, fixations, or ``used``: the fixations that are not excluded."""
+        """Return one of JOINED_TABLES. ``used`` has the fixations that are not excluded."""
+        if name not in JOINED_TABLES:
+            raise KeyError(name)
         return gather((steps.joined for steps in self.sessions), name, columns)
 
     def gaze_table(self, name: str) -> pd.DataFrame:
-        """Return a table that depends on gaze alone, such as quality."""
+        """Return one of GAZE_TABLES, which depend on gaze alone."""
+        if name not in GAZE_TABLES:
+            raise KeyError(name)
         return gather((steps.gaze for steps in self.sessions), name)
 
     @cached_property
-    def example(self) -> SessionRecord:
+    def variables(self) -> list[str]:
+        """The names of the trial variables of any session."""
+        return list(self.table("variables"))
+
+    @cached_property
+    def _example(self) -> SessionSteps:
         """A session that shows the settings as run: one with gaze, if there is any."""
-        return SessionRecord.open(
-            min(self.sessions, key=lambda s: s.folder.name == "manual").folder
-        )
+        return max(self.sessions, key=lambda steps: steps.header.has_gaze)
+
+    @cached_property
+    def _as_run(self) -> tuple[Settings, Rig | None]:
+        return settings_as_run(self.study, self._example.folder)
+
+    @cached_property
+    def settings(self) -> Settings:
+        """The settings that the sessions ran with, but for those that steer the analysis."""
+        own = {name: getattr(self.study.settings, name) for name in _OF_ANALYSIS}
+        return self._as_run[0].model_copy(update=own)
+
+    @cached_property
+    def rig(self) -> Rig | None:
+        """The rig as run, with the room as the study describes it now."""
+        rig, now = self._as_run[1], self.study.given_rig
+        # Lighting and restraint are often filled in only when the methods are written.
+        room = {name: getattr(now, name, "") for name in ("lighting", "head_restraint")}
+        return rig and rig.model_copy(update={name: text for name, text in room.items() if text})
+
+    @cached_property
+    def geometry(self) -> Geometry:
+        return self._example.shape().geometry
 
     @property
     def kernel(self) -> Kernel:
-        return kernel_of(self.study, self.example)
+        return kernel_of(self.geometry, self.study.settings.analysis)
 
     @property
     def model_problem(self) -> str:
@@ -59,17 +103,18 @@ class StudyTables:
     @property
     def warnings(self) -> list[str]:
         """What anybody who uses these tables must know of their sessions."""
-        unused, damage = self.choice.left_out.to_numpy(), self.gaze_table("notes").to_numpy()
+        notes = self.gaze_table("notes")[["participant", "task", "session", "reason"]].to_numpy()
         found = [self.model_problem] if self.model_problem else []
         found += [
-            f"{who} {task} could not be analysed: {why}"
-            for who, task, why in self.failed.to_numpy()
+            f"{key} could not be analysed: {why.sentence}" for key, why in self.failures.items()
         ]
         found += [
-            f"{who} {task} is left out: {why}" for who, task, why in unused if not is_routine(why)
+            f"{key} is left out: {why.sentence}"
+            for key, why in sorted(self.roll.objections.items())
+            if not why.routine
         ]
-        found += [f"{who} {task}: {note}" for who, task, note in damage]
-        if self.choice.mixed_designs:
+        found += [f"{SessionKey(*key)}: {note}" for *key, note in notes]
+        if self.roll.mixed_designs:
             found.append("Sessions with different stimuli or timing are pooled (pool_designs).")
         return found
 
@@ -93,9 +138,12 @@ def analysis_lock(study: Study) -> Iterator[None]:
 def study_tables(study: Study, *, jobs: int = -1, cluster: str | None = None) -> StudyTables:
     """Run the per-session steps whose inputs changed, and return the study's tables."""
     study = Study(study.root.resolve(), study.settings, study.given_rig)
-    choice, labels = call_roll(study), read_labels(study)
+    roll, labels = call_roll(study), read_labels(study)
     with analysis_lock(study):
-        planned = {folder: SessionSteps.plan(study, folder, labels) for folder in choice.used}
+        planned = {
+            folder: SessionSteps.plan(study, folder, header, labels)
+            for folder, header in roll.used.items()
+        }
         slow: list[SessionSteps] = []
         quick: list[SessionSteps] = []
         for steps in planned.values():
@@ -108,12 +156,20 @@ def study_tables(study: Study, *, jobs: int = -1, cluster: str | None = None) ->
             results = run_jobs(update, elsewhere, jobs=jobs, cluster=cluster)
             for steps in track(results, "Analysing sessions", len(elsewhere)):
                 planned[steps.folder] = steps
-    failed = reasons_table({key: steps.failure for key, steps in planned.items() if steps.failure})
-    sessions = [steps for steps in planned.values() if not steps.failure]
-    if not sessions:
-        reasons = pd.concat([failed, choice.left_out]).itertuples(index=False)
+    tables = StudyTables(
+        study,
+        roll,
+        [steps for steps in planned.values() if not steps.failure],
+        {
+            steps.header.key: unreadable(study, steps.failure)
+            for steps in planned.values()
+            if steps.failure
+        },
+    )
+    if not tables.sessions:
         raise InputError(
-            f"{study.root}: there is no session to analyse. Record one with 'eyespy run', or try "
-            "'eyespy simulate'." + "".join(f"\n  {who} {task}: {why}" for who, task, why in reasons)
+            f"{study.root}: there is no session to analyse. Record one with 'eyespy run', bring "
+            "in recordings with 'eyespy adopt', or try 'eyespy simulate'."
+            + "".join(f"\n  {key}: {why.sentence}" for key, why in tables.unused.items())
         )
-    return StudyTables(study, choice, sessions, failed)
+    return tables

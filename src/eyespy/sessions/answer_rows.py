@@ -1,14 +1,15 @@
-"""A session's answers in stimulus time: spoken ones with people's corrections, and keyed ones."""
+"""A session's answers in trial time: spoken ones with people's corrections, and pressed ones."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from eyespy.common.files import digest
-from eyespy.common.schemas import ANSWERS, OF_TRIAL, conform
+from eyespy.common.schemas import conform
+from eyespy.sessions.columns import ANSWERS, OF_TRIAL
+from eyespy.sessions.shape import Session
 from eyespy.study.judgements import Decision
-from eyespy.study.session import SessionRecord
 
 EMPTY = "()"
 """How tables and selections write that there was no answer."""
@@ -16,9 +17,13 @@ EMPTY = "()"
 Decisions = Mapping[tuple[int, int], Decision]
 
 
-def valid_decisions(session: SessionRecord, decisions: Decisions) -> Decisions:
+def audio_files(root: Path, session: Session) -> dict[int, Path]:
+    """Return each trial's sound file. ``root`` is the study's folder."""
+    return {int(trial): root / file for trial, file in session.audio[["trial", "file"]].to_numpy()}
+
+
+def valid_decisions(wavs: Mapping[int, Path], decisions: Decisions) -> Decisions:
     """Return the decisions that were made on the recordings that the session has now."""
-    wavs = {trial.trial: session.folder / trial.wav for trial in session.trials if trial.wav}
     return {
         key: decision
         for key, decision in decisions.items()
@@ -27,79 +32,81 @@ def valid_decisions(session: SessionRecord, decisions: Decisions) -> Decisions:
     }
 
 
-def spoken_answers(
-    session: SessionRecord, trials: pd.DataFrame, heard: pd.DataFrame, decisions: Decisions
+def answer_rows(
+    session: Session, trials: pd.DataFrame, heard: pd.DataFrame, decisions: Decisions
 ) -> pd.DataFrame:
-    """Return answers.csv's rows for a verbal session.
+    """Return the session's rows of answers.csv, by trial and prompt.
 
     ``heard`` is the recogniser's table with a trial column, its times counting from the start of
     each WAV. ``decisions`` replace its rows.
     """
+    kinds = [_pressed(session.presses)] if len(session.presses) else []
+    if len(heard):
+        kinds.append(_spoken(session, heard, decisions))
+    given = pd.concat(kinds) if kinds else session.presses[["trial", "prompt"]]
+    rows = trials[list(OF_TRIAL)].merge(given.sort_values("prompt", kind="stable"), on="trial")
+    return _scored(rows)
+
+
+def _spoken(session: Session, heard: pd.DataFrame, decisions: Decisions) -> pd.DataFrame:
     heard = heard.astype({"answer": "str", "status": "str"}).set_index(["trial", "prompt"])
     verdict = ["answer", "onset_ms", "offset_ms"]
     for key, decision in decisions.items():
         if key in heard.index:
             values = [getattr(decision, name) if decision.answer else None for name in verdict]
             heard.loc[key, [*verdict, "status", "onset_doubtful"]] = [*values, "reviewed", False]
-    placed = pd.DataFrame(
-        [
-            (trial.trial, trial.audio_start_local_ms - trial.onset_local_ms, trial.audio_speed)
-            for trial in session.trials
-            if trial.audio_start_local_ms is not None
-        ],
-        columns=["trial", "wav_start_ms", "speed"],
-    )
-    rows = trials[list(OF_TRIAL)].merge(heard.reset_index()).merge(placed, how="left")
+    rows = heard.reset_index().merge(session.prompts, on=["trial", "prompt"])
+    rows = rows.merge(session.audio[["trial", "start_ms", "speed"]], "left", on="trial")
     for edge in ("onset_ms", "offset_ms"):
-        rows[edge] = (rows["wav_start_ms"] + rows["speed"] * rows[edge]).astype(float).round(1)
-    opens_ms, closes_ms = np.array(session.settings.verbal.windows_ms)[rows["prompt"] - 1].T
-    rows["late"] = rows["onset_ms"] > closes_ms
+        rows[edge] = (rows["start_ms"] + rows["speed"] * rows[edge]).astype(float).round(1)
+    rows["late"] = rows["onset_ms"] > rows["closes_ms"]
     untimed = rows["late"] | rows["onset_doubtful"] | (rows["status"] == "doubtful")
-    rows["response_ms"] = (rows["onset_ms"] - opens_ms).round(1).mask(untimed)
-    return _scored(rows.drop(columns=["wav_start_ms", "speed", "file"]))
+    rows["response_ms"] = (rows["onset_ms"] - rows["opens_ms"]).round(1).mask(untimed)
+    return rows.assign(answered_by="voice")
 
 
-def keyed_answers(session: SessionRecord, trials: pd.DataFrame) -> pd.DataFrame:
-    """Return answers.csv's rows for a manual session. A trial that timed out is empty."""
-    times_ms = [
-        np.nan
-        if trial.key_local_ms is None
-        else round(trial.key_local_ms - trial.onset_local_ms, 1)
-        for trial in session.trials
-    ]
-    keys = [trial.key_answer for trial in session.trials]
-    return _scored(
-        trials[list(OF_TRIAL)].assign(
-            prompt=1,
-            answer=keys,
-            onset_ms=times_ms,
-            response_ms=times_ms,
-            status=["empty" if key is None else "accepted" for key in keys],
-            late=False,
-            onset_doubtful=False,
-        )
+def _pressed(presses: pd.DataFrame) -> pd.DataFrame:
+    """A trial that timed out is empty."""
+    time_ms = presses["time_ms"].round(1)
+    status = pd.Series("accepted", presses.index).mask(presses["answer"].isna(), "empty")
+    return presses.assign(
+        onset_ms=time_ms, response_ms=time_ms, status=status, late=False, onset_doubtful=False
     )
 
 
 def _scored(rows: pd.DataFrame) -> pd.DataFrame:
-    rows = conform(rows, ANSWERS)
-    correct = (rows["answer"] == rows["label"]).astype("boolean")
-    return rows.assign(correct=correct.mask((rows["status"] == "doubtful") | rows["label"].isna()))
+    """An answer is right if it is the prompt's own ``expect``, or else the trial's label."""
+    asked = rows.reindex(columns=["expect", "every_word"])
+    rows = conform(rows.filter(ANSWERS), ANSWERS)
+    right = asked["expect"].astype("str").fillna(rows["label"])
+    correct = [
+        answer == wanted or answer in str(wanted).split("|")
+        for answer, wanted in zip(rows["answer"], right, strict=True)
+    ]
+    timed_only = rows["answer"].isna() & rows["onset_ms"].notna()
+    unscored = (rows["status"] == "doubtful") | right.isna() | timed_only
+    unscored |= asked["every_word"].eq(True).fillna(False)
+    return rows.assign(correct=pd.Series(correct, rows.index, "boolean").mask(unscored))
 
 
 def by_trial(answers: pd.DataFrame) -> pd.DataFrame:
-    """Return one row a trial of one session, with each prompt's answer in numbered columns."""
+    """Return one row a trial of one session, with each prompt's answer in numbered columns.
+
+    There are columns for at least two prompts, and ``agree`` compares those two.
+    """
     settled = answers.assign(answer=answers["answer"].mask(answers["status"] == "doubtful"))
-    first, second = (
-        settled.loc[settled["prompt"] == n]
-        .set_index("trial")[["answer", "status", "correct", "onset_ms", "offset_ms"]]
-        .set_axis(
-            [f"answer_{n}", f"status_{n}", f"correct_{n}", f"onset_{n}_ms", f"offset_{n}_ms"],
-            axis=1,
-        )
-        for n in (1, 2)
+    wide = pd.concat(
+        [
+            settled.loc[settled["prompt"] == n]
+            .set_index("trial")[["answer", "status", "correct", "onset_ms", "offset_ms"]]
+            .set_axis(
+                [f"answer_{n}", f"status_{n}", f"correct_{n}", f"onset_{n}_ms", f"offset_{n}_ms"],
+                axis=1,
+            )
+            for n in sorted({1, 2, *answers["prompt"]})
+        ],
+        axis=1,
     )
-    wide = first.join(second)
     agree = (wide["answer_1"] == wide["answer_2"]).astype("boolean")
     return wide.assign(
         agree=agree.mask(wide["answer_1"].isna() | wide["answer_2"].isna())
@@ -107,24 +114,31 @@ def by_trial(answers: pd.DataFrame) -> pd.DataFrame:
 
 
 def by_stimulus(answers: pd.DataFrame) -> pd.DataFrame:
-    """Return one row a participant and test stimulus, with the spoken and keyed answers.
+    """Return one row a person, session and stimulus, with the spoken and keyed answers.
 
-    ``missing`` names the task in which the look-up failed, where the study has both. An empty
+    ``missing`` names the task in which the look-up failed, where the study has both kinds. An empty
     answer is written ``()`` and a doubtful one ``?``.
     """
     rows = answers[answers["excluded"].isna()]
     text = rows["answer"].fillna(EMPTY).mask(rows["status"] == "doubtful", "?")
-    keys = ["participant", "stimulus", "label", "stimulus_type"]
-    rows = rows[[*keys, "task", "prompt", "condition"]].assign(answer=text)
-    spoken, keyed = rows[rows["task"] == "verbal"], rows[rows["task"] == "manual"]
+    text = text.mask(rows["status"] == "timed")
+    keys = ["participant", "stimulus", "label", "stimulus_type", "session"]
+    rows = rows[[*keys, "task", "trial", "prompt", "condition", "answered_by"]].assign(answer=text)
+    spoken, keyed = rows[rows["answered_by"] == "voice"], rows[rows["answered_by"] != "voice"]
     first, second = (spoken[spoken["prompt"] == prompt] for prompt in (1, 2))
-    table = first[[*keys, "condition", "answer"]].merge(
-        second[[*keys, "answer"]], "left", on=keys, suffixes=("_1", "_2")
+    trial = ["participant", "session", "task", "trial"]
+    table = first.merge(second[[*trial, "answer"]], "left", on=trial, suffixes=("_1", "_2"))
+    table = table[[*keys, "condition", "answer_1", "answer_2"]]
+    keyed = keyed.rename(columns={"answer": "keyed"})
+    # A stimulus that is shown again pairs its first showings, then its second, and so on.
+    table, by_key = (
+        each.assign(showing=each.groupby(keys, dropna=False).cumcount())
+        for each in (table, keyed[[*keys, "keyed"]])
     )
-    table = table.merge(keyed[[*keys, "answer"]].rename(columns={"answer": "keyed"}), "outer")
+    table = table.merge(by_key, "outer").drop(columns="showing")
     missing = pd.Series(None, table.index, "str")
     if len(spoken) and len(keyed):
-        missing = missing.mask(table["keyed"].isna(), "manual").mask(
-            table["answer_1"].isna(), "verbal"
-        )
-    return table.assign(missing=missing)
+        missing = missing.mask(table["keyed"].isna(), keyed["task"].iloc[0])
+        missing = missing.mask(table["answer_1"].isna(), spoken["task"].iloc[0])
+    session = table.pop("session")
+    return table.assign(missing=missing, session=session)

@@ -1,13 +1,14 @@
-"""Why a fixation is left out, and the choice of one eye so that binocular data counts once."""
+"""Why rows are left out and how many, and the choice of one eye so that gaze counts once."""
 
 from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
-PRACTICE = "practice trial"
-LISTED = "listed under [exclude] in study.toml"
-OTHER_EYE = "the other eye"
+from eyespy.sessions.reasons import Reason, sentences
+from eyespy.study.settings.analysis import Analysis
+
+LEFT_OUT = ["participant", "task", "what", "n", "reason", "code", "session"]
 
 
 def first_reason(tests: Mapping[str, pd.Series]) -> pd.Series:
@@ -24,18 +25,27 @@ def why_excluded(fixations: pd.DataFrame, keep: Collection[str] = ()) -> pd.Seri
     """
     tests = {}
     if "other_eye" in fixations and "eye" not in keep:
-        tests[OTHER_EYE] = fixations["other_eye"]
+        tests[Reason.OTHER_EYE.value] = fixations["other_eye"]
     if "trial_excluded" in fixations:
         if "block" not in keep:
-            tests[PRACTICE] = fixations["block"] == "practice"
+            tests[Reason.PRACTICE.value] = fixations["block"] == "practice"
         reasons = fixations["trial_excluded"]
         tests |= {reason: reasons == reason for reason in reasons.dropna().unique()}
     if "before_stimulus" in fixations and "before_stimulus" not in keep:
-        tests["began before the stimulus"] = fixations["before_stimulus"]
-    tests["no position"] = fixations["x_px"].isna() | fixations["y_px"].isna()
+        tests[Reason.BEFORE_STIMULUS.value] = fixations["before_stimulus"]
+    if "x_px" in fixations:
+        tests[Reason.NO_POSITION.value] = fixations["x_px"].isna() | fixations["y_px"].isna()
     if "off_screen" in fixations and "off_screen" not in keep:
-        tests["off the screen"] = fixations["off_screen"]
+        tests[Reason.OFF_SCREEN.value] = fixations["off_screen"]
     return first_reason(tests)
+
+
+def counted(rows: pd.DataFrame, what: str, reasons: pd.Series, analysis: Analysis) -> pd.DataFrame:
+    """Count the rows that have a reason, by session and reason, as rows of left_out.csv."""
+    keys = ["participant", "task", "session", "reason"]
+    counts = rows[keys[:-1]].assign(reason=reasons).groupby(keys).size().rename("n").reset_index()
+    codes = {sentence: reason.code for reason, sentence in sentences(analysis).items()}
+    return counts.assign(what=what, code=counts["reason"].map(codes).astype("str"))[LEFT_OUT]
 
 
 def choose_eyes(

@@ -1,17 +1,11 @@
-"""What the report says of each session and recording, and of all that was left out."""
+"""What the journal says of a session as a whole: how far it got, and how well it kept time."""
 
-import pandas as pd
-
-from eyespy.recordings.model import Recording
-from eyespy.sessions.parts import Part
 from eyespy.study.records import Interrupted, Skipped
 from eyespy.study.session import SessionRecord
 
-LEFT_OUT = ["participant", "task", "what", "n", "reason"]
 
-
-def describe_session(session: SessionRecord) -> pd.DataFrame:
-    """Return one row: who, when, how far it got, and how well it kept time."""
+def describe_session(session: SessionRecord) -> dict[str, object]:
+    """Return the journal's part of the session's row in sessions.csv."""
     start, trials = session.start, session.trials
     late_ms = [
         abs(trial.onset_local_ms - trial.planned_onset_local_ms)
@@ -26,12 +20,11 @@ def describe_session(session: SessionRecord) -> pd.DataFrame:
         )
     ]
     delays_ms = [part.loop_delay_ms for part in session.parts if part.loop_delay_ms is not None]
-    row = {
-        "participant": start.participant,
-        "task": start.task,
+    varied = any(trial.condition for trial in trials)
+    return {
         "kind": start.kind,
         "started": start.started,
-        "condition": start.condition or ("" if start.task == "manual" else "within"),
+        "condition": start.condition or ("within" if varied else ""),
         "finished": session.finished,
         "n_parts": len(session.parts),
         "n_test_trials": sum(trial.block == "test" for trial in trials),
@@ -46,25 +39,3 @@ def describe_session(session: SessionRecord) -> pd.DataFrame:
         "loop_delay_ms": delays_ms[-1] if delays_ms else float("nan"),
         "software": ", ".join(f"{name} {version}" for name, version in start.versions.items()),
     }
-    return pd.DataFrame([row])
-
-
-def describe_recording(part: Part, recording: Recording) -> pd.DataFrame:
-    """Return one row: the tracker's settings as the file states them, and the clocks' fit."""
-    block = recording.blocks.iloc[-1]
-    row = {
-        "part": part.number,
-        "recording": recording.name,
-        "tracker": recording.tracker or "",
-        "host_version": recording.host_version or "",
-        **{name: block[name] for name in ("eyes", "rate_hz", "tracking", "pupil_measure")},
-        "clock_scatter_ms": part.clock.residual_ms if part.clock else float("nan"),
-    }
-    return pd.DataFrame([row])
-
-
-def counted(rows: pd.DataFrame, what: str, reasons: pd.Series) -> pd.DataFrame:
-    """Count the rows that have a reason, by participant, task and reason, as ``what``."""
-    given = rows[["participant", "task"]].assign(reason=reasons)
-    counts = given.groupby(["participant", "task", "reason"]).size().rename("n").reset_index()
-    return counts.assign(what=what)[LEFT_OUT]

@@ -1,81 +1,74 @@
 """A session's gaze, cut into trials on the tracker's clock. None of it depends on the answers."""
 
-from dataclasses import dataclass
-from itertools import compress
-
 import numpy as np
 import pandas as pd
 
-from eyespy.recordings.model import Recording
+from eyespy.recordings.model import EVENT_COLUMNS, Recording
 from eyespy.recordings.quality import measure_quality
 from eyespy.sessions.exclusions import choose_eyes, first_reason, off_screen
-from eyespy.sessions.parts import Part, holds
-from eyespy.study.clock_fit import ClockFit
-from eyespy.study.records import TrialEnd
-from eyespy.study.session import SessionRecord
+from eyespy.sessions.reasons import Reason, sentences
+from eyespy.sessions.shape import Session
 from eyespy.study.settings.analysis import Analysis
 
 
-@dataclass(frozen=True)
-class PartGaze:
-    """``trials`` has one row a trial that the recording holds, ``quality`` one a trial and eye.
+def cut_gaze(session: Session, recording: Recording, analysis: Analysis) -> dict[str, pd.DataFrame]:
+    """Return the gaze of the trials that one recording holds; nothing if it holds none.
 
-    ``fixations`` has those of both eyes that overlap a stimulus.
+    ``gaze_trials`` has one row a trial, and ``quality`` one a trial and eye. ``fixations``,
+    ``saccades`` and ``blinks`` have the events of both eyes that overlap a trial.
     """
-
-    trials: pd.DataFrame
-    quality: pd.DataFrame
-    fixations: pd.DataFrame
-
-
-def cut_gaze(session: SessionRecord, part: Part, analysis: Analysis) -> PartGaze | None:
-    """Return the part's gaze, or None if no recording holds any of its trials."""
-    recording, clock = part.recording, part.clock
-    if recording is None or clock is None:
-        return None
-    held = list(compress(part.trials, holds(recording, clock, part.trials)))
-    trials = _spans(session, held, clock).assign(recording=recording.name)
-    screen = session.rig.screen
+    held = session.trials[session.trials["recording"] == recording.name]
+    if held.empty:
+        return {}
+    held = held.sort_values("onset_tracker_ms", kind="stable", ignore_index=True)
+    trials = _spans(held, session.audio)
     quality = measure_quality(
-        recording, trials[["trial", "recording", "start_ms", "end_ms"]], screen
+        recording, trials[["trial", "recording", "start_ms", "end_ms"]], session.geometry.screen
     )
     chosen = choose_eyes(quality, ["trial"], analysis.eye, analysis.max_gaze_loss)
     trials = trials.merge(
         chosen[["trial", "eye", "data_loss"]].rename(columns={"data_loss": "gaze_loss"}), how="left"
     )
-    drift_deg = pd.Series([trial.drift_deg for trial in held], dtype=float)
+    drift_deg = held["drift_deg"]
     if drift_deg.isna().any():  # not every Host tells it over the link
         drift_deg = drift_deg.fillna(_recorded_drift_deg(recording.drift_checks, trials))
     trials["drift_deg"] = drift_deg
+    wording = sentences(analysis)
     trials["gaze_excluded"] = first_reason(
         {
-            "the eye was not recorded": trials["eye"].isna(),
-            f"over {analysis.max_gaze_loss:.0%} of gaze lost": trials["gaze_loss"]
-            > analysis.max_gaze_loss,
-            f"drift of {analysis.max_drift_deg:g} degrees or more": drift_deg
-            >= analysis.max_drift_deg,
+            wording[Reason.NO_EYE]: trials["eye"].isna(),
+            wording[Reason.GAZE_LOST]: trials["gaze_loss"] > analysis.max_gaze_loss,
+            wording[Reason.DRIFT]: drift_deg >= analysis.max_drift_deg,
         }
     )
-    fixations = _in_trials(recording, trials)
-    fixations["off_screen"] = off_screen(fixations, (screen.width_px, screen.height_px))
+    events = {name: _in_trials(getattr(recording, name), trials) for name in EVENT_COLUMNS}
+    fixations = events["fixations"]
+    fixations["off_screen"] = off_screen(fixations, session.geometry.screen_px)
     flagged = fixations[["other_eye", "before_stimulus", "off_screen"]].any(axis=1)
     counts = fixations.loc[~flagged, "trial"].value_counts()
     trials["n_fixations"] = counts.reindex(trials["trial"], fill_value=0).to_numpy()
-    return PartGaze(trials, quality.assign(chosen=quality.index.isin(chosen.index)), fixations)
+    return events | {
+        "gaze_trials": trials,
+        "quality": quality.assign(chosen=quality.index.isin(chosen.index)),
+        "recordings": _describe(session, recording),
+    }
 
 
-def _spans(session: SessionRecord, trials: list[TrialEnd], clock: ClockFit) -> pd.DataFrame:
-    verbal = session.settings.verbal
-    local_ms = pd.DataFrame(
-        [(t.onset_local_ms, t.offset_local_ms, t.audio_start_local_ms) for t in trials],
-        columns=["start_ms", "end_ms", "audio_start_ms"],
-        dtype=float,
+def _spans(trials: pd.DataFrame, audio: pd.DataFrame) -> pd.DataFrame:
+    """Return when each trial and its sound file began and ended, on the tracker's clock."""
+    sound = trials[["trial"]].merge(audio, "left")
+    since_onset_ms = {
+        "start_ms": 0,
+        "end_ms": trials["end_ms"],
+        "audio_start_ms": sound["start_ms"],
+        "audio_end_ms": sound["end_ms"],
+    }
+    return trials[["trial", "recording"]].assign(
+        **{
+            name: (trials["onset_tracker_ms"] + trials["clock_speed"] * time_ms).round(2)
+            for name, time_ms in since_onset_ms.items()
+        }
     )
-    local_ms["audio_end_ms"] = (
-        local_ms["audio_start_ms"] + verbal.duration_ms + verbal.audio_tail_ms
-    )
-    spans = local_ms.apply(lambda column: clock.to_tracker(column.to_numpy())).round(2)
-    return spans.assign(trial=[trial.trial for trial in trials])
 
 
 def _recorded_drift_deg(checks: pd.DataFrame, trials: pd.DataFrame) -> pd.Series:
@@ -86,19 +79,32 @@ def _recorded_drift_deg(checks: pd.DataFrame, trials: pd.DataFrame) -> pd.Series
     return last.groupby("at")["error_deg"].max()
 
 
-def _in_trials(recording: Recording, trials: pd.DataFrame) -> pd.DataFrame:
-    """Return the fixations that overlap a stimulus, placed in their trials."""
-    fixations = recording.fixations
-    at = np.searchsorted(trials["end_ms"], fixations["start_ms"], side="right")
-    inside = fixations["end_ms"].to_numpy() >= np.append(trials["start_ms"], np.inf)[at]
-    fixations = fixations[inside].reset_index(drop=True)
+def _in_trials(events: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
+    """Return the eye events that overlap a trial, each placed in the first that it does."""
+    at = np.searchsorted(trials["end_ms"], events["start_ms"], side="right")
+    inside = events["end_ms"].to_numpy() >= np.append(trials["start_ms"], np.inf)[at]
+    events = events[inside].reset_index(drop=True)
     of_trial = trials.iloc[at[inside]].reset_index(drop=True)
-    trial_ms = (fixations["start_ms"] - of_trial["start_ms"]).round(2)
-    return fixations.assign(
+    trial_ms = (events["start_ms"] - of_trial["start_ms"]).round(2)
+    return events.assign(
         trial=of_trial["trial"],
-        recording=recording.name,
+        recording=of_trial["recording"],
         trial_ms=trial_ms,
-        audio_ms=(fixations["start_ms"] - of_trial["audio_start_ms"]).round(2),
+        audio_ms=(events["start_ms"] - of_trial["audio_start_ms"]).round(2),
         before_stimulus=trial_ms < 0,
-        other_eye=fixations["eye"] != of_trial["eye"],
+        other_eye=events["eye"] != of_trial["eye"],
     )
+
+
+def _describe(session: Session, recording: Recording) -> pd.DataFrame:
+    """Return one row: the tracker's settings as the file states them, and the reader's facts."""
+    block = recording.blocks.tail(1).reset_index(drop=True).reindex([0])
+    row = {
+        "part": 1,
+        "recording": recording.name,
+        "tracker": recording.tracker or "",
+        "host_version": recording.host_version or "",
+        **{name: block[name] for name in ("eyes", "rate_hz", "tracking", "pupil_measure")},
+        "clock_scatter_ms": np.nan,
+    }
+    return pd.DataFrame(row | dict(session.recording_facts.get(recording.name, {})))

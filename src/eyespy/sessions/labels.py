@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
+import pandas as pd
+
 from eyespy.common.files import digest
 from eyespy.study.folder import Study
-from eyespy.study.records import TrialEnd
-from eyespy.study.session import SessionRecord
 from eyespy.study.stimulus_table import TABLE, read_stimuli
 
 Labels = Mapping[str, tuple[str | None, str | None]]
@@ -19,20 +19,21 @@ def read_labels(study: Study) -> Labels:
     return {row.name: (row.label, row.type) for row in read_stimuli(study)[1]}
 
 
-def corrections(study: Study, session: SessionRecord, labels: Labels) -> Labels:
-    """Return those of ``labels`` that differ from the session's own.
+def corrections(study: Study, trials: pd.DataFrame, labels: Labels) -> Labels:
+    """Return those of ``labels`` that differ from what the session's ``trials`` say.
 
     A name that now stands for another picture is another stimulus, and corrects nothing.
     """
 
-    def same_picture(trial: TrialEnd) -> bool:
-        pictures = session.folder / trial.image, study.stimuli / trial.image.partition("/")[2]
+    def same_picture(image: str | None) -> bool:
+        if image is None:
+            return True
+        pictures = study.root / image, study.stimuli.joinpath(*image.split("/")[-2:])
         return len({digest(path) for path in pictures if path.exists()}) < 2
 
+    shown = trials[["stimulus", "label", "stimulus_type", "image"]].to_numpy(object, na_value=None)
     return {
-        trial.stimulus: now
-        for trial in session.trials
-        if (now := labels.get(trial.stimulus))
-        and now != (trial.label, trial.stimulus_type)
-        and same_picture(trial)
+        stimulus: now
+        for stimulus, label, kind, image in shown
+        if (now := labels.get(stimulus)) and now != (label, kind) and same_picture(image)
     }

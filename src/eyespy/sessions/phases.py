@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 
-def add_phases(fixations: pd.DataFrame, closes_ms: Sequence[float]) -> pd.DataFrame:
+def add_phases(fixations: pd.DataFrame, closes_ms: Sequence[float | pd.Series]) -> pd.DataFrame:
     """Add ``phase`` and ``lapse_ms``, from trial_ms and each prompt's onset_N_ms and offset_N_ms.
 
-    The phases are bV1, V1, bV2, V2 and V2+, or bV1, V1 and V1+ with one prompt. ``closes_ms``
-    gives the ends of the answer windows: where an answer is empty, that end is the boundary
-    and the lapse is missing.
+    Each prompt N has the phases bVN and VN, and the last is followed by VN+. ``closes_ms`` gives
+    the end of each answer window, for all rows or for each: where an answer is empty, that end
+    is the boundary and the lapse is missing.
     """
     start_ms = fixations["trial_ms"]
     tests, phases, lapses = [], [], []

@@ -2,6 +2,8 @@
 
 from enum import Enum
 
+from eyespy.study.settings.analysis import Analysis
+
 
 class Reason(Enum):
     """The name is the code in left_out.csv, and the value is the sentence or its pattern."""
@@ -10,7 +12,7 @@ class Reason(Enum):
     RATED = "rated {grade}"
     LISTED = "listed under [exclude] in study.toml"
     OTHER_DESIGN = "ran with other {what} than most sessions"
-    MISPLACED = "its {record} says that it belongs in {folder}"
+    MISPLACED = "its record says that it belongs in {folder}"
     UNREADABLE = "{fault}"
 
     PRACTICE = "practice trial"
@@ -42,3 +44,11 @@ class Reason(Enum):
 
 ROUTINE = frozenset({Reason.OTHER_KIND, Reason.RATED, Reason.LISTED})
 """A session that is left out for one of these needs no warning: people expect it."""
+
+
+def sentences(analysis: Analysis) -> dict[Reason, str]:
+    """Return how the rows of a study's tables word each reason that can apply to them."""
+    return {reason: reason.value for reason in Reason} | {
+        Reason.GAZE_LOST: Reason.GAZE_LOST.text(share=analysis.max_gaze_loss),
+        Reason.DRIFT: Reason.DRIFT.text(limit_deg=analysis.max_drift_deg),
+    }

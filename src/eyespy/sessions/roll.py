@@ -1,34 +1,69 @@
 """Which sessions of a study are analysed, and why the others are not."""
 
 import os
-import re
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
-from pydantic import ValidationError
 
 from eyespy.common.errors import InputError
 from eyespy.common.files import folded
-from eyespy.sessions.exclusions import LISTED
-from eyespy.study import journal
+from eyespy.sessions.readers import Header, is_session, read_header
+from eyespy.sessions.reasons import ROUTINE, Reason
 from eyespy.study.folder import Study
 from eyespy.study.judgements import read_rating
-from eyespy.study.records import Kind, SessionStart
-from eyespy.study.session import JOURNAL, SessionRecord
+from eyespy.study.keys import SessionKey
+from eyespy.study.records import Kind
+from eyespy.study.session import JOURNAL
 
 _BANNERS: dict[Kind, str] = {"real": "", "pilot": "Pilot data", "simulated": "Simulated data"}
 
 
+class Objection(NamedTuple):
+    """Why one session is not analysed."""
+
+    reason: Reason
+    sentence: str
+
+    @property
+    def routine(self) -> bool:
+        return self.reason in ROUTINE
+
+
+def objection(reason: Reason, **details: object) -> Objection:
+    return Objection(reason, reason.text(**details))
+
+
+def unreadable(study: Study, fault: object) -> Objection:
+    """Paths in the sentence count from the study, so that results do not say where it lies."""
+    return objection(Reason.UNREADABLE, fault=str(fault).replace(f"{study.root}{os.sep}", ""))
+
+
 @dataclass(frozen=True)
 class Roll:
-    """The folders to analyse; the others (participant, task, reason); and their kind."""
+    """The sessions to analyse, by folder; why the others are not; and the kind of the data."""
 
-    used: list[Path]
-    left_out: pd.DataFrame
+    used: dict[Path, Header]
+    objections: dict[SessionKey, Objection]
     banner: str
     mixed_designs: bool
+
+    @property
+    def left_out(self) -> pd.DataFrame:
+        return objections_table(self.objections)
+
+
+def objections_table(objections: Mapping[SessionKey, Objection]) -> pd.DataFrame:
+    """Return participant, task, reason, code and session."""
+    rows = [
+        (key.participant, key.task, why.sentence, why.reason.code, key.session)
+        for key, why in sorted(objections.items())
+    ]
+    names = ["participant", "task", "reason", "code", "session"]
+    return pd.DataFrame(rows, columns=names, dtype="str")
 
 
 def call_roll(study: Study) -> Roll:
@@ -36,85 +71,65 @@ def call_roll(study: Study) -> Roll:
 
     Real sessions displace pilots, and both displace simulations.
     """
-    starts, reasons = {}, {}
+    headers, against = {}, {}
     for folder in sorted(path for path in study.data.glob("*/*") if path.is_dir()):
         try:
-            if (folder / JOURNAL).exists():
-                starts[folder] = _read_start(folder)
-            elif folder.name in study.settings.tasks:
-                reasons[folder] = f"the folder has no {JOURNAL}"
+            if is_session(folder):
+                headers[folder] = read_header(folder)
+            elif SessionKey.of_folder(folder).task in study.settings.tasks:
+                against[folder] = unreadable(study, f"the folder has no {JOURNAL}")
         except (InputError, OSError) as fault:
-            reasons[folder] = str(fault)
-    kinds = {start.kind for start in starts.values()}
+            against[folder] = unreadable(study, fault)
+    kinds = {header.kind for header in headers.values()}
     kind: Kind = next((kind for kind in _BANNERS if kind in kinds), "real")
-    for folder, start in starts.items():
-        if reason := _objection(study, folder, start, kind):
-            reasons[folder] = reason
-    unlike = _unlike_most({key: start for key, start in starts.items() if key not in reasons})
+    for folder, header in headers.items():
+        if why := _objection_to(study, folder, header, kind):
+            against[folder] = why
+    unlike = _unlike_most({key: each for key, each in headers.items() if key not in against})
     for folder, differences in unlike.items():
         # Pixels of two different screens cannot share a map.
         if not study.settings.analysis.pool_designs or "geometry" in differences:
-            reasons[folder] = f"ran with other {' and '.join(differences)} than most sessions"
+            against[folder] = objection(Reason.OTHER_DESIGN, what=" and ".join(differences))
     return Roll(
-        used=[folder for folder in starts if folder not in reasons],
-        left_out=reasons_table(reasons),
+        used={folder: header for folder, header in headers.items() if folder not in against},
+        objections={SessionKey.of_folder(folder): why for folder, why in against.items()},
         banner=_BANNERS[kind],
-        mixed_designs=any(folder not in reasons for folder in unlike),
+        mixed_designs=any(folder not in against for folder in unlike),
     )
 
 
-def reasons_table(reasons: dict[Path, str]) -> pd.DataFrame:
-    """Return participant, task and reason for each session folder; paths count from the study."""
-    rows = [
-        (folder.parent.name, folder.name, why.replace(f"{folder.parents[2]}{os.sep}", ""))
-        for folder, why in sorted(reasons.items())
-    ]
-    return pd.DataFrame(rows, columns=["participant", "task", "reason"], dtype="str")
-
-
-def is_routine(reason: str) -> bool:
-    """Tell whether a session was left out as people would expect, so that it needs no warning."""
-    return reason == LISTED or bool(
-        re.fullmatch(r"rated \w+|a \w+ session beside \w+ ones", reason)
-    )
-
-
-def _read_start(folder: Path) -> SessionStart:
+def _objection_to(study: Study, folder: Path, header: Header, kind: Kind) -> Objection | None:
+    key = header.key
+    if header.kind != kind:
+        return objection(Reason.OTHER_KIND, kind=header.kind, others=kind)
+    if folded(key.participant) in map(folded, study.settings.exclude.participants):
+        return objection(Reason.LISTED)
+    if folder != study.data / key.path:
+        return objection(Reason.MISPLACED, folder=f"data/{key.path}")
     try:
-        return SessionStart.model_validate(journal.read(folder / JOURNAL, limit=1)[0])
-    except (IndexError, ValidationError):
-        return SessionRecord.open(folder).start  # which explains the fault
-
-
-def _objection(study: Study, folder: Path, start: SessionStart, kind: Kind) -> str | None:
-    if start.kind != kind:
-        return f"a {start.kind} session beside {kind} ones"
-    if folded(start.participant) in map(folded, study.settings.exclude.participants):
-        return LISTED
-    if folder != study.data / start.participant / start.task:
-        return f"its journal says that it belongs in data/{start.participant}/{start.task}"
-    try:
-        rating = read_rating(study, start.key)
+        rating = read_rating(study, key)
     except InputError as fault:
-        return str(fault)
-    return f"rated {rating.grade}" if rating and rating.grade != "good" else None
+        return unreadable(study, fault)
+    if rating and rating.grade != "good":
+        return objection(Reason.RATED, grade=rating.grade)
+    return None
 
 
-def _unlike_most(starts: dict[Path, SessionStart]) -> dict[Path, list[str]]:
+def _unlike_most(headers: dict[Path, Header]) -> dict[Path, list[str]]:
     """Name what sets a session apart from its task's commonest design; the earliest wins a tie.
 
     The tasks with gaze share their maps, so they must also share a screen.
     """
     designs: dict[str, Counter[frozenset[tuple[str, str]]]] = {}
     screens: Counter[str] = Counter()
-    for start in sorted(starts.values(), key=lambda start: start.started):
-        screens[start.design["geometry"]] += start.task != "manual"
-        designs.setdefault(start.task, Counter())[frozenset(start.design.items())] += 1
+    for header in sorted(headers.values(), key=lambda header: header.started):
+        screens[header.design["geometry"]] += header.has_gaze
+        designs.setdefault(header.key.task, Counter())[frozenset(header.design.items())] += 1
     unlike = {}
-    for folder, start in starts.items():
-        usual = dict(designs[start.task].most_common(1)[0][0])
-        if start.task != "manual":
+    for folder, header in headers.items():
+        usual = dict(designs[header.key.task].most_common(1)[0][0])
+        if header.has_gaze:
             usual["geometry"] = screens.most_common(1)[0][0]
-        if differing := usual.items() ^ start.design.items():
+        if differing := usual.items() ^ header.design.items():
             unlike[folder] = sorted({name for name, _ in differing})
     return unlike

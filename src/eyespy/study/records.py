@@ -84,6 +84,10 @@ class PartStart(Entry):
     loop_delay_ms: float | None = None
     frame_ms: float | None = None
 
+    @property
+    def has_gaze(self) -> bool:
+        return bool(self.edf or self.link_asc)
+
 
 class Fetched(Entry):
     """A part's EDF arrived whole from the Host PC."""

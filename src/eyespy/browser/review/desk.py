@@ -41,7 +41,7 @@ class Desk:
         if not 0 <= sample_percent <= 100:
             raise InputError(f"The sample cannot be {sample_percent:g}%. Give 0 to 100.")
         tables = study_tables(Study.open(study))
-        self._study, self._banner = tables.study, tables.choice.banner
+        self._study, self._banner = tables.study, tables.roll.banner
         self._sample_percent = sample_percent
         self._answers: dict[Key, Answer] = {}
         self._decisions: dict[Key, Decision] = {}

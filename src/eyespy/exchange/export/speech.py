@@ -63,7 +63,7 @@ def _write_trials(
         folder = draft / spoken.session.start.participant
         windows_ms = spoken.session.settings.verbal.windows_ms
         for number, its in groupby(_in_wav_time(spoken), lambda row: row["trial"]):
-            trial = _Trial(list(its), spoken.wavs[number], windows_ms, tables.choice.banner, folder)
+            trial = _Trial(list(its), spoken.wavs[number], windows_ms, tables.roll.banner, folder)
             rows += trial.rows
             try:
                 sound = soundfile.SoundFile(trial.wav)

@@ -61,7 +61,7 @@ def export_bids(study: Study | Path | str, out: Path | str) -> Path:
             session, label = SessionRecord.open(steps.folder), labels[steps.folder.parent.name]
             trials = _trials(*(gather([steps.joined], name) for name in ("trials", "answers")))
             stem = draft / label / "beh" / f"{label}_task-{session.start.task}"
-            said = _write_session(stem, session, trials, tables.choice.banner)
+            said = _write_session(stem, session, trials, tables.roll.banner)
             notes += [f"{label} {session.start.task}: {note}" for note in said]
         _write_participants(draft, study, labels)
         _write_description(draft, tables, notes)
@@ -167,7 +167,7 @@ def _write_participants(out: Path, study: Study, labels: dict[str, str]) -> None
 
 
 def _write_description(out: Path, tables: StudyTables, notes: list[str]) -> None:
-    banner, root = tables.choice.banner, tables.study.root
+    banner, root = tables.roll.banner, tables.study.root
     name = f"{root.name} ({banner.lower()})" if banner else root.name
     description = {
         "Name": name,
@@ -176,7 +176,9 @@ def _write_description(out: Path, tables: StudyTables, notes: list[str]) -> None
         "GeneratedBy": [{"Name": "eyespy", "Version": __version__}],
     }
     write_json(out / "dataset_description.json", description)
-    unused = pd.concat([tables.choice.left_out, tables.failed]).itertuples(index=False)
+    unused = [
+        (key.participant, key.folder_name, why.sentence) for key, why in tables.unused.items()
+    ]
     left_out = [f"{who} {task}: {why.replace(str(root), '')}" for who, task, why in unused]
     paragraphs = [
         f"# {name}",

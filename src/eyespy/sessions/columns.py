@@ -1,0 +1,108 @@
+"""The columns of the result tables that every study has.
+
+Each table ends with ``session``, unless that stands at its head, and the trial's variables.
+"""
+
+from eyespy.common.schemas import FLAG, INTEGER, NUMBER, TEXT, Schema
+
+SESSION = ["participant", "session", "task"]
+TRIAL_HEAD = [*SESSION, "trial", "stimulus"]
+"""How a table begins whose times count from the trial's onset."""
+TRIAL_TAIL = ["block", "label", "stimulus_type", "condition", "excluded"]
+"""What such a table says of the trial after its own columns."""
+
+# What every analysed row says of its trial. ``label`` is the right answer, and ``excluded`` is
+# the reason that the row is left out of the results: missing where it is used.
+OF_TRIAL: Schema = {
+    "participant": TEXT,
+    "task": TEXT,
+    "block": TEXT,
+    "trial": INTEGER,
+    "stimulus": TEXT,
+    "label": TEXT,
+    "stimulus_type": TEXT,
+    "condition": TEXT,
+    "smoothed": FLAG,
+    "excluded": TEXT,
+}
+
+# An answer that is empty or doubtful is missing here, and ``status_1`` or ``status_2`` says which.
+SPOKEN: Schema = {
+    "answer_1": TEXT,
+    "answer_2": TEXT,
+    "status_1": TEXT,
+    "status_2": TEXT,
+    "correct_1": FLAG,
+    "correct_2": FLAG,
+    "agree": FLAG,
+}
+
+# One row a prompt, or a keyed answer (prompt 1). ``status`` is accepted, doubtful, empty,
+# reviewed, or timed for a voice whose word was not asked for.
+# ``answer`` is missing where nothing was said, also after a review. ``correct`` is
+# missing while the answer is doubtful, and false where it is empty.
+ANSWERS: Schema = {
+    **OF_TRIAL,
+    "prompt": INTEGER,
+    "answer": TEXT,
+    "onset_ms": NUMBER,
+    "offset_ms": NUMBER,
+    "response_ms": NUMBER,  # from the window's opening; missing if late, empty or of doubtful onset
+    "confidence": NUMBER,
+    "status": TEXT,
+    "late": FLAG,
+    "onset_doubtful": FLAG,
+    "correct": FLAG,
+    "problem": TEXT,
+    "answered_by": TEXT,  # voice, key, button or click
+}
+
+# start_ms, end_ms and the audio times are on the tracker's clock; the answers' times count from
+# the stimulus's onset, which is start_ms.
+TRIALS: Schema = {
+    **OF_TRIAL,
+    **SPOKEN,
+    "list_index": INTEGER,
+    "recording": TEXT,
+    "start_ms": NUMBER,
+    "end_ms": NUMBER,
+    "audio_start_ms": NUMBER,
+    "audio_end_ms": NUMBER,
+    "onset_1_ms": NUMBER,
+    "offset_1_ms": NUMBER,
+    "onset_2_ms": NUMBER,
+    "offset_2_ms": NUMBER,
+    "eye": TEXT,
+    "n_fixations": INTEGER,
+    "gaze_loss": NUMBER,
+    "drift_deg": NUMBER,
+    "gaze_excluded": TEXT,  # why the trial's gaze is left out; its answers may still count
+    "shown_ms": NUMBER,
+    "dropped_frames": INTEGER,
+    "audio_overruns": INTEGER,
+    "source": TEXT,
+    "stimulus_box_px": NUMBER,
+    "image": TEXT,
+}
+
+# Both eyes' fixations in every trial. ``excluded`` sums up the last four columns and the block.
+FIXATIONS: Schema = {
+    **OF_TRIAL,
+    **SPOKEN,
+    "recording": TEXT,
+    "eye": TEXT,
+    "start_ms": NUMBER,
+    "end_ms": NUMBER,
+    "duration_ms": NUMBER,
+    "trial_ms": NUMBER,
+    "audio_ms": NUMBER,
+    "x_px": NUMBER,
+    "y_px": NUMBER,
+    "pupil": NUMBER,
+    "phase": TEXT,
+    "lapse_ms": NUMBER,
+    "other_eye": FLAG,
+    "before_stimulus": FLAG,
+    "off_screen": FLAG,
+    "trial_excluded": TEXT,
+}
