@@ -59,4 +59,4 @@ def _listening(recording: Any, prompts: list[Any], listed: bool) -> Listening:
             windows.append(Window(*span, "running speech"))
         else:
             windows.append(Window(*span, "listed word" if listed else "any word"))
-    return Listening(tuple(windows), tuple(tones) or None, in_file_ms(0))
+    return Listening(tuple(windows), tuple(tones), in_file_ms(0))

@@ -9,11 +9,18 @@ import pandas as pd
 
 from eyespy.common.schemas import FLAG, INTEGER, NUMBER, TEXT, Schema, conform
 from eyespy.speech.audio import UnusableAudio, read_audio
-from eyespy.speech.choice import Candidate, first_answer, loudest_voice, speaking_level_db
+from eyespy.speech.choice import (
+    Candidate,
+    first_answer,
+    first_voice,
+    loudest_voice,
+    speaking_level_db,
+)
 from eyespy.speech.listening import Listening, Window
 from eyespy.speech.recognition.model_files import NoModel, find_model
 from eyespy.speech.recognition.settling import Verdict, settle
 from eyespy.speech.timing.spectra import PER_MS, RATE_HZ
+from eyespy.speech.timing.tones import Sighting, sight_tones, with_tones
 from eyespy.speech.timing.utterances import Utterance, find_utterances
 from eyespy.study.settings.speech import Answers
 from eyespy.study.settings.tasks import Verbal
@@ -90,7 +97,7 @@ def hear_recordings(
     prompts: list[_Prompt] = []
     choices: list[Candidate | None] = []
     waiting: list[tuple[_Prompt, list[Utterance]]] = []
-    for wav, listening in recordings:
+    for wav, listening in _with_tones(recordings):
         for prompt, utterances in _listen(wav, listening):
             prompts.append(prompt)
             waiting.append((prompt, utterances))
@@ -117,6 +124,20 @@ def _recogniser(answers: Answers) -> tuple["Recogniser | None", str]:
         return None, str(fault)
 
 
+def _with_tones(recordings: Sequence[tuple[Path, Listening]]) -> list[tuple[Path, Listening]]:
+    """Find the tones of the recordings for which none are stated."""
+    untold = [(listening, _sightings(wav)) for wav, listening in recordings if not listening.tones]
+    found = iter(with_tones(untold))
+    return [(wav, listening if listening.tones else next(found)) for wav, listening in recordings]
+
+
+def _sightings(wav: Path) -> list[Sighting]:
+    try:
+        return sight_tones(read_audio(wav, RATE_HZ).samples)
+    except UnusableAudio:
+        return []  # listening for the answers reports it
+
+
 def _listen(wav: Path, listening: Listening) -> Iterator[tuple[_Prompt, list[Utterance]]]:
     found: list[list[Utterance]] = [[] for _ in listening.windows]
     try:
@@ -141,16 +162,17 @@ def _choose(
     recogniser: "Recogniser | None",
     answers: Answers,
 ) -> list[Candidate | None]:
-    if recogniser is None:
-        return [loudest_voice(utterances) for _, utterances in prompts]
     listed = [each for prompt, utterances in prompts if prompt.listed for each in utterances]
     cuts = [cut for each in listed for cut in each.cuts]
-    heard = dict(zip(cuts, recogniser.hear(cuts), strict=True))
+    heard = dict(zip(cuts, recogniser.hear(cuts), strict=True)) if recogniser else {}
     words = [word for said in answers.words.values() for word in said]
-    return [
-        first_answer(utterances, heard, words) if prompt.listed else loudest_voice(utterances)
-        for prompt, utterances in prompts
-    ]
+
+    def choose(prompt: _Prompt, utterances: list[Utterance]) -> Candidate | None:
+        if not prompt.listed:
+            return first_voice(utterances)
+        return first_answer(utterances, heard, words) if recogniser else loudest_voice(utterances)
+
+    return [choose(*each) for each in prompts]
 
 
 def _verdicts(choices: Sequence[Candidate | None]) -> dict[int, Verdict]:
@@ -215,6 +237,7 @@ def _answer(
         if verdict.confidence >= answers.min_confidence and not in_doubt:
             cells["status"] = "accepted"
     onset_ms, poor = choice.cut.edges.onset(word)
+    poor |= choice.contested and not prompt.listed
     return cells | {
         "onset_ms": onset_ms,
         "offset_ms": min(choice.cut.edges.offset_ms, round(prompt.audible_ms)),

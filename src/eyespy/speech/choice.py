@@ -5,9 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from eyespy.speech.recognition.hearing import Hearing
+from eyespy.speech.timing.spectra import PER_MS
 from eyespy.speech.timing.utterances import Cut, Utterance
 
 _PLAUSIBLE, _LIKELY, _CLEAR = 0.25, 0.5, 0.7  # confidence
+_LONGEST_STRAY_MS = 700
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,19 @@ def loudest_voice(utterances: Sequence[Utterance]) -> Candidate | None:
     """Choose without a recogniser."""
     voiced = [utterance.whole for utterance in utterances if utterance.whole.voiced]
     return Candidate(max(voiced, key=lambda cut: cut.strength), None) if voiced else None
+
+
+def first_voice(utterances: Sequence[Utterance]) -> Candidate | None:
+    """Choose where the words are only timed.
+
+    A short first sound is contested by one or two that follow, since it may be an "uh" or a
+    sneeze. More than that is somebody talking.
+    """
+    if not utterances:
+        return None
+    first = utterances[0].whole
+    short = first.core.stop - first.core.start < _LONGEST_STRAY_MS * PER_MS
+    return Candidate(first, None, contested=short and 2 <= len(utterances) <= 3)
 
 
 def first_answer(

@@ -32,8 +32,8 @@ class Listening:
     """The answer windows of one recording, and the tones in it."""
 
     windows: tuple[Window, ...]
-    tones: tuple[Tone, ...] | None = None
-    """None if nobody has told us: they are then searched for."""
+    tones: tuple[Tone, ...] = ()
+    """Where none are stated, the session is searched for them."""
     trial_onset_ms: float = 0
     """What was over by then is no answer, unless a window was already open."""
 

@@ -19,7 +19,7 @@ RATE_HZ = 16000
 PER_MS = RATE_HZ // 1000
 Floats = NDArray[np.floating]
 
-_EARLY_MS, _LATE_MS = 60, 200  # how far from its nominal time a tone may sound
+EARLY_MS, LATE_MS = 60, 200  # how far from its nominal time a tone may sound
 _ECHO_MS = 400
 _HARMONICS = 4
 _RAMP_S = 0.005
@@ -63,15 +63,15 @@ def fit_tones(samples: Samples, tones: Sequence[Tone]) -> list[Partial]:
 
 
 def _fit_tone(samples: Samples, hz: float, at_ms: float, lasts_ms: float) -> list[Partial]:
-    first, length = max(0, round((at_ms - _EARLY_MS) * PER_MS)), max(1, round(lasts_ms * PER_MS))
-    near = samples[first : max(0, round((at_ms + _LATE_MS) * PER_MS) + length)]
+    first, length = max(0, round((at_ms - EARLY_MS) * PER_MS)), max(1, round(lasts_ms * PER_MS))
+    near = samples[first : max(0, round((at_ms + LATE_MS) * PER_MS) + length)]
     if len(near) <= length:
         return []
     turn = _turn(hz, len(near))
     sums = np.cumsum(near * turn)
     lag = int(np.abs(sums[length:] - sums[:-length]).argmax())
     during, start = slice(lag, lag + length), first + lag
-    span_ms = at_ms - _EARLY_MS, at_ms + lasts_ms + _ECHO_MS
+    span_ms = at_ms - EARLY_MS, at_ms + lasts_ms + _ECHO_MS
     waves = np.cumprod(np.tile(turn[:length], (_HARMONICS, 1)), axis=0)
     return [
         Partial(n * hz, complex(amplitude), start, start + length, *span_ms)

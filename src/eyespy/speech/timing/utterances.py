@@ -46,9 +46,9 @@ class Utterance:
 def find_utterances(samples: Samples, listening: Listening) -> list[list[Utterance]]:
     """Return, for each window, the utterances in a 16 kHz recording in time order.
 
-    A window whose words are only timed has one at most: the first speech, or all running speech.
+    Running speech is one utterance, whatever its pauses.
     """
-    tones = fit_tones(samples, listening.tones or ())
+    tones = fit_tones(samples, listening.tones)
     cores = find_cores(samples, tones)
     if not cores:
         return [[] for _ in listening.windows]
@@ -82,8 +82,8 @@ def find_utterances(samples: Samples, listening: Listening) -> list[list[Utteran
             return [utterance(group, mine) for group in islice(_grouped(mine), _MOST_UTTERANCES)]
         if not (mine := _from_first_voice(mine)):
             return []
-        speech = mine if window.holds == "running speech" else next(_grouped(mine))
-        return [Utterance(cut(speech, mine), [])]
+        groups = [mine] if window.holds == "running speech" else _grouped(mine)
+        return [Utterance(cut(group, mine), []) for group in islice(groups, _MOST_UTTERANCES)]
 
     return [utterances(window) for window in listening.windows]
 
