@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from eyespy.common.errors import InputError
-from eyespy.common.files import read_bytes
+from eyespy.common.files import folded, read_bytes
 
 LIMIT_MB = 200
 SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
@@ -34,6 +34,26 @@ def read_rgba(path: Path, *, as_stored: bool = False) -> Image.Image:
             f"{path}: it is damaged, or not a PNG, JPEG, BMP, GIF, TIFF or WebP image of 8 or "
             "16 bits. Save it again as PNG."
         ) from None
+
+
+def size_px(path: Path) -> tuple[int, int]:
+    """Return a picture's upright width and height, as a rule without decoding it."""
+    try:
+        with (
+            warnings.catch_warnings(action="error", category=Image.DecompressionBombWarning),
+            Image.open(path, formats=_FORMATS) as image,
+        ):
+            if image.format != "TIFF" and "exif" not in image.info:
+                return image.size
+    except (OSError, ValueError, Image.DecompressionBombWarning, Image.DecompressionBombError):
+        pass  # Reading it whole names the fault.
+    return read_rgba(path, as_stored=True).size
+
+
+def pictures_in(folder: Path) -> dict[str, Path]:
+    """Return a folder's pictures by their ``folded`` names, with and without the suffix."""
+    paths = [path for path in sorted(folder.iterdir()) if path.suffix.lower() in SUFFIXES]
+    return {folded(name): path for path in paths for name in (path.stem, path.name)}
 
 
 def _in_srgb(image: Image.Image) -> Image.Image:

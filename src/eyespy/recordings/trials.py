@@ -1,7 +1,8 @@
 """Trials, their variables and their stimuli, from a recording's messages."""
 
-import re
-from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -9,57 +10,157 @@ from numpy.typing import NDArray
 
 from eyespy.common.errors import InputError, spelling_hint
 from eyespy.common.table_files import plain_name
-from eyespy.recordings.model import EVENT_COLUMNS, Recording
+from eyespy.recordings.dataviewer.commands import commands
+from eyespy.recordings.dataviewer.screens import parse_drawing, rarest
+from eyespy.recordings.dataviewer.variables import sent_variables
+from eyespy.recordings.model import EVENT_COLUMNS, TEXT, Recording
+from eyespy.recordings.tries import Tries
 
 TRIAL_COLUMNS = ("trial", "trial_id", "start_ms", "end_ms", "stimulus", "result")
-_TAKEN = (
+IMPORT_COLUMNS = (
     *TRIAL_COLUMNS,
     *EVENT_COLUMNS["fixations"],
     *("participant", "recording", "trial_ms", "end_trial_ms", "duration_ms", "n_fixations"),
     *("screen_width_px", "screen_height_px"),
 )
-_IMAGE = re.compile(r"!V IMGLOAD\s+(?:FILL\s+(.+)|\w+\s+(.+?)(?:\s+-?[\d.]+){0,4})", re.DOTALL)
-_STIMULUS = "!V IMGLOAD"
+# Patterns for the messages that start and end a trial: Data Viewer's, then OpenSesame's.
+_MARKERS = {
+    "TRIALID": ("TRIALID", "TRIAL_RESULT"),
+    "start_trial": (r"start_trial\b", r"(?:stop|end)_trial\b"),
+}
+_Thing = TypeVar("_Thing")
+
+
+@dataclass(frozen=True)
+class Trials:
+    """A recording's trials, and the means to share its messages among them."""
+
+    table: pd.DataFrame
+    """``trial``, ``trial_id``, ``start_ms``, ``end_ms`` and ``result``."""
+    messages: pd.DataFrame
+    """In the order sent, which is the index: an offset moves no message to another trial."""
+    tries: Tries
+
+    @property
+    def n_started_anew(self) -> int:
+        return int(self.tries.anew.sum())
+
+    @property
+    def n_never_recorded(self) -> int:
+        return int((~self.tries.recorded & ~self.tries.anew).sum())
+
+    def share(self, sent: Sequence[tuple[int, _Thing]]) -> list[list[_Thing]]:
+        """Return each trial's things, given things of one kind with their messages' positions."""
+        shares: list[list[_Thing]] = [[] for _ in range(len(self.table))]
+        rows, _ = self.tries.owning([position for position, _ in sent])
+        for row, (_, thing) in zip(rows.tolist(), sent, strict=True):
+            if row >= 0:
+                shares[row].append(thing)
+        return shares
+
+    def variables(self) -> tuple[pd.DataFrame, list[str]]:
+        """Return a column of text for each variable, and those whose trials had to be guessed."""
+        columns, guessed = {}, []
+        for name, sent in sent_variables(self.messages).items() if len(self.table) else ():
+            rows, is_guess = self.tries.owning([position for position, _ in sent])
+            last = dict(zip(rows.tolist(), (value for _, value in sent), strict=True))
+            columns[name] = pd.array([last.get(row) or None for row in self.table.index], TEXT)
+            if is_guess:
+                guessed.append(name)
+        return pd.DataFrame(columns, index=self.table.index), guessed
 
 
 def find_trials(
     recording: Recording, start: str | None = None, end: str | None = None
 ) -> pd.DataFrame:
-    """Return one row a trial, numbered from 1, with its ``!V TRIAL_VAR`` variables as text.
+    """Return one row a trial, numbered from 1, with its variables as text.
 
-    A trial starts at each message that begins with ``start``: by default TRIALID or, without
-    those, each recording block. It ends at the first ``end`` message, by default TRIAL_RESULT, or
-    else where the next trial starts. A variable named like one of our columns gets ``var_``.
+    ``split_trials`` says what a trial is. A variable named like one of our columns gets ``var_``.
     """
-    messages = recording.messages
-    starts = _marks(recording, start, "TRIALID")
-    last_ms = _last_ms(recording)
+    trials = split_trials(recording, start, end)
+    variables, _ = trials.variables()
+    drawn = [(c.position, parse_drawing(*c[1:])) for c in commands(trials.messages, "IMGLOAD")]
+    pictures = trials.share([(at, each.picture) for at, each in drawn if each and each.picture])
+    stimulus = pd.Series(rarest(pictures), dtype=TEXT)
+    if stimulus.isna().all() and "stimulus" in variables:
+        stimulus = variables.pop("stimulus")
+    table = trials.table.assign(stimulus=stimulus)[list(TRIAL_COLUMNS)]
+    names = column_names(variables.columns, IMPORT_COLUMNS)
+    return pd.concat([table, variables.rename(columns=names)], axis=1)
+
+
+def split_trials(recording: Recording, start: str | None = None, end: str | None = None) -> Trials:
+    """Find the trials.
+
+    One starts at each message that begins with ``start``: by default TRIALID, or else start_trial,
+    or else each recording block. It ends at the first ``end`` message, by default TRIAL_RESULT or
+    OpenSesame's stop_trial or end_trial, or else where the next one starts. A start with no
+    recording is no trial, and nor is one that is repeated before it has ended.
+    """
+    texts = recording.messages["text"]
+    usual = (name for name, (pattern, _) in _MARKERS.items() if texts.str.match(pattern).any())
+    marker = start or next(usual, "TRIALID")
+    start_pattern, end_pattern = _MARKERS.get(marker, _MARKERS["TRIALID"])
+    messages = _in_order_sent(recording.messages, marker)
+    starts = marks(messages, start, recording.name) if start else _matches(messages, start_pattern)
+    ends = marks(messages, end, recording.name) if end else _matches(messages, end_pattern)
+    sent_ms = messages["raw_time_ms"].to_numpy()
+    firsts_ms, lasts_ms = recorded_spans(recording)
     if len(starts):
-        start_ms, rows = starts["time_ms"].to_numpy(), starts.index.to_numpy()
-        end_ms = np.append(start_ms[1:], max(last_ms, start_ms[-1]))
+        positions = starts.index.to_numpy()
+        start_ms = np.maximum.accumulate(starts["time_ms"].to_numpy())
+        end_ms = np.append(start_ms[1:], max(_last_ms(recording), start_ms[-1]))
     else:
-        start_ms, end_ms = recorded_spans(recording)
-        rows = np.searchsorted(messages["time_ms"], start_ms)
-    trials = pd.DataFrame({"trial": np.arange(1, len(rows) + 1)})
-    trials["trial_id"] = starts["rest"].reset_index(drop=True)
-    ends = _marks(recording, end, "TRIAL_RESULT")
-    ends.index = pd.Index(
-        np.searchsorted(rows, ends.index, side="left" if len(starts) else "right") - 1
-    )
-    ends = ends[~ends.index.duplicated()].reindex(trials.index)
+        positions, start_ms, end_ms = np.searchsorted(sent_ms, firsts_ms), firsts_ms, lasts_ms
+    ends = ends.assign(position=ends.index)
+    side = "left" if len(starts) else "right"
+    ends.index = pd.Index(positions.searchsorted(ends.index, side=side) - 1)
+    ends = ends[~ends.index.duplicated()].reindex(range(len(positions)))
+    ended = ends["position"].notna().to_numpy()
     if len(starts) or end:
-        end_ms = np.where(ends["time_ms"].isna(), end_ms, ends["time_ms"])
-    trials["start_ms"], trials["end_ms"] = start_ms, end_ms
-    variables = _variables(messages, rows)
-    no_text: list[str | None] = [None] * len(rows)
-    stimulus = variables.pop(_STIMULUS, None) or variables.pop("stimulus", no_text)
-    trials["stimulus"], trials["result"] = pd.array(stimulus, dtype="str"), ends["rest"]
-    taken = set(map(plain_name, _TAKEN))
-    named = {
-        f"var_{name}" if plain_name(name) in taken else name: pd.array(values, dtype="str")
-        for name, values in variables.items()
-    }
-    return pd.concat([trials, pd.DataFrame(named, index=trials.index)], axis=1)
+        end_ms = np.where(ended, ends["time_ms"], end_ms)
+    ids = starts["rest"].reset_index(drop=True).reindex(ends.index)
+    anew = np.zeros(len(positions), bool)
+    # A message of the user's choice may well come several times before a TRIAL_RESULT.
+    if len(starts) and (marker in _MARKERS or end):
+        anew = _started_anew(ids.fillna("").to_numpy(object), ended)
+    # A file of messages alone cannot say what was recorded.
+    recorded = np.ones(len(positions), bool)
+    if len(starts) and len(firsts_ms):
+        recorded = np.searchsorted(lasts_ms, start_ms, "right") < np.searchsorted(firsts_ms, end_ms)
+    tries = Tries(sent_ms, positions, ends["position"].fillna(-1).to_numpy(int), anew, recorded)
+    columns = {"trial_id": ids, "start_ms": start_ms, "end_ms": end_ms, "result": ends["rest"]}
+    table = pd.DataFrame(columns)[tries.counted].reset_index(drop=True)
+    table.insert(0, "trial", np.arange(1, len(table) + 1))
+    return Trials(table, messages, tries)
+
+
+def column_names(variables: Collection[str], ours: Iterable[str]) -> dict[str, str]:
+    """Return each variable's column: its name, after ``var_`` if it reads like one of ``ours``."""
+    taken, used = set(map(plain_name, ours)), set(variables)
+    columns = {}
+    for name in variables:
+        column = name
+        if plain_name(name) in taken:
+            while column in used:
+                column = f"var_{column}"
+            used.add(column)
+        columns[name] = column
+    return columns
+
+
+def marks(messages: pd.DataFrame, beginning: str, source: str) -> pd.DataFrame:
+    """Return ``time_ms`` and the ``rest`` of the messages that begin so, or refuse if none does."""
+    hits = messages[messages["text"].str.startswith(beginning)]
+    if hits.empty:
+        words = messages["text"].str.extract(r"^([A-Za-z]\S*)")[0].dropna().unique()
+        hint = spelling_hint(beginning, words)
+        raise InputError(f"{source}: no message begins with {beginning!r}. {hint}")
+    rest = hits["text"].str.slice(len(beginning))
+    # START should not find STARTLE where there are messages whose whole word it is.
+    if (whole := ~rest.str.match(r"\w")).any():
+        hits, rest = hits[whole], rest[whole]
+    return _marks_table(hits, rest)
 
 
 def recorded_spans(recording: Recording) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
@@ -103,55 +204,29 @@ def _last_ms(recording: Recording) -> float:
     return float(np.fmax.reduce(lasts, initial=0))
 
 
-def _marks(recording: Recording, named: str | None, default: str) -> pd.DataFrame:
-    """Return ``time_ms`` and the ``rest`` of the text, indexed by the message's row."""
-    messages, marker = recording.messages, named or default
-    hits = messages[messages["text"].str.startswith(marker)]
-    rest = hits["text"].str.slice(len(marker))
-    # START should not find STARTLE where there are messages whose whole word it is.
-    if named and (whole := ~rest.str.match(r"\w")).any():
-        hits, rest = hits[whole], rest[whole]
-    if named and hits.empty:
-        words = messages["text"].str.extract(r"^([A-Za-z]\S*)")[0].dropna().unique()
-        raise InputError(
-            f"{recording.name}: no message begins with {named!r}. {spelling_hint(named, words)}"
-        )
+def _matches(messages: pd.DataFrame, pattern: str) -> pd.DataFrame:
+    hits = messages[messages["text"].str.match(pattern)]
+    return _marks_table(hits, hits["text"].str.replace(f"^{pattern}", "", regex=True))
+
+
+def _marks_table(hits: pd.DataFrame, rest: pd.Series) -> pd.DataFrame:
     rest = rest.str.strip()
     return pd.DataFrame({"time_ms": hits["time_ms"], "rest": rest.mask(rest == "")})
 
 
-def _variables(messages: pd.DataFrame, starts: NDArray[np.int64]) -> dict[str, list[str | None]]:
-    """Give each value to the trial before it, unless the experiment sends it ahead of its trial."""
-    variables: dict[str, list[str | None]] = {}
-    for name, sent in _sent(messages).items() if len(starts) else ():
-        rows = [row for row, _ in sent]
-        ahead = rows[0] < starts[0] and rows[-1] < starts[-1]
-        owners = np.searchsorted(starts, rows, side="right") - (not ahead)
-        pairs = list(zip(owners.tolist(), (value for _, value in sent), strict=True))
-        if name == _STIMULUS:
-            # Of a trial's images the rarest wins, so that a fixation cross never does.
-            shown = Counter(value for _, value in pairs)
-            pairs = sorted(pairs, key=lambda pair: shown[pair[1]])[::-1]
-        by_trial = dict(pairs)
-        variables[name] = [by_trial.get(trial) or None for trial in range(len(starts))]
-    return variables
+def _in_order_sent(messages: pd.DataFrame, start: str) -> pd.DataFrame:
+    """Within a millisecond, offsets have lost the order: there a trial's start comes first."""
+    delayed = (messages["time_ms"] != messages["raw_time_ms"]).to_numpy()
+    if not delayed.any():
+        return messages
+    rank = np.where(messages["text"].str.startswith(start), -1, 1) * delayed
+    return messages.take(np.lexsort((rank, messages["raw_time_ms"]))).reset_index(drop=True)
 
 
-def _sent(messages: pd.DataFrame) -> dict[str, list[tuple[int, str]]]:
-    """Return each variable's values, with the rows of their messages."""
-    texts = messages["text"]
-    texts = texts[texts.str.match(r"(?:!V +)?(?:TRIAL_VAR|IMGLOAD)")]
-    sent: dict[str, list[tuple[int, str]]] = defaultdict(list)
-    labels: list[str] = []
-    for row, text in zip(texts.index.tolist(), texts.tolist(), strict=True):
-        command, *rest = text.removeprefix("!V").split(maxsplit=2)
-        if command == "TRIAL_VAR" and rest:
-            sent[rest[0]].append((row, "".join(rest[1:])))
-        elif command == "TRIAL_VAR_LABELS":
-            labels = " ".join(rest).split()
-        elif command == "TRIAL_VAR_DATA":
-            for label, value in zip(labels, " ".join(rest).split(), strict=False):
-                sent[label].append((row, value))
-        elif image := _IMAGE.fullmatch(text[:1000]):
-            sent[_STIMULUS].append((row, (image[1] or image[2]).strip('"').replace("\\", "/")))
-    return sent
+def _started_anew(ids: NDArray[np.object_], ended: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Tell which tries have no end before their id is sent again."""
+    repeated = np.append(ids[:-1] == ids[1:], False)
+    distinct = ids[~repeated]
+    # Where no trial ever ends, ids that name conditions or nothing are repeated by design.
+    ids_name_trials = len(set(distinct)) == len(distinct) > len(ids) / 2
+    return repeated & ~ended & (bool(ended.any()) or ids_name_trials)

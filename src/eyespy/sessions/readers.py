@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from eyespy.sessions.from_journal import read_journalled
+from eyespy.sessions.from_recording import read_adopted
 from eyespy.sessions.shape import Session
 from eyespy.study import journal
 from eyespy.study.adoption import ADOPTION, Adoption
@@ -59,7 +60,7 @@ def _opening(folder: Path) -> tuple[SessionStart, list[PartStart]]:
 
 
 def read_session(study: Study, folder: Path) -> Session:
-    return read_journalled(folder)
+    return read_adopted(study, folder) if _is_adopted(folder) else read_journalled(folder)
 
 
 def session_inputs(study: Study, folder: Path) -> tuple[list[Path], list[object]]:

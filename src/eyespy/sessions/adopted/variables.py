@@ -1,0 +1,34 @@
+"""The variables that the user's choices name."""
+
+import re
+
+import pandas as pd
+
+from eyespy.common.errors import InputError, spelling_hint
+from eyespy.common.table_files import plain_name
+from eyespy.sessions.variables import result_names
+
+_BUILDERS_MISSING = "."
+
+
+def values_of(variables: pd.DataFrame, name: str, source: str) -> list[str | None]:
+    """Return a variable's value in each trial. It may be named as sent, or as in the results."""
+    spellings = {plain_name(sent): sent for sent in variables}
+    spellings |= {column: sent for sent, column in result_names(list(variables)).items()}
+    sent = name if name in variables else spellings.get(name) or spellings.get(plain_name(name))
+    if sent is None:
+        hint = spelling_hint(name, variables) if variables.shape[1] else "It has none at all."
+        raise InputError(f"{source}: it has no trial variable {name!r}. {hint}")
+    values = variables[sent].fillna(_BUILDERS_MISSING).tolist()
+    return [None if value == _BUILDERS_MISSING else value for value in values]
+
+
+def filled(pattern: str, variables: pd.DataFrame, source: str) -> list[str | None]:
+    """Return ``pattern`` for each trial, with each ``{variable}`` filled; None if one is empty."""
+    parts = [
+        values_of(variables, part, source) if at % 2 else [part] * len(variables)
+        for at, part in enumerate(re.split(r"\{([^{}]+)\}", pattern))
+    ]
+    return [
+        None if None in cells else "".join(map(str, cells)) for cells in zip(*parts, strict=True)
+    ]
