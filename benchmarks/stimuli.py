@@ -15,7 +15,7 @@ from scipy import signal
 
 from benchmarks.harness import DATA, Row, time_call, time_command
 from eyespy.stimuli.build import build_stimuli
-from eyespy.stimuli.mnist.bitmaps import Bitmap, crop, fitted, nearest, size_of
+from eyespy.stimuli.mnist.bitmaps import InkMask, crop, fitted, nearest, size_of
 from eyespy.stimuli.mnist.digits import EMBEDDED, load_digits
 from eyespy.stimuli.mnist.enlarge import enlarge
 from eyespy.stimuli.mnist.forward import to_mnist
@@ -79,7 +79,7 @@ def smoothing(index: Index, count: int) -> Iterator[Row]:
     yield Row(f"{name}: largest change in ink", ink[0], "%", "disk", ink[1], "at most 2")
 
 
-def lanczos(digit: np.ndarray) -> Bitmap:
+def lanczos(digit: np.ndarray) -> InkMask:
     large = Image.fromarray(digit).resize((805, 805), Image.Resampling.LANCZOS)
     return crop(np.asarray(large) > 127)
 
@@ -131,7 +131,7 @@ def building(work: Path, quick: bool) -> Iterator[Row]:
         yield Row(f"build {count} digits, command", command.cpu_s, "CPU s")
 
 
-def variants(scans: list[Bitmap], seed: int) -> list[bytes]:
+def variants(scans: list[InkMask], seed: int) -> list[bytes]:
     """Return each scan stretched and slanted at random."""
     random, files = np.random.default_rng(seed), []
     for scan, (across, down, slant) in zip(scans, random.random((len(scans), 3)), strict=True):

@@ -32,7 +32,7 @@ class Bench:
     def __init__(self, folder, timing=None, *, attended=True, seed=0, audio=None, **tracker):
         self.folder, self.clock, self.faults = folder, VirtualClock(5000), Faults()
         self.rig = settings.Rig(
-            tracker=settings.EyeLinkTracker(**{"address": "simulated"} | tracker),
+            tracker=settings.TrackerSettings(**{"address": "simulated"} | tracker),
             audio=settings.Audio(**{"rate_hz": 16000} | (audio or {})),
         )
         self.screen = RovingDisplay(self.clock, self.rig.screen, stride=4)

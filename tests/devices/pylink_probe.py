@@ -18,9 +18,10 @@ from eyespy.common.errors import DeviceError
 from eyespy.devices.eyelink import backdrop, calibration
 from eyespy.devices.eyelink import link as eyelink_link
 from eyespy.devices.eyelink.driver import EyeLinkTracker
+from eyespy.devices.eyelink.library import load_pylink
 from eyespy.devices.eyelink.names import edf_name
 from eyespy.devices.interfaces import KeyPress, QuitRequested
-from eyespy.devices.lab import SystemClock, load_pylink
+from eyespy.devices.lab import SystemClock
 from eyespy.simulation.console import VirtualDisplay
 from eyespy.study.settings.rig import Rig
 

@@ -1,4 +1,5 @@
 import shutil
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 from eyespy.common.errors import DeviceError
 from eyespy.devices.doctor import check_rig
 from eyespy.devices.eyelink import link as eyelink_link
+from eyespy.devices.eyelink.driver import EyeLinkTracker
 from eyespy.simulation import room
 from eyespy.simulation.eyes import Mouse
 from eyespy.speech.clips import load_clip
@@ -33,7 +35,7 @@ def checks(bench, **changes):
     devices = {
         "open_window": lambda: (bench.display, bench.keys),
         "load_sounddevice": lambda: bench.card,
-        "load_pylink": lambda: bench.pylink,
+        "load_driver": lambda: partial(EyeLinkTracker, bench.pylink),
     }
     return list(check_rig(bench.rig, bench.folder, bench.clock, **devices | changes))
 
@@ -52,7 +54,7 @@ def test_a_sound_rig_passes_every_check(bench):
 
 def test_only_what_the_study_needs_is_checked(bench):
     bench.faults.microphone = "dead"
-    found = checks(bench, load_pylink=None, listen=False, answer_keys=("r", "g"))
+    found = checks(bench, load_driver=None, listen=False, answer_keys=("r", "g"))
     assert all(check.passed for check in found)
     assert [check.name for check in found[2:]] == ["keys", "loudspeaker", "disk"]
     assert found[2].text == "Space r g"

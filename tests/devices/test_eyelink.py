@@ -11,10 +11,11 @@ from PIL import Image
 from eyespy.common.errors import DeviceError, InputError
 from eyespy.devices.eyelink.backdrop import backdrop_arguments
 from eyespy.devices.eyelink.commands import session_commands
-from eyespy.devices.eyelink.driver import EyeLinkTracker, TrialAborted
+from eyespy.devices.eyelink.driver import EyeLinkTracker
 from eyespy.devices.eyelink.names import edf_name, message_text, quoted
 from eyespy.devices.eyelink.results import drift_error_deg, validation_error_deg
 from eyespy.devices.interfaces import Bitmap, QuitRequested, Target, Text
+from eyespy.devices.tracker import TrialAborted
 from eyespy.recordings.read import read_recording
 from eyespy.simulation.host.pylink import Connection
 from eyespy.study.settings.base import read_settings

@@ -23,7 +23,6 @@ from eyespy.study.session import SessionRecord
 from eyespy.tasks.assignment import named_assignment
 from eyespy.tasks.plan import create_session, plan_session
 from eyespy.tasks.session import run_task
-from eyespy.tasks.stage import Devices
 from tests.stimuli.studies import edited, small_study
 
 ONE_CONDITION = {"conditions": [{"name": "A", "ink_grey": 210}]}
@@ -44,7 +43,7 @@ def begin(study, code, task):
 def take_part(study, folder, watcher=None, **options):
     rig = virtual_rig(study, folder, folder.parent / "host", **options)
     rig.display.watchers += [watcher] if watcher else []
-    devices = Devices(rig.clock, rig.display, rig.keys, rig.sounddevice, rig.pylink)
+    devices = rig.devices()
     run_task(with_simulated_host(study), folder, devices)
     return rig
 

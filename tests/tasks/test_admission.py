@@ -111,7 +111,7 @@ def test_a_real_session_needs_a_filled_rig_and_never_falls_back_on_the_dummy(lab
     def absent():
         raise DeviceError("no pylink")
 
-    monkeypatch.setattr(live, "load_pylink", absent)
+    monkeypatch.setattr("eyespy.devices.makes.load_pylink", absent)
     with pytest.raises(DeviceError, match="no pylink"):
         live.run_session(lab.root, "viewing", "P01", pilot=True)
     edited(lab.study, rig={"tracker": {"address": ""}})

@@ -19,7 +19,7 @@ def test_the_doctor_misses_only_the_devices_that_the_tasks_use(lab, monkeypatch,
     def absent(*_, **__):
         raise DeviceError("absent")
 
-    for name in ("open_window", "load_sounddevice", "load_pylink"):
+    for name in ("open_window", "load_sounddevice", "load_driver"):
         monkeypatch.setattr(doctor, name, absent)
     monkeypatch.setattr(doctor, "SystemClock", VirtualClock)
     edited(lab.study, settings, {"backup_folder": "unplugged/copies"})

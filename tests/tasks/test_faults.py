@@ -172,10 +172,10 @@ def test_a_backup_that_stops_halfway_is_not_taken_for_a_whole_one(lab, tmp_path,
     edited(lab.study, rig={"backup_folder": str(tmp_path / "copies")})
     copy = transfer._copy
 
-    def filling(source, target):
+    def filling(source, *rest):
         if source.name == "trial-003.wav":
             raise OSError(errno.ENOSPC, "full")
-        copy(source, target)
+        copy(source, *rest)
 
     monkeypatch.setattr(transfer, "_copy", filling)
     assert "backup failed" in lab.run().faults[0]

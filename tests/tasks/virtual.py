@@ -7,12 +7,11 @@ from eyespy.common.table_files import read_table, write_table
 from eyespy.lab import live
 from eyespy.simulation.clock import VirtualClock
 from eyespy.simulation.faults import Faults
-from eyespy.simulation.rigs import dummy_pylink, virtual_rig
+from eyespy.simulation.rigs import dummy_driver, virtual_rig
 from eyespy.study.folder import Study
 from eyespy.study.session import SessionRecord
 from eyespy.study.stimulus_table import COLUMNS, TABLE
 from eyespy.tasks.admission import Waivers
-from eyespy.tasks.stage import Devices
 from tests.stimuli.studies import overlaid, small_study
 
 QUICK = {
@@ -88,16 +87,16 @@ class Lab:
                 study, folder, self._disk(start), seed=start.seed, faults=self.faults
             )
             rig.display.watchers.extend([watch] if watch else [])
-            yield Devices(rig.clock, rig.display, rig.keys, rig.sounddevice, rig.pylink)
+            yield rig.devices()
             rig.participant.write_truth()
 
-        def pylink(study, start, clock, display):
-            return dummy_pylink(study.rig, self._disk(start), clock, display, faults=self.faults)
+        def driver(study, start, clock, display):
+            return dummy_driver(study.rig, self._disk(start), clock, display, faults=self.faults)
 
         with ExitStack() as stack:
             for name, stand_in in (
                 ("_devices", devices),
-                ("_pylink", pylink),
+                ("_driver", driver),
                 ("SystemClock", VirtualClock),
             ):
                 stack.enter_context(mock.patch.object(live, name, stand_in))

@@ -24,3 +24,8 @@ def spelling_hint(word: str, choices: Iterable[str]) -> str:
         return f"Did you mean '{by_lower[nearest[0]]}'?"
     listed = list(by_lower.values())
     return f"Choose from: {', '.join(listed[:30])}{', ...' if len(listed) > 30 else ''}."
+
+
+def install_hint(extra: str) -> str:
+    """Return how to install one of eyespy's optional sets of libraries."""
+    return f'Install it from the eyespy folder with: pip install ".[{extra}]"'

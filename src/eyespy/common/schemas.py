@@ -6,8 +6,8 @@ from typing import Literal
 
 import pandas as pd
 
-Kind = Literal["text", "number", "integer", "flag"]
-DTYPES: dict[Kind, str] = {
+ColumnKind = Literal["text", "number", "integer", "flag"]
+DTYPES: dict[ColumnKind, str] = {
     "text": "str",
     "number": "float64",
     "integer": "Int64",
@@ -19,7 +19,7 @@ DTYPES: dict[Kind, str] = {
 class Column:
     """One column: its kind, whether a file must have it, and other names that it goes by."""
 
-    kind: Kind
+    kind: ColumnKind
     required: bool = False
     aliases: tuple[str, ...] = ()
 

@@ -1,1 +1,1 @@
-"""Display, keys, audio, and the EyeLink driver with its calibration screen."""
+"""Display, keys, audio, and the Tracker protocol with the EyeLink driver behind it."""

@@ -15,11 +15,9 @@ from eyespy.common.errors import DeviceError, EyespyError
 from eyespy.devices.audio.listening import LiveVoiceKey
 from eyespy.devices.audio.stream import AudioStream
 from eyespy.devices.disk import free_mb, require_disk_space
-from eyespy.devices.eyelink.driver import EyeLinkTracker
-from eyespy.devices.eyelink.link_check import compare_with_link
-from eyespy.devices.eyelink.names import edf_name
 from eyespy.devices.interfaces import Clock, Cue, Display, Keys, QuitRequested, Text
-from eyespy.devices.lab import wrong_size
+from eyespy.devices.resolution import wrong_size
+from eyespy.devices.tracker import TrackerDriver
 from eyespy.study.settings.rig import Rig, Screen
 
 _PATIENCE_MS = 10_000
@@ -43,7 +41,7 @@ def check_rig(
     *,
     open_window: Callable[[], _Console],
     load_sounddevice: Callable[[], Any] | None,
-    load_pylink: Callable[[], Any] | None,
+    load_driver: Callable[[], TrackerDriver] | None,
     listen: bool = True,
     answer_keys: Sequence[str] = tuple("0123456789"),
     interactive: bool = True,
@@ -71,10 +69,10 @@ def check_rig(
         yield _disk("disk", folder)
         if rig.backup_folder:
             yield _disk("backup folder", folder / Path(rig.backup_folder).expanduser())
-        if load_pylink is None:
+        if load_driver is None:
             return
         try:
-            yield _round_trip(load_pylink(), rig, folder, clock, person)
+            yield _round_trip(load_driver(), rig, folder, clock, person)
         except (EyespyError, OSError) as fault:
             yield Check("tracker", False, str(fault))
         except QuitRequested:
@@ -208,15 +206,15 @@ def _disk(name: str, folder: Path) -> Check:
 
 
 def _round_trip(
-    pylink: Any, rig: Rig, folder: Path, clock: Clock, console: _Console | None
+    driver: TrackerDriver, rig: Rig, folder: Path, clock: Clock, console: _Console | None
 ) -> Check:
-    name = edf_name("doctor", uuid.uuid4())
     display, keys = console or (None, None)
     with (
         tempfile.TemporaryDirectory() as scratch,
-        closing(EyeLinkTracker(pylink, rig, clock, display, keys)) as tracker,
+        closing(driver(rig, clock, display, keys)) as tracker,
     ):
-        edf, link_asc = Path(scratch, name), Path(scratch, name).with_suffix(".link.asc")
+        name = tracker.recording_name("doctor", uuid.uuid4())
+        recording, link_asc = Path(scratch, name), Path(scratch, name).with_suffix(".link.asc")
         tracker.connect()
         tracker.open_file(name, link_asc)
         unread = False
@@ -234,10 +232,10 @@ def _round_trip(
             clock.sleep_ms(10)
         tracker.end_trial({})
         tracker.close_file()
-        tracker.fetch(name, edf)
-        passed, text = compare_with_link(edf, link_asc, rig.tracker)
+        tracker.fetch(name, recording)
+        passed, text = tracker.compare_with_link(recording, link_asc)
         if unread:
-            text += " (This Host's drift errors are in its EDF only.)"
+            text += " (This tracker's drift errors are in its recording only.)"
         if not passed:
             kept = shutil.copytree(scratch, folder / "doctor", dirs_exist_ok=True)
             text += f" Both files are in {kept}."

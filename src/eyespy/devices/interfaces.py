@@ -1,7 +1,7 @@
 """What tasks ask of a clock, a display and a keyboard, real or simulated.
 
-Audio and the tracker have one implementation each, over a module shaped like sounddevice or
-pylink. All times are milliseconds on the one Clock. Pixels count from the top left.
+Audio has one implementation, over a module shaped like sounddevice; the tracker is in tracker.py.
+All times are milliseconds on the one Clock. Pixels count from the top left.
 """
 
 from dataclasses import dataclass

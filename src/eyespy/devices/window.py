@@ -22,7 +22,7 @@ from eyespy.devices.interfaces import (
     Target,
     Text,
 )
-from eyespy.devices.lab import wrong_size
+from eyespy.devices.resolution import wrong_size
 from eyespy.study.settings.rig import Screen
 
 _LINES_ON_SCREEN = 30

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from eyespy.common.errors import DeviceError, InputError
 from eyespy.devices.doctor import Check, check_rig
 from eyespy.devices.interfaces import Display, Keys
-from eyespy.devices.lab import SystemClock, load_pylink, load_sounddevice, open_window
+from eyespy.devices.lab import SystemClock, load_sounddevice, open_window
+from eyespy.devices.makes import load_driver
+from eyespy.devices.tracker import TrackerDriver
 from eyespy.lab.live import DUMMY_HOST, with_simulated_host
-from eyespy.simulation.rigs import dummy_pylink
+from eyespy.simulation.rigs import dummy_driver
 from eyespy.study.catalogue import Catalogue
 from eyespy.study.folder import Study
 from eyespy.tasks.admission import exclusive
@@ -47,11 +48,11 @@ def check_study_rig(
         windows.append(display)
         return display, keys
 
-    def pylink() -> Any:
+    def driver() -> TrackerDriver:
         if not dummy:
-            return load_pylink()
+            return load_driver(rig.tracker)
         disk = opened.root / DUMMY_HOST / ".doctor"
-        return dummy_pylink(opened.rig, disk, clock, next(iter(windows), None))
+        return dummy_driver(opened.rig, disk, clock, next(iter(windows), None))
 
     spoken = "verbal" in settings.tasks
     sounding = spoken or ("manual" in settings.tasks and settings.manual.feedback)
@@ -62,7 +63,7 @@ def check_study_rig(
             clock,
             open_window=window,
             load_sounddevice=load_sounddevice if sounding else None,
-            load_pylink=None if set(settings.tasks) == {"manual"} else pylink,
+            load_driver=None if set(settings.tasks) == {"manual"} else driver,
             listen=spoken,
             answer_keys=answer_keys,
             interactive=interactive,

@@ -2,20 +2,20 @@
 
 import secrets
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from traceback import format_exc
-from typing import Any
 
 import numpy as np
 
 from eyespy.common.errors import DeviceError, EyespyError
 from eyespy.devices.disk import require_disk_space
-from eyespy.devices.eyelink.connection import HostConnection
 from eyespy.devices.interfaces import Clock, Display
-from eyespy.devices.lab import SystemClock, load_pylink, load_sounddevice, open_window
-from eyespy.simulation.rigs import autopilot_rig, dummy_pylink
+from eyespy.devices.lab import SystemClock, load_sounddevice, open_window
+from eyespy.devices.makes import load_driver
+from eyespy.devices.tracker import TrackerDriver
+from eyespy.simulation.rigs import autopilot_rig, dummy_driver
 from eyespy.study.catalogue import Catalogue
 from eyespy.study.folder import Study
 from eyespy.study.records import Kind, SessionStart
@@ -111,7 +111,7 @@ def _attend(study: Study, start: SessionStart, folder: Path, *, autopilot: bool)
 
 
 def recover_session(study: Path | str, task: str, participant: str) -> Summary:
-    """Copy a session's missing or altered EDFs from the Host PC again, and renew its backup."""
+    """Fetch a session's missing or altered recordings again, and renew its backup."""
     opened = Study.open(study)
     with admission.exclusive(opened):
         session = admission.begun_session(opened, participant, admission.checked_task(opened, task))
@@ -164,10 +164,12 @@ def _admit(
     return start, make_way
 
 
-def _pylink(study: Study, start: SessionStart, clock: Clock, display: Display | None) -> Any:
+def _driver(
+    study: Study, start: SessionStart, clock: Clock, display: Display | None
+) -> TrackerDriver:
     if start.kind != "simulated":
-        return load_pylink()
-    return dummy_pylink(study.rig, _host_disk(study, start), clock, display)
+        return load_driver(study.rig.tracker)
+    return dummy_driver(study.rig, _host_disk(study, start), clock, display)
 
 
 def _host_disk(study: Study, start: SessionStart) -> Path:
@@ -179,10 +181,13 @@ def _devices(study: Study, start: SessionStart, *, autopilot: bool) -> Iterator[
     clock, simulated, task = SystemClock(), start.kind == "simulated", start.task
     folder = study.session_folder(start.participant, task)
     settings = study.settings
-    pylink = None if simulated or task == "manual" else load_pylink()
+    driver = None if simulated or task == "manual" else load_driver(study.rig.tracker)
     sounddevice = None
-    with suppress(*[] if needs_sound(start, settings) else [DeviceError]):
+    try:
         sounddevice = load_sounddevice()
+    except DeviceError:
+        if needs_sound(start, settings):
+            raise
     background = settings.stimuli.background_grey
     display, keys = open_window(study.rig.screen, clock, background, require_size=not simulated)
     with ExitStack() as stack:
@@ -193,11 +198,11 @@ def _devices(study: Study, start: SessionStart, *, autopilot: bool) -> Iterator[
                 study, folder, disk, clock, display, keys, sounddevice, seed=start.seed
             )
             stack.callback(rig.participant.write_truth)
-            yield Devices(rig.clock, rig.display, rig.keys, rig.sounddevice, rig.pylink)
+            yield rig.devices()
         else:
             if simulated and task != "manual":
-                pylink = _pylink(study, start, clock, display)
-            yield Devices(clock, display, keys, sounddevice, pylink)
+                driver = _driver(study, start, clock, display)
+            yield Devices(clock, display, keys, sounddevice, driver)
 
 
 def _recover(study: Study, log: SessionLog) -> Summary:
@@ -216,11 +221,12 @@ def _fetch_missing(study: Study, log: SessionLog) -> None:
         return
     clock, faults = SystemClock(), []
     rig = with_simulated_host(study).rig if log.start.kind == "simulated" else study.rig
-    with closing(HostConnection(_pylink(study, log.start, clock, None), rig, clock)) as host:
-        host.connect()
+    driver = _driver(study, log.start, clock, None)
+    with closing(driver(rig, clock)) as tracker:
+        tracker.connect()
         for part in parts:
             try:
-                transfer.fetch(host, log, part)
+                transfer.fetch(tracker, log, part)
             except DeviceError as fault:
                 faults.append(str(fault))
     if faults:

@@ -26,7 +26,6 @@ from eyespy.tasks.admission import codes_in, exclusive, read_sessions, require_r
 from eyespy.tasks.assignment import assign, usable_assignments
 from eyespy.tasks.plan import create_session, design_of, plan_session
 from eyespy.tasks.session import run_task
-from eyespy.tasks.stage import Devices
 from eyespy.tasks.transfer import back_up, require_backup_folder
 
 LIMIT_PARTICIPANTS = 2000
@@ -114,9 +113,7 @@ def _take_part(
         folder = create_session(study, start)
         with tempfile.TemporaryDirectory() as host:
             rig = virtual_rig(study, folder, Path(host), seed=start.seed, voices=voices)
-            devices = Devices(
-                rig.clock, rig.display, rig.keys, rig.sounddevice, rig.pylink, unattended=True
-            )
+            devices = rig.devices(unattended=True)
             try:
                 cause = run_task(with_simulated_host(study), folder, devices)
             finally:

@@ -18,7 +18,7 @@ from eyespy.common.table_files import read_table
 from eyespy.simulation.eyes import Floats
 from eyespy.simulation.looking import turn_of
 
-Viewing = Literal["manual", "unsmoothed", "smoothed"]
+Presentation = Literal["manual", "unsmoothed", "smoothed"]
 PUBLISHED = Path(__file__).with_name("published_answers.csv")
 NUMERALS = tuple("0123456789")
 # Second looks at this rate keep every unpublished pair below the least of the published ones.
@@ -51,7 +51,11 @@ class Opinion:
 
 
 def opinion_of(
-    stimulus: str, label: str | None, kind: str | None, viewing: Viewing, answers: Sequence[str]
+    stimulus: str,
+    label: str | None,
+    kind: str | None,
+    viewing: Presentation,
+    answers: Sequence[str],
 ) -> Opinion:
     """Return the published opinion of a digit, or else a plausible one of any stimulus."""
     row = published_answers().get(stimulus)

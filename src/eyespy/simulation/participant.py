@@ -13,7 +13,7 @@ from eyespy.simulation import truth
 from eyespy.simulation.console import VirtualKeys
 from eyespy.simulation.eyes import REACTION_MS, Eyes, Floats
 from eyespy.simulation.looking import Sights, plan_moves, turn_of
-from eyespy.simulation.opinions import Opinion, Viewing, opinion_of
+from eyespy.simulation.opinions import Opinion, Presentation, opinion_of
 from eyespy.simulation.responses import Response, keyed, spoken
 from eyespy.simulation.room import Mouth
 from eyespy.simulation.voices import Voice, Voices
@@ -113,7 +113,7 @@ class Participant:
         # A resumed session may show a stimulus that stimuli.csv no longer lists.
         label, kind = self._stimuli.get(name, (None, None))
         smoothed = any(c.smoothed and c.name == cue.condition for c in settings.conditions)
-        viewing: Viewing = "smoothed" if smoothed else "unsmoothed"
+        viewing: Presentation = "smoothed" if smoothed else "unsmoothed"
         viewing = "manual" if cue.asks == "manual" else viewing
         return opinion_of(name, label, kind, viewing, list(settings.answers.words))
 

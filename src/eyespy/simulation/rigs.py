@@ -1,10 +1,13 @@
 """The three simulated set-ups: all virtual, a real rig on autopilot, and the dummy tracker."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from eyespy.devices.eyelink.driver import EyeLinkTracker
 from eyespy.devices.interfaces import Clock, Display, Keys
+from eyespy.devices.tracker import TrackerDriver
 from eyespy.simulation.clock import VirtualClock
 from eyespy.simulation.console import VirtualDisplay, VirtualKeys, WatchedDisplay
 from eyespy.simulation.eyes import Mouse
@@ -17,6 +20,7 @@ from eyespy.simulation.sound import VirtualSounddevice, VoicedSounddevice
 from eyespy.simulation.voices import Voices
 from eyespy.study.folder import Study
 from eyespy.study.settings.rig import Rig
+from eyespy.tasks.stage import Devices
 
 AnyClock = TypeVar("AnyClock", bound=Clock)
 VIRTUAL_FRAME_HZ = 30
@@ -34,6 +38,10 @@ class SimulatedRig(Generic[AnyClock]):
     pylink: Pylink
     participant: Participant
     faults: Faults
+
+    def devices(self, *, unattended: bool = False) -> Devices:
+        driver = partial(EyeLinkTracker, self.pylink)
+        return Devices(self.clock, self.display, self.keys, self.sounddevice, driver, unattended)
 
 
 def virtual_rig(
@@ -81,6 +89,13 @@ def autopilot_rig(
     host = HostPc(study.rig, host_folder, clock, participant.eyes, Timing(), faults, seed + 1)
     pylink = _seat(participant, watched, host)
     return SimulatedRig(clock, watched, both_keys, voiced, pylink, participant, faults)
+
+
+def dummy_driver(
+    rig: Rig, host_folder: Path, clock: Clock, display: Display | None, faults: Faults | None = None
+) -> TrackerDriver:
+    """Return the driver of ``--dummy``: the EyeLink's, over a simulated Host PC."""
+    return partial(EyeLinkTracker, dummy_pylink(rig, host_folder, clock, display, faults=faults))
 
 
 def dummy_pylink(

@@ -15,7 +15,7 @@ from eyespy.stimuli import render
 from eyespy.stimuli.contrast import contrast_text, describe_conditions
 from eyespy.stimuli.install import install, require_own_images_safe, staging_folder, with_sources
 from eyespy.stimuli.layout import fits, plan_layout, too_large
-from eyespy.stimuli.mnist.bitmaps import Bitmap, Size, fitted, ink_slices, size_of
+from eyespy.stimuli.mnist.bitmaps import InkMask, Size, fitted, ink_slices, size_of
 from eyespy.stimuli.mnist.digits import Digit
 from eyespy.stimuli.mnist.enlarge import enlarge
 from eyespy.stimuli.mnist.forward import BOX_PX, FRAME_PX
@@ -51,7 +51,7 @@ class _Material:
     """What one stimulus is rendered from."""
 
     source: Origin
-    large: Bitmap | Image.Image
+    large: InkMask | Image.Image
     small_png: bytes
     original: str | None = None
 

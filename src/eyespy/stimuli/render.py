@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from eyespy.stimuli.mnist.bitmaps import Bitmap, Size, crop, fitted, nearest, size_of, topology
+from eyespy.stimuli.mnist.bitmaps import InkMask, Size, crop, fitted, nearest, size_of, topology
 from eyespy.stimuli.mnist.digits import Greys
 from eyespy.stimuli.mnist.smoothing import disk_filter, smooth_contour, smooth_disk
 from eyespy.stimuli.sheets import THUMBNAIL_PX
@@ -55,7 +55,7 @@ def png_bytes(image: Image.Image, **options: object) -> bytes:
     return stream.getvalue()
 
 
-def render_ink(bitmap: Bitmap, layout: Layout) -> Iterator[Rendered]:
+def render_ink(bitmap: InkMask, layout: Layout) -> Iterator[Rendered]:
     """Yield a cropped bitmap in each condition. Every pixel is ink or fully transparent."""
     size = fitted(size_of(bitmap), layout.limit_px)
     if size[0] < bitmap.shape[1] or size[1] < bitmap.shape[0]:
@@ -77,7 +77,7 @@ def render_ink(bitmap: Bitmap, layout: Layout) -> Iterator[Rendered]:
                 yield Rendered(look.name, recoloured, box, thumbnail)
 
 
-def _reduced(bitmap: Bitmap, size: Size) -> Bitmap:
+def _reduced(bitmap: InkMask, size: Size) -> InkMask:
     """Shrink a large drawing, thickening its lines only if they would otherwise break."""
     cover = Image.fromarray(bitmap.astype(np.float32)).resize(size, Image.Resampling.BOX)
     pieces = topology(bitmap)[0]
@@ -88,7 +88,7 @@ def _reduced(bitmap: Bitmap, size: Size) -> Bitmap:
     return shape
 
 
-def _smoothed(bitmap: Bitmap, size: Size, layout: Layout) -> Bitmap:
+def _smoothed(bitmap: InkMask, size: Size, layout: Layout) -> InkMask:
     if not layout.disk:
         return smooth_contour(bitmap, size)
     shape = crop(smooth_disk(bitmap, size, layout.disk_radius_px))

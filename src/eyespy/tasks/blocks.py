@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from eyespy.devices.disk import require_disk_space
-from eyespy.devices.eyelink.driver import TrialAborted
+from eyespy.devices.tracker import TrialAborted
 from eyespy.study.records import Block, Interrupted, Planned, Skipped, TrialEnd
 from eyespy.study.session import SessionRecord
 from eyespy.tasks.frames import CutShort
@@ -24,10 +24,11 @@ class Practice:
     """When a practice trial comes again."""
 
     tries: int = 1
-    done_well: Callable[[TrialEnd], bool] = bool
+    done_well: Callable[[TrialEnd], bool] | None = None
+    """Without it, every finished trial is good enough."""
     at_once: bool = True
     """Otherwise it goes to the back of the queue."""
-    comment: Callable[[TrialEnd], object] = bool
+    comment: Callable[[TrialEnd], object] | None = None
 
 
 def pending(session: SessionRecord, block: Block, rule: Practice | None = None) -> list[Planned]:
@@ -35,7 +36,7 @@ def pending(session: SessionRecord, block: Block, rule: Practice | None = None) 
     rule = rule or Practice()
     trials = [trial for trial in session.trials if trial.block == block]
     tries = Counter(trial.list_index for trial in trials)
-    over = {trial.list_index for trial in trials if rule.done_well(trial)}
+    over = {trial.list_index for trial in trials if rule.done_well is None or rule.done_well(trial)}
     over |= {skipped.list_index for skipped in session.of(Skipped) if skipped.block == block}
     left = [
         planned
@@ -57,7 +58,8 @@ def _practise(stage: Stage, trial: Trial, text: str, rule: Practice) -> None:
     if pending(stage.log.session, "practice", rule):
         stage.slide(text)
     while not stage.skip_pressed and (left := pending(stage.log.session, "practice", rule)):
-        if finished := _run_trial(stage, trial, left[0]):
+        finished = _run_trial(stage, trial, left[0])
+        if finished and rule.comment:
             rule.comment(finished)
 
 

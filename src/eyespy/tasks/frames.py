@@ -54,12 +54,12 @@ class Frames:
         self.flip_ms = flip_ms
         return flip_ms
 
-    def hold(self, scene: Scene, until_ms: float, ends: Callable[[], object] = bool) -> None:
+    def hold(self, scene: Scene, until_ms: float, ends: Callable[[], object] | None = None) -> None:
         """Keep ``scene`` up until the next flip is the one nearest ``until_ms``.
 
         ``ends`` is called on each frame, and ends the wait by returning something true.
         """
-        while not ends() and self.flip_ms + 1.5 * self._frame_ms < until_ms:
+        while not (ends and ends()) and self.flip_ms + 1.5 * self._frame_ms < until_ms:
             self.show(scene)
 
     def lead_in(self, scene: Scene, duration_ms: float, notice_ms: float = 0) -> float:

@@ -70,7 +70,10 @@ def plan_order(
 ) -> tuple[Planned, ...]:
     """Return the tutorials as listed, then the practice and test blocks, each shuffled."""
     order: list[Planned] = []
-    for block in ("tutorial", "practice", "test")[task != "verbal" :]:
+    blocks = ["practice", "test"]
+    if task == "verbal":
+        blocks.insert(0, "tutorial")
+    for block in blocks:
         rows = list(enumerate(catalogue.select(task, block), 1))
         if block != "tutorial":
             # Neighbours get different conditions, so each type and label is spread over them.

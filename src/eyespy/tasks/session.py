@@ -9,8 +9,6 @@ from typing import Any
 from eyespy.common.errors import DeviceError
 from eyespy.devices.audio.stream import AudioStream
 from eyespy.devices.disk import require_disk_space
-from eyespy.devices.eyelink.driver import EyeLinkTracker
-from eyespy.devices.eyelink.names import edf_name
 from eyespy.devices.interfaces import Cue, Text
 from eyespy.study.folder import Study
 from eyespy.study.records import Fetched, Interrupted, PartStart, SessionEnd, SessionStart
@@ -175,11 +173,12 @@ def _open_audio(stage: Stage, closing: ExitStack) -> AudioStream | None:
 def _open_recording(
     stage: Stage, part: PartStart, audio: AudioStream | None, closing: ExitStack
 ) -> None:
-    """Fetch what earlier parts left on the Host PC, and open this part's file."""
+    """Fetch what earlier parts left on the tracker, and open this part's file."""
     log, rig, devices, start = stage.log, stage.study.rig, stage.devices, stage.log.start
     background = stage.settings.stimuli.background_grey
-    stage.tracker = tracker = EyeLinkTracker(
-        devices.pylink, rig, stage.clock, stage.display, devices.keys, audio, background
+    assert devices.tracker_driver is not None
+    stage.tracker = tracker = devices.tracker_driver(
+        rig, stage.clock, stage.display, devices.keys, audio, background
     )
     closing.callback(tracker.close)
     tracker.connect()
@@ -189,16 +188,16 @@ def _open_recording(
         # A file that will not come must not hold up the participant. The summary names it.
         with suppress(DeviceError):
             transfer.fetch(tracker, log, earlier)
-    name = edf_name(start.participant, start.task, start.kind, start.seed, stage.part)
+    name = tracker.recording_name(start.participant, start.task, start.kind, start.seed, stage.part)
     link_asc = None if devices.unattended else f"{Path(name).stem}.link.asc"
-    part = part.model_copy(update={"edf": f"{Path(name).stem}.edf", "link_asc": link_asc})
+    part = part.model_copy(update={"edf": name, "link_asc": link_asc})
     log.add(part)
     tracker.open_file(name, log.folder / link_asc if link_asc else None, stage.settings.procedure)
     closing.callback(_close_recording, stage, part)
 
 
 def _close_recording(stage: Stage, part: PartStart) -> None:
-    """Fetch the part's file if that can be done. If not, it stays safe on the Host PC."""
+    """Fetch the part's file if that can be done. If not, it stays safe on the tracker."""
     with suppress(DeviceError, OSError):
         stage.tracker.close_file()
     try:

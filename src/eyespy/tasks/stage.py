@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any, TypeVar
 
 from eyespy.devices.audio.stream import AudioStream
-from eyespy.devices.eyelink.driver import EyeLinkTracker
 from eyespy.devices.interfaces import (
     Clock,
     Cue,
@@ -17,6 +16,7 @@ from eyespy.devices.interfaces import (
     Scene,
     Text,
 )
+from eyespy.devices.tracker import Tracker, TrackerDriver
 from eyespy.study.folder import Study
 from eyespy.study.records import Calibrated, StepDone
 from eyespy.tasks.log import SessionLog
@@ -34,18 +34,18 @@ class Stopped(Exception):
 
 @dataclass(frozen=True)
 class Devices:
-    """Real or simulated. ``sounddevice`` and ``pylink`` are those modules or their stand-ins.
+    """Real or simulated. ``sounddevice`` is that module or its stand-in.
 
-    Each is None where the task does without it.
+    It and ``tracker_driver`` are None where the task does without it.
     """
 
     clock: Clock
     display: Display
     keys: Keys
     sounddevice: Any
-    pylink: Any
+    tracker_driver: TrackerDriver | None
     unattended: bool = False
-    """Leaves out what only serves people during the session: the Host PC's picture, the copy of
+    """Leaves out what only serves people during the session: the operator's picture, the copy of
     the link's gaze, and rewriting trials.csv after every trial."""
 
 
@@ -53,7 +53,7 @@ class Stage:
     """One part of a session, from its start or resumption to its end or a fault."""
 
     audio: AudioStream
-    tracker: EyeLinkTracker
+    tracker: Tracker
 
     def __init__(self, study: Study, log: SessionLog, devices: Devices) -> None:
         self.study, self.log, self.devices = study, log, devices

@@ -136,7 +136,7 @@ def _validations_deg(session: SessionRecord, trials: list[TrialEnd]) -> tuple[fl
     """Return the worst validation under which a test trial ran, and the closing one.
 
     Each is the better eye's mean error, read from the recording, which also has those that the
-    operator made between trials. Without the recording, the Host's last words stand in.
+    operator made between trials. Without the recording, the tracker's last words stand in.
     """
     in_force_deg: list[float] = []
     closing_deg = None

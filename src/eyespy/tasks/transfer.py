@@ -1,4 +1,4 @@
-"""Getting each part's EDF from the Host PC, and each session into the backup folder."""
+"""Getting each part's recording from the tracker, and each session into the backup folder."""
 
 import re
 import shutil
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from eyespy.common.errors import DeviceError
 from eyespy.common.files import digest, keep_as_earlier, replacing
-from eyespy.devices.eyelink.connection import HostConnection
+from eyespy.devices.tracker import Tracker
 from eyespy.study.folder import Study
 from eyespy.study.records import Fetched, PartStart, SessionStart
 from eyespy.study.session import JOURNAL, SessionRecord
@@ -14,7 +14,7 @@ from eyespy.tasks.log import SessionLog
 
 
 def unfetched(session: SessionRecord) -> list[PartStart]:
-    """Return the parts with finished trials whose EDF is absent, or no longer as it arrived."""
+    """Return the parts with finished trials whose recording is absent, or has changed since."""
     digests = {entry.part: entry.digest for entry in session.of(Fetched)}
     used = {trial.part for trial in session.trials}
     return [
@@ -26,9 +26,9 @@ def unfetched(session: SessionRecord) -> list[PartStart]:
     ]
 
 
-def fetch(host: HostConnection, log: SessionLog, part: PartStart) -> None:
+def fetch(tracker: Tracker, log: SessionLog, part: PartStart) -> None:
     assert part.edf is not None
-    host.fetch(part.edf.upper(), log.folder / part.edf)
+    tracker.fetch(part.edf, log.folder / part.edf)
     log.add(Fetched(part=part.part, digest=digest(log.folder / part.edf)))
 
 
@@ -60,12 +60,14 @@ def back_up(study: Study, session: SessionRecord) -> Path | None:
         return None
     require_backup_folder(study)
     target = backup_of(study, study.rig.backup_folder, session.start)
+    recorded = {part.edf for part in session.parts}
     try:
         # The journal goes last, so that a backup with a current journal is a whole one.
         for source in sorted(session.folder.rglob("*"), key=lambda path: path.name == JOURNAL):
             name = source.relative_to(session.folder)
             if source.is_file() and not name.parts[0].startswith("."):
-                _copy(source, target / name)
+                irreplaceable = source.name in recorded or source.suffix.lower() == ".wav"
+                _copy(source, target / name, irreplaceable)
     except OSError as fault:
         raise DeviceError(
             f"{target}: the backup failed ({fault.strerror or fault}). Connect that disk or make "
@@ -74,7 +76,7 @@ def back_up(study: Study, session: SessionRecord) -> Path | None:
     return target
 
 
-def _copy(source: Path, copy: Path) -> None:
+def _copy(source: Path, copy: Path, keep_earlier: bool) -> None:
     wanted = digest(source)
     if copy.is_file() and digest(copy) == wanted:
         return
@@ -82,5 +84,5 @@ def _copy(source: Path, copy: Path) -> None:
         shutil.copyfile(source, draft)
         if digest(draft) != wanted:
             raise OSError(f"the copy of {source.name} differs from the original")
-        if copy.is_file() and copy.suffix.lower() in (".edf", ".wav"):
+        if keep_earlier and copy.is_file():
             keep_as_earlier(copy)

@@ -45,7 +45,9 @@ def run_tutorials(stage: Stage) -> None:
     stage.slide(texts.drift_tutorial)
     stage.at_tracker(stage.tracker.drift_correct)
     for planned in order:
-        for play in range(stage.settings.verbal.sample_plays * (planned.block == "tutorial")):
+        if planned.block != "tutorial":
+            continue
+        for play in range(stage.settings.verbal.sample_plays):
             if stage.skip_pressed:
                 return
             said = planned.sample_answers[: len(stage.settings.verbal.windows_ms)]

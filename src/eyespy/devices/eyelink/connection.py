@@ -77,6 +77,7 @@ class HostConnection:
 
     def fetch(self, name: str, destination: Path) -> None:
         """Copy a closed file from the Host PC, accepting only a whole one."""
+        name = name.upper()
         folder, cause = destination.with_name(".partial-transfer"), ""
         for _ in range(_TRANSFERS):
             self._require_link(f"copying {name}")

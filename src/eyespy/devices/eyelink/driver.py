@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import Any, Literal
 
@@ -14,14 +13,16 @@ from eyespy.devices.eyelink.calibration import CalibrationScreen, make_screen
 from eyespy.devices.eyelink.commands import host_software, screen_corners, session_commands
 from eyespy.devices.eyelink.connection import HostConnection, link_lost
 from eyespy.devices.eyelink.link import LinkFile, newest_gaze_px
-from eyespy.devices.eyelink.names import message_text, plain, quoted, word
+from eyespy.devices.eyelink.link_check import compare_with_link
+from eyespy.devices.eyelink.names import edf_name, message_text, plain, quoted, word
 from eyespy.devices.eyelink.results import drift_error_deg, validation_error_deg
 from eyespy.devices.interfaces import Clock, Cue, Display, Keys, Point
+from eyespy.devices.tracker import Calibration, Drift, LinkTrial, TrialAborted
 from eyespy.study.geometry import size_deg
 from eyespy.study.settings.rig import Rig
 from eyespy.study.settings.tasks import Procedure
 
-_ESCAPE = 27
+_ESCAPE, _SKIP_TRIAL = 27, 2
 _DRIFT_FAULTS, _DRIFT_ATTEMPTS = 3, 20
 _PAIR_EVERY_MS, _SLOWEST_PAIR_MS = 250, 10
 _HEADINGS = {
@@ -30,36 +31,14 @@ _HEADINGS = {
 }
 
 
-class TrialAborted(DeviceError):
-    """The operator ended the recording at the Host PC."""
-
-    def __init__(self, code: int) -> None:
-        super().__init__("The recording was stopped at the Host PC during the trial.")
-        self.skip = code == 2
-
-
-@dataclass(frozen=True)
-class Calibration:
-    message: str
-    """The Host's own words. The recording holds the full result."""
-    error_deg: float | None
-
-
-@dataclass(frozen=True)
-class Drift:
-    error_deg: float | None
-    recalibrated: bool
-
-
-@dataclass(frozen=True)
-class LinkTrial:
-    clock_pairs_ms: tuple[tuple[float, float], ...]
-    """Simultaneous readings of the local clock and the tracker's."""
-    gaze_lost_share: float
-    """Of the frames on which the tracker was polled."""
+def _aborted(code: int | None) -> TrialAborted:
+    message = "The recording was stopped at the Host PC during the trial."
+    return TrialAborted(message, skip=code == _SKIP_TRIAL)
 
 
 class EyeLinkTracker(HostConnection):
+    """A ``Tracker``. Its files have capital names on the Host PC, and end in .edf here."""
+
     def __init__(
         self,
         pylink: Any,
@@ -83,8 +62,12 @@ class EyeLinkTracker(HostConnection):
         self._polls = self._lost = 0
         self._gaze_px: Point | None = None
 
+    def recording_name(self, *identity: object) -> str:
+        return f"{Path(edf_name(*identity)).stem}.edf"
+
     def open_file(self, name: str, link_asc: Path | None, limits: Procedure | None = None) -> None:
         """Start a recording file on the Host PC, and send every setting."""
+        name = name.upper()
         with self._calling(f"opening {name}") as link:
             if result := link.openDataFile(name):
                 raise DeviceError(
@@ -182,7 +165,7 @@ class EyeLinkTracker(HostConnection):
         try:
             if link is None or (code := link.isRecording()):  # 0 means that it is recording.
                 self._require_link("recording")
-                raise TrialAborted(code)
+                raise _aborted(code)
             if self._link_file is not None:
                 self._link_file.drain(link)
             if self._clock.now_ms() - self._paired_ms >= _PAIR_EVERY_MS:
@@ -190,7 +173,7 @@ class EyeLinkTracker(HostConnection):
             sample = link.getNewestSample()
         except RuntimeError:  # How isRecording may report an abort, as well as a lost link.
             self._require_link("recording")
-            raise TrialAborted(-1) from None
+            raise _aborted(None) from None
         if sample is not None:
             self._gaze_px = newest_gaze_px(sample)
         self._polls += 1
@@ -258,6 +241,9 @@ class EyeLinkTracker(HostConnection):
         if link_file is not None:
             link_file.save()
 
+    def compare_with_link(self, recording: Path, link_asc: Path) -> tuple[bool, str]:
+        return compare_with_link(recording, link_asc, self._rig.tracker)
+
     def close(self) -> None:
         if self._screen is not None:
             self._screen = None
@@ -295,5 +281,6 @@ class EyeLinkTracker(HostConnection):
             if self._paired_ms - before_ms < _SLOWEST_PAIR_MS:
                 break
         # A reading in whole milliseconds was cut, not rounded.
-        tracker_ms += 0.5 * tracker_ms.is_integer()
+        if tracker_ms.is_integer():
+            tracker_ms += 0.5
         self._pairs_ms.append((round((before_ms + self._paired_ms) / 2, 3), round(tracker_ms, 3)))

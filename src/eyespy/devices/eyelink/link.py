@@ -83,7 +83,7 @@ class LinkFile:
     ) -> list[bytes]:
         tracker, time_ms = self._rig.tracker, rows[:, 0]
         if tracker.rate_hz == 2000:  # The link may give both samples of a millisecond one time.
-            time_ms[1:] += 0.5 * (np.diff(time_ms) == 0)
+            time_ms[1:] += np.where(np.diff(time_ms) == 0, 0.5, 0)
         eyes = rows[:, 1:].reshape(-1, 2, 3)
         present = (eyes[:, :, 2] != _ABSENT[2]).any(axis=0)
         eyes = eyes[:, present]

@@ -15,7 +15,7 @@ _LONGEST_STEP_MS = 10_000
 _SCAN_MS = 50
 
 
-class Block:
+class SimulatedBlock:
     """Samples are made ahead, as far as the source knows its future, and released on time.
 
     All times are on the tracker's clock. ``errors_px`` has each eye's calibration error.

@@ -12,7 +12,7 @@ class HostRefusal(AssertionError):
 
 
 @dataclass(frozen=True)
-class Model:
+class HostModel:
     version: int
     software: str
     rates_hz: str
@@ -28,10 +28,10 @@ class Model:
 
 
 MODELS = {
-    "EyeLink II": Model(2, "2.31", ""),
-    "EyeLink 1000": Model(3, "4.56", "250|500|1000|2000"),
-    "EyeLink 1000 Plus": Model(3, "5.50", "250|500|1000|2000"),
-    "EyeLink Portable Duo": Model(3, "6.14", "250|500|1000|2000"),
+    "EyeLink II": HostModel(2, "2.31", ""),
+    "EyeLink 1000": HostModel(3, "4.56", "250|500|1000|2000"),
+    "EyeLink 1000 Plus": HostModel(3, "5.50", "250|500|1000|2000"),
+    "EyeLink Portable Duo": HostModel(3, "6.14", "250|500|1000|2000"),
 }
 
 _NUMBER = r"-?\d+(\.\d+)?"
@@ -46,7 +46,7 @@ def _list(item: str, count: str = "*") -> str:
     return f"({item})([ ,]+({item})){count}"
 
 
-def _patterns(model: Model) -> dict[str, str]:
+def _patterns(model: HostModel) -> dict[str, str]:
     samples = _list(_SAMPLES if model.version == 2 else f"{_SAMPLES}|HTARGET")
     switches = (
         "randomize_calibration_order",
@@ -89,7 +89,7 @@ def _patterns(model: Model) -> dict[str, str]:
 class HostSettings:
     """What the driver has set. Until then they are as another lab's experiment left them."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: HostModel) -> None:
         self.model = model
         self._patterns = _patterns(model)
         self.values = {

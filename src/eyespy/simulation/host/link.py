@@ -4,7 +4,7 @@ from collections import deque
 from typing import Any
 
 from eyespy.recordings.items import Blink, Fixation, Saccade
-from eyespy.simulation.host.block import Block
+from eyespy.simulation.host.block import SimulatedBlock
 
 SAMPLE = 200
 END_CODES: dict[type, int] = {Blink: 4, Saccade: 6, Fixation: 8}
@@ -81,7 +81,7 @@ class EndEvent:
 class Link:
     """The queue of one recording block. Items are made only if the driver asks for them."""
 
-    def __init__(self, block: Block, samples: bool, kinds: tuple[type, ...]) -> None:
+    def __init__(self, block: SimulatedBlock, samples: bool, kinds: tuple[type, ...]) -> None:
         self.items: deque[tuple[int, Sample | EndEvent]] = deque()
         self._block, self._samples, self._kinds = block, samples, kinds
         self._sent = self._sent_events = 0

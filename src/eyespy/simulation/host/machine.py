@@ -14,7 +14,7 @@ from eyespy.simulation.clock import DeviceClock
 from eyespy.simulation.eyes import GazeSource
 from eyespy.simulation.faults import Faults, Timing
 from eyespy.simulation.host.accuracy import Accuracy
-from eyespy.simulation.host.block import Block
+from eyespy.simulation.host.block import SimulatedBlock
 from eyespy.simulation.host.commands import MODELS, HostRefusal, HostSettings
 from eyespy.simulation.host.disk import Disk
 from eyespy.study.geometry import size_deg
@@ -54,7 +54,7 @@ class HostPc:
         self.commands: list[str] = []
         self.rejected: list[str] = []
         """The commands that this model does not have, or whose values it does not take."""
-        self.block: Block | None = None
+        self.block: SimulatedBlock | None = None
         self.last_press = (0, 0.0)
         self._source = source
         self._presses_local_ms: list[float] = []
@@ -100,7 +100,7 @@ class HostPc:
         kinds = (Fixation, Saccade, Blink)
         return tuple(k for k in kinds if self.settings.lists(event_filter, k.__name__.upper()))
 
-    def start_recording(self, samples: bool, events: bool) -> Block:
+    def start_recording(self, samples: bool, events: bool) -> SimulatedBlock:
         setup, start_ms = self.settings.setup(self.px_per_deg), math.ceil(self.now_ms())
         corners = " ".join(f"{px:.2f}" for px in self.settings.numbers("screen_pixel_coords"))
         self.note(f"GAZE_COORDS {corners}")
@@ -113,7 +113,7 @@ class HostPc:
         )
         errors_px = self.accuracy.errors_deg * self.px_per_deg
         saccade_deg_s = self.settings.saccade_deg_s
-        self.block = Block(
+        self.block = SimulatedBlock(
             setup, start_ms, self._source, self.clock, errors_px, saccade_deg_s, self.rng
         )
         return self.block

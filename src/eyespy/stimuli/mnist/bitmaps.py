@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-Bitmap = NDArray[np.bool_]
+InkMask = NDArray[np.bool_]
 Size = tuple[int, int]
 """Width and height in pixels."""
 EIGHT_NEIGHBOURS = np.ones((3, 3), bool)
 
 
-def ink_slices(bitmap: Bitmap) -> tuple[slice, slice]:
+def ink_slices(bitmap: InkMask) -> tuple[slice, slice]:
     """Return the rows and the columns that the ink spans; empty slices if there is none."""
     rows, columns = np.nonzero(bitmap.any(axis=1))[0], np.nonzero(bitmap.any(axis=0))[0]
     if not len(rows):
@@ -17,7 +17,7 @@ def ink_slices(bitmap: Bitmap) -> tuple[slice, slice]:
     return slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)
 
 
-def crop(bitmap: Bitmap) -> Bitmap:
+def crop(bitmap: InkMask) -> InkMask:
     return bitmap[ink_slices(bitmap)]
 
 
@@ -27,18 +27,18 @@ def fitted(size: Size, limit: Size) -> Size:
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 
 
-def size_of(bitmap: Bitmap) -> Size:
+def size_of(bitmap: InkMask) -> Size:
     return bitmap.shape[1], bitmap.shape[0]
 
 
-def nearest(bitmap: Bitmap, size: Size) -> Bitmap:
+def nearest(bitmap: InkMask, size: Size) -> InkMask:
     """Scale by nearest neighbour, in whole numbers so that every computer agrees."""
     for axis, new in ((1, size[0]), (0, size[1])):
         bitmap = bitmap.take((2 * np.arange(new) + 1) * bitmap.shape[axis] // (2 * new), axis)
     return bitmap
 
 
-def topology(bitmap: Bitmap) -> tuple[int, int]:
+def topology(bitmap: InkMask) -> tuple[int, int]:
     """Return the number of pieces and of holes. Ink that touches at a corner is one piece."""
     from scipy import ndimage  # Slow to import, and the archive's workers do without it.
 

@@ -13,7 +13,7 @@ from scipy import ndimage
 
 from eyespy.stimuli.mnist.bitmaps import (
     EIGHT_NEIGHBOURS,
-    Bitmap,
+    InkMask,
     crop,
     ink_slices,
     nearest,
@@ -29,7 +29,7 @@ _COUPLINGS = np.linspace(1.5, 5, 80).tolist()
 _NEIGHBOURHOOD_PX = 0.8
 
 
-def enlarge(digit: Greys) -> Bitmap:
+def enlarge(digit: Greys) -> InkMask:
     """Return a cropped bitmap at the resolution of the scan; ``digit`` is 28 x 28 and not blank."""
     side_px, cover = _scan_size(digit)
     return crop(_joined(_reconstruct(cover, side_px), cover))
@@ -114,7 +114,7 @@ def _reconstruct(cover: Floats, side_px: int) -> Floats:
     return np.asarray(ink)
 
 
-def _joined(ink: Floats, cover: Floats) -> Bitmap:
+def _joined(ink: Floats, cover: Floats) -> InkMask:
     """Bridge the gaps within a stroke that MNIST shows as one, along its darkest course.
 
     A faint stroke may be broken in the scan too. Enlarged thirty times, its crumbs would no
@@ -131,7 +131,7 @@ def _joined(ink: Floats, cover: Floats) -> Bitmap:
     return bitmap
 
 
-def _darkest_path(start: Bitmap, goal: Bitmap, trace: Floats) -> Bitmap:
+def _darkest_path(start: InkMask, goal: InkMask, trace: Floats) -> InkMask:
     """Return the cheapest way from ``start`` to ``goal``, where faint pixels cost most."""
     from scipy.sparse import coo_array, csgraph
 

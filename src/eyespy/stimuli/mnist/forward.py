@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from eyespy.stimuli.mnist.bitmaps import Bitmap
+from eyespy.stimuli.mnist.bitmaps import InkMask
 from eyespy.stimuli.mnist.digits import Greys
 
 BOX_PX, FRAME_PX = 20, 28
@@ -33,7 +33,7 @@ def resampler(side_px: int) -> NDArray[np.float64]:
     return weights
 
 
-def to_mnist(scans: Sequence[Bitmap]) -> Greys:
+def to_mnist(scans: Sequence[InkMask]) -> Greys:
     """Return the (n, 28, 28) MNIST images of scans that are cropped to their ink and not blank."""
     by_side = defaultdict(list)
     for at, scan in enumerate(scans):

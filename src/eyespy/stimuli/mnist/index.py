@@ -16,7 +16,7 @@ from PIL import Image, PngImagePlugin
 from eyespy.common.files import replacing
 from eyespy.common.progress import track
 from eyespy.stimuli.mnist.archive import NO_LABEL, Archive, fingerprint, open_archive
-from eyespy.stimuli.mnist.bitmaps import Bitmap, crop
+from eyespy.stimuli.mnist.bitmaps import InkMask, crop
 from eyespy.stimuli.mnist.digits import Greys
 from eyespy.stimuli.mnist.forward import FRAME_PX, to_mnist
 
@@ -41,7 +41,7 @@ class Index:
     def name(self, at: int) -> str:
         return bytes(self.names[at]).decode()
 
-    def scan(self, at: int) -> Bitmap:
+    def scan(self, at: int) -> InkMask:
         height, width = self.shapes[at].tolist()
         packed = self.bits[self.starts[at] : self.starts[at + 1]]
         return np.unpackbits(packed, count=height * width).view(bool).reshape(height, width)
@@ -115,7 +115,7 @@ def _convert(files: list[bytes]) -> tuple[Greys, list[tuple[int, ...]], bytes]:
     return images, [scan.shape for scan in scans], b"".join(np.packbits(s).data for s in scans)
 
 
-def _decode(file: bytes) -> Bitmap:
+def _decode(file: bytes) -> InkMask:
     """Return a scan cropped to its ink: one pixel of paper if it is blank, none if damaged."""
     with suppress(OSError, SyntaxError, ValueError):
         image = PngImagePlugin.PngImageFile(io.BytesIO(file))

@@ -15,7 +15,7 @@ from eyespy.common.table_files import write_table
 from eyespy.stimuli.mnist.bitmaps import fitted, ink_slices
 from eyespy.stimuli.mnist.digits import Greys, read_idx
 from eyespy.stimuli.mnist.index import Index, load_index
-from eyespy.stimuli.mnist.search import CANDIDATES, Candidate, Method, search
+from eyespy.stimuli.mnist.search import CANDIDATES, Method, RankedScan, search
 from eyespy.stimuli.sheets import ROWS_PER_PAGE, THUMBNAIL_PX, SheetRow, write_sheets
 
 
@@ -82,7 +82,7 @@ def draw_candidates(
     path: Path,
     titles: Sequence[Sequence[str]],
     digits: Greys,
-    ranked: Sequence[Sequence[Candidate]],
+    ranked: Sequence[Sequence[RankedScan]],
     index: Index,
 ) -> None:
     """Write a sheet with a row for each title: the digit, and then its candidates."""

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, PngImagePlugin
 
 from eyespy.common.errors import InputError
-from eyespy.stimuli.mnist.bitmaps import Bitmap
+from eyespy.stimuli.mnist.bitmaps import InkMask
 from eyespy.stimuli.mnist.digits import (
     EMBEDDED,
     SET_SIZES,
@@ -26,7 +26,7 @@ _FROM_ONE = "Numbers count from 1, so a digit's number is its index in an array 
 
 
 class Original(NamedTuple):
-    bitmap: Bitmap
+    bitmap: InkMask
     path: str
     """In the archive."""
 
@@ -63,10 +63,12 @@ def mnist_digits(
         digit = digits[row.name] = known[row.name]
         if row.label and row.label.isdecimal() and int(row.label) != digit.label:
             after = sets[part][1][int(number) : int(number) + 1].tolist() if part in sets else []
-            meant = f"Did you mean {part}-{int(number) + 1}?" * (after == [int(row.label)])
+            remedy = "Correct the number or the label."
+            if after == [int(row.label)]:
+                remedy = f"Did you mean {part}-{int(number) + 1}?"
             raise InputError(
                 f"{where}: MNIST labels {row.name} as {digit.label}, not {row.label}. "
-                f"{_FROM_ONE} {meant or 'Correct the number or the label.'}"
+                f"{_FROM_ONE} {remedy}"
             )
     if sets:
         save_digits(staging / _DIGITS, {n: d for n, d in known.items() if n not in embedded})

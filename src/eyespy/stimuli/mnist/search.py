@@ -26,14 +26,14 @@ _FREQUENCIES = 12
 _BLUR_PX = 0.7
 
 
-class Candidate(NamedTuple):
+class RankedScan(NamedTuple):
     at: int
     """Its place in the index."""
     distance: float
     exact: bool
 
 
-def search(index: Index, digits: Greys, labels: Greys, method: Method) -> list[list[Candidate]]:
+def search(index: Index, digits: Greys, labels: Greys, method: Method) -> list[list[RankedScan]]:
     """Return each digit's ten best candidates; fewer if the archive lacks its numeral."""
     groups: dict[range, list[int]] = {}
     for row, label in enumerate(labels.tolist()):
@@ -45,7 +45,7 @@ def search(index: Index, digits: Greys, labels: Greys, method: Method) -> list[l
         if span
         for result in zip(rows, rank(index, span, digits[rows]), strict=True)
     )
-    ranked: list[list[Candidate]] = [[] for _ in digits]
+    ranked: list[list[RankedScan]] = [[] for _ in digits]
     for row, candidates in track(results, "Matching", len(digits)):
         ranked[row] = [c for c in candidates if index.images[c.at].any()]
     return ranked
@@ -91,7 +91,7 @@ def forward_distance(digit: Greys, image: Greys) -> float:
     return float(np.linalg.norm(_shifted(digit[None])[0] - image.ravel(), axis=1).min())
 
 
-def _by_forward_model(index: Index, span: range, digits: Greys) -> Iterator[list[Candidate]]:
+def _by_forward_model(index: Index, span: range, digits: Greys) -> Iterator[list[RankedScan]]:
     images = index.images[span.start : span.stop]
     for digit, short in zip(digits, _shortlists(digits, images), strict=True):
         gaps = _shifted(digit[None])[0, :, None] - images[short].reshape(len(short), -1)
@@ -99,7 +99,7 @@ def _by_forward_model(index: Index, span: range, digits: Greys) -> Iterator[list
         exact = (distances < EXACT_DISTANCE) & digit.any()
         order = np.lexsort((-_likeness(digit, images[short]), np.where(exact, distances, np.inf)))
         yield [
-            Candidate(span[short[at]], float(distances[at]), bool(exact[at]))
+            RankedScan(span[short[at]], float(distances[at]), bool(exact[at]))
             for at in order[:CANDIDATES]
         ]
 
@@ -127,7 +127,7 @@ def _likeness(digit: Greys, images: Greys) -> NDArray[np.float64]:
     return np.asarray((warped @ blurred.T / np.maximum(norms, 1)).max(axis=0), float)
 
 
-def _by_thesis(index: Index, span: range, digits: Greys) -> Iterator[list[Candidate]]:
+def _by_thesis(index: Index, span: range, digits: Greys) -> Iterator[list[RankedScan]]:
     """Rank as Khoury (2011) did: crop the digit, resize each scan to it, and compare pixels.
 
     That cannot prove a match, so ``exact`` still comes from the forward model.
@@ -137,7 +137,7 @@ def _by_thesis(index: Index, span: range, digits: Greys) -> Iterator[list[Candid
             best = np.argsort(row, kind="stable")[:CANDIDATES].tolist()
             gaps = [forward_distance(digit, index.images[span[at]]) for at in best]
             yield [
-                Candidate(span[at], row[at], gap < EXACT_DISTANCE)
+                RankedScan(span[at], row[at], gap < EXACT_DISTANCE)
                 for at, gap in zip(best, gaps, strict=True)
             ]
 

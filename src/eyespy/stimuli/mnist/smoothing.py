@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from PIL import Image
 from scipy import fft, ndimage
 
-from eyespy.stimuli.mnist.bitmaps import Bitmap, Size, crop, nearest, size_of, topology
+from eyespy.stimuli.mnist.bitmaps import InkMask, Size, crop, nearest, size_of, topology
 
 Loop = NDArray[np.float64]
 """The (n, 2) points of a closed outline, as x and y."""
@@ -16,7 +16,7 @@ MAX_INK_CHANGE = 0.015
 SIGMAS_PX = (2.0, 1.4, 1.0, 0.5, 0.25)
 
 
-def smooth_contour(bitmap: Bitmap, size: Size) -> Bitmap:
+def smooth_contour(bitmap: InkMask, size: Size) -> InkMask:
     """Scale a cropped bitmap to ``size`` with smooth outlines.
 
     The result has the bitmap's pieces, holes and share of ink, and touches all four sides. Where
@@ -56,7 +56,7 @@ def _smooth(loop: Loop, sigma_px: float) -> Loop:
     return smooth
 
 
-def _fit(loops: list[Loop], bitmap: Bitmap) -> list[Loop]:
+def _fit(loops: list[Loop], bitmap: InkMask) -> list[Loop]:
     """Stretch the outlines to the bitmap's box, and move them in or out to enclose its area."""
     points = np.concatenate(loops)
     ends = np.cumsum([len(loop) for loop in loops])
@@ -73,7 +73,7 @@ def _fit(loops: list[Loop], bitmap: Bitmap) -> list[Loop]:
     return np.split(points, ends[:-1])
 
 
-def _fill(loops: list[Loop], size: Size) -> Bitmap:
+def _fill(loops: list[Loop], size: Size) -> InkMask:
     """Mark the pixels whose centres the loops enclose.
 
     Pillow's polygons also paint the pixels that an edge touches, which adds 2% of ink.
@@ -102,7 +102,7 @@ def disk_filter(field: NDArray[np.float32], radius_px: int) -> NDArray[np.float3
     return np.asarray(means[radius_px:, radius_px:][: field.shape[0], : field.shape[1]])
 
 
-def smooth_disk(bitmap: Bitmap, size: Size, radius_px: int) -> Bitmap:
+def smooth_disk(bitmap: InkMask, size: Size, radius_px: int) -> InkMask:
     """Apply the thesis's recipe: bicubic scaling, a disk filter, and a cut at one half.
 
     It can break thin strokes, close holes and erase specks.
