@@ -10,6 +10,7 @@ from sklearn.svm import SVC
 from eyespy.common.errors import InputError
 from eyespy.learning import kernels, reference
 from eyespy.learning.cnn import CurveCnn
+from eyespy.learning.constants import FITTED
 from eyespy.learning.density import DensityClassifier
 from eyespy.learning.features import HilbertFeatures
 from eyespy.learning.recipes import Recipe
@@ -94,7 +95,7 @@ def test_the_search_finds_the_only_resolution_that_shows_the_label():
 
 def test_a_kernel_sum_by_hand():
     # Two typical fixations one surround width apart: (1 + 1) ** -3.
-    gap_px = kernels.SURROUND_WIDTH * 500
+    gap_px = FITTED.surround_width * 500
     marks = kernels.mark(as_scanpaths([[[100, 100]], [[100 + gap_px, 100]]]), (500, 500))
     both = np.arange(2)
     surround = kernels.TERMS.index("surround")
@@ -105,7 +106,7 @@ def test_a_kernel_sum_by_hand():
 
 def test_the_place_kernels_have_their_three_widths():
     # The kernel is 1 at no distance, so a ratio cancels the likeness in all else.
-    gap_px = kernels.PLACE_WIDTH * 500
+    gap_px = FITTED.place_width * 500
     marks = kernels.mark(as_scanpaths([[[100, 100]], [[100, 100 + gap_px]]]), (500, 500))
     sums = kernels.kernel_sums(marks, np.arange(2), marks, np.arange(1), False)
     assert kernels.TERMS[:3] == ("fine", "place", "broad")

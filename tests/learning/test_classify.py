@@ -232,3 +232,13 @@ def test_a_studys_group_comes_from_participants_csv(tmp_path, monkeypatch):
     result = classify(tmp_path, "arm", permutations=0)
     assert result.predictions["truth"][::3].tolist() == list("abababab")
     assert result.evaluation.accuracy.value > 0.9
+
+
+def test_two_sessions_are_two_scanpaths_and_share_their_persons_fold(tmp_path):
+    days = [viewings(6).assign(trial=1, Session=day) for day in (1, 2)]
+    rows = run(pd.concat(days), tmp_path).predictions
+    assert len(rows) == 6 * 3 * 2
+    assert set(rows["n_fixations"]) == {6}
+    assert rows.columns[-1] == "session"
+    by_person = rows.groupby("participant")[["session", "fold"]].nunique()
+    assert by_person.to_numpy().tolist() == [[2, 1]] * 6

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 from torch.nn import functional
 
-from eyespy.learning.scanpaths import Floats, Labels
+from eyespy.learning.scanpaths import ClassLabels, Floats
 
 _BATCH = 128
 _LEAST_EPOCHS = 10
@@ -39,7 +39,7 @@ class CurveCnn(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.rate = rate
         self.random_state = random_state
 
-    def fit(self, X: Floats, y: Labels) -> Self:
+    def fit(self, X: Floats, y: ClassLabels) -> Self:
         self.classes_, codes = np.unique(y, return_inverse=True)
         self.mean_ = np.mean(X, axis=0)
         inputs, targets = self._centred(X), torch.as_tensor(codes)
@@ -73,7 +73,7 @@ class CurveCnn(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict_proba(self, X: Floats) -> Floats:
         return torch.from_numpy(self.class_scores(X)).double().softmax(1).numpy()
 
-    def predict(self, X: Floats) -> Labels:
+    def predict(self, X: Floats) -> ClassLabels:
         best = self.class_scores(X).argmax(axis=1)
         return np.asarray(self.classes_[best])
 

@@ -8,12 +8,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from eyespy.learning import kernels
+from eyespy.learning.constants import FITTED, USUAL_WEIGHTS, Constants
 from eyespy.learning.kernels import LIKENESS, TERMS, TOTAL
 from eyespy.learning.reference import Reference
 from eyespy.learning.scanpaths import (
+    ClassLabels,
     Floats,
     Ints,
-    Labels,
     Scanpaths,
     ScreenPx,
     as_scanpaths,
@@ -22,8 +23,10 @@ from eyespy.learning.scanpaths import (
 )
 from eyespy.learning.term_weights import fit_term_weights
 
-# The weights of kernels.TERMS on OSIE. Surround is negative: it discounts a mere neighbourhood.
-USUAL_WEIGHTS = np.array([0.0, 1.2, 0.0, -0.74, 0.16, 0.09, 0.0])
+# These three were chosen, not fitted.
+_OVER_AND_WITHIN = (0.2, 0.6)  # shares of the usual weights, over all stimuli and within one
+_SHRINKAGE = 1  # fixations of all classes that are added to each class's own
+_SHRINKAGE_WITHIN = 8  # the same within a stimulus, where a class has few
 _TUNING = 5_000  # fixations that tune the weights
 _BATCH = 20_000  # fixations judged at once
 
@@ -59,7 +62,9 @@ class DensityClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.priors = priors
         self.freedom = freedom
 
-    def fit(self, X: Any, y: Labels) -> Self:
+    def fit(self, X: Any, y: ClassLabels) -> Self:
+        if self.priors not in ("counted", "equal"):
+            raise ValueError(f"priors is 'counted' or 'equal', not {self.priors!r}.")
         known = as_scanpaths(X)
         self.classes_, codes = np.unique(y, return_inverse=True)
         if len(codes) != len(known):
@@ -69,7 +74,9 @@ class DensityClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         candidates, terms, prior = self._evidence(known[chosen], apart=True)
         truth = candidates == codes[chosen, None]
         listed = truth.any(axis=1)
-        usual = np.kron(np.diag([0.2, 0.6]) if self.by_stimulus else [[1]], USUAL_WEIGHTS)
+        usual = np.array([[USUAL_WEIGHTS.get(term, 0) for term in TERMS]])
+        if self.by_stimulus:
+            usual = np.kron(np.diag(_OVER_AND_WITHIN), usual)
         self.weights_ = fit_term_weights(
             terms[listed], prior[listed], truth[listed], usual, self.freedom
         )
@@ -90,37 +97,41 @@ class DensityClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict_proba(self, X: Any) -> Floats:
         return np.asarray(special.softmax(self.class_scores(X), axis=1))
 
-    def predict(self, X: Any) -> Labels:
+    def predict(self, X: Any) -> ClassLabels:
         best = self.class_scores(X).argmax(axis=1)
         return np.asarray(self.classes_[best])
 
     def _evidence(self, paths: Scanpaths, apart: bool) -> tuple[Ints, Floats, Floats]:
         """Return each scanpath's candidate classes, and their terms and log priors."""
         prior: Floats = np.zeros((len(paths), len(self.classes_)))
-        if {"counted": True, "equal": False}[self.priors]:
+        if self.priors == "counted":
             prior = self.reference_.log_prior(paths, apart)
         candidates, terms = self.reference_.shortlist(paths, prior), []
         for within in sorted({False, self.by_stimulus}):
             sums, say = self.reference_.sums(paths, candidates, within, apart)
-            logs = _log_densities(sums, shrinkage=8 if within else 1)
-            terms.append(_per_scanpath(logs * say, kernels.sizes(paths)))
+            logs = log_densities(sums, _SHRINKAGE_WITHIN if within else _SHRINKAGE)
+            terms.append(per_scanpath(logs * say, kernels.sizes(paths)))
         return candidates, np.concatenate(terms, axis=2), np.take_along_axis(prior, candidates, 1)
 
 
-def _log_densities(sums: Floats, shrinkage: float) -> Floats:
+def log_densities(
+    sums: Floats, shrinkage: float = _SHRINKAGE, constants: Constants = FITTED
+) -> Floats:
     """Turn sums into log densities. A class with few fixations is drawn to that of all classes."""
     totals, tiny = sums[:, TOTAL:], 1e-9
     pooled = sums.sum(axis=0) / (totals.sum(axis=0) + tiny) + tiny
     means = (sums[:, :LIKENESS] + shrinkage * pooled[:LIKENESS]) / (totals + shrinkage)
     # Places become multiples of an even spread over the screen; the rest, of the pooled density.
-    widths = np.array([*kernels.PLACE_WIDTH * np.array([0.5, 1, 2]), kernels.SURROUND_WIDTH])
+    widths = np.append(
+        np.multiply(kernels.PLACE_SCALES, constants.place_width), constants.surround_width
+    )
     means[:, :4] *= (2 / np.pi / widths**2).astype(np.float32)[:, None]
     means[:, :3] /= pooled[LIKENESS]
     means[:, 4:] /= pooled[4:LIKENESS]
-    return np.asarray(np.log(means + 0.16))
+    return np.asarray(np.log(means + constants.density_floor))
 
 
-def _per_scanpath(logs: Floats, lengths: Ints) -> Floats:
+def per_scanpath(logs: Floats, lengths: Ints) -> Floats:
     """Add up each scanpath's fixations; the shape is (scanpaths, candidates, terms)."""
     totals = np.zeros((len(lengths), len(logs), len(TERMS)))
     starts = (np.cumsum(lengths) - lengths)[lengths > 0]

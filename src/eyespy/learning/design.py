@@ -19,8 +19,9 @@ _FEW_PEOPLE = 8  # fewer have too few orders for their labels to be exchanged as
 class Design:
     """Labelled scanpaths. ``paths.groups`` numbers the units that are held out together.
 
-    Shuffling exchanges the labels of ``carriers`` within ``blocks``, in an order drawn for
-    ``movers``. ``by_stimulus`` says that a model may know the stimulus without knowing the label.
+    Shuffling exchanges the labels of ``carriers`` within ``blocks``, in one random order of the
+    ``shuffled_units`` for all blocks. ``by_stimulus`` says that a model may know the stimulus
+    without knowing the label.
     """
 
     paths: Scanpaths
@@ -32,7 +33,7 @@ class Design:
     shuffling: str
     carriers: Ints
     blocks: Ints
-    movers: Ints
+    shuffled_units: Ints
 
     def folds(self, count: int, codes: Ints | None = None, units: Ints | None = None) -> Ints:
         """Deal the units into at most ``count`` folds, and return each scanpath's fold.
@@ -52,10 +53,16 @@ class Design:
     def shuffled(self, rng: np.random.Generator, rows: Ints) -> Ints:
         """Return the labels of these scanpaths as chance might have given them."""
         _, first, carrier = np.unique(self.carriers[rows], return_index=True, return_inverse=True)
-        blocks, movers, codes = (a[rows[first]] for a in (self.blocks, self.movers, self.codes))
-        drawn = rng.random(movers.max() + 1)[movers] + rng.random(len(first)) * 1e-9
+        leading = rows[first]  # one scanpath of each carrier
+        blocks, units, codes = (
+            self.blocks[leading],
+            self.shuffled_units[leading],
+            self.codes[leading],
+        )
+        tie_break = 1e-9
+        drawn = rng.random(units.max() + 1)[units] + rng.random(len(first)) * tie_break
         moved = np.empty_like(codes)
-        moved[np.lexsort((drawn, blocks))] = codes[np.lexsort((movers, blocks))]
+        moved[np.lexsort((drawn, blocks))] = codes[np.lexsort((units, blocks))]
         return moved[carrier]
 
 
@@ -83,13 +90,13 @@ def plan(trials: Trials, label: str, hold_out: Unit | None = None) -> Design:
     level = min(owners, key=lambda unit: (units[unit].max(), unit != "scanpath"))
     free_of_stimulus = bool(pictures.any()) and not _decides(pictures, codes)
     blocks: Ints = np.zeros_like(each)
-    movers = units[level]
+    shuffled_units = units[level]
     if level != "scanpath":
         shuffling = f"between {'participants' if level == 'participant' else 'stimuli'}"
     elif free_of_stimulus:
         shuffling, blocks = "within each stimulus", pictures
         if people.max() + 1 >= _FEW_PEOPLE and label != "participant":
-            movers = people
+            shuffled_units = people
     elif people.any() and not _decides(people, codes):
         shuffling, blocks = "within each participant", people
     else:
@@ -104,7 +111,7 @@ def plan(trials: Trials, label: str, hold_out: Unit | None = None) -> Design:
         shuffling,
         units[level],
         blocks,
-        movers,
+        shuffled_units,
     )
 
 

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from eyespy.learning.hilbert import hilbert_distance
 from eyespy.learning.scanpaths import Floats, Ints, ScreenPx, as_scanpaths
 
-Weighting = Literal["boolean", "count", "duration"]
+CellWeighting = Literal["boolean", "count", "duration"]
 _ORDER = 12
 
 
@@ -19,7 +19,7 @@ class _CellFeatures(TransformerMixin, BaseEstimator, ABC):  # type: ignore[misc]
         self,
         screen_px: ScreenPx,
         bins: int = 256,
-        weighting: Weighting = "boolean",
+        weighting: CellWeighting = "boolean",
         levels: int = 1,
         periods: int = 1,
         mapping: Literal["stretch", "pad"] = "stretch",
@@ -66,13 +66,15 @@ class _CellFeatures(TransformerMixin, BaseEstimator, ABC):  # type: ignore[misc]
         """Return one row a scanpath: level after level, and within a level period after period."""
         if min(self.bins, self.levels, self.periods, *self.screen_px) < 1:
             raise ValueError("bins, levels, periods and screen_px must be at least 1.")
+        if self.mapping not in ("stretch", "pad"):
+            raise ValueError(f"mapping is 'stretch' or 'pad', not {self.mapping!r}.")
         paths = as_scanpaths(X)
         side = 1 << (int(max(self.screen_px)) - 1).bit_length()
-        extent = {"stretch": self.screen_px, "pad": (side, side)}[self.mapping]
+        extent = (side, side) if self.mapping == "pad" else self.screen_px
         shares = np.clip(paths.points[:, :2], 0, np.nextafter(self.screen_px, 0)) / extent
         seconds = paths.points[:, 2] / 1000
         if self.weighting == "duration" and len(seconds) and np.isnan(seconds).all():
-            raise ValueError("Weighting by duration needs the fixations' durations.")
+            raise ValueError("CellWeighting by duration needs the fixations' durations.")
         weights = {"boolean": None, "count": None, "duration": np.nan_to_num(seconds)}
         period = paths.order * self.periods // paths.lengths[paths.owner]
         parts = []

@@ -2,21 +2,26 @@
 
 Every kernel is ``(1 + (distance / width)**2)**-3``: a bell with tails that forgive a stray
 fixation. Places and saccades are measured in units of the root of the screen's area. The
-constants were fitted on the OSIE fixations (Xu and others, 2014), cut to three and five a scanpath.
+fitted constants are in ``constants.py``; those here were chosen, for the reasons beside them.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from eyespy.learning.constants import FITTED, Constants
 from eyespy.learning.scanpaths import Floats, Ints, Scanpaths, ScreenPx, members, spans
 
 TERMS = ("fine", "place", "broad", "surround", "saccade", "duration", "count")
 # After the terms come two normalisers: likeness in all but place, and the plain sum of weights.
 LIKENESS, TOTAL = len(TERMS), len(TERMS) + 1
-PLACE_WIDTH, SURROUND_WIDTH = 0.063, 0.12
+PLACE_SCALES = (0.5, 1, 2)  # the widths of fine, place and broad, in place widths
 _LONGEST = 100  # a longer scanpath is thinned evenly, which bounds the work on it
-_TYPICAL_MS, _SACCADE_MS = 200.0, 30.0
+_TYPICAL_MS, _SACCADE_MS = 200.0, 30.0  # round figures for a fixation and a saccade
+_DURATION_RANGE_MS = (1, 1e6)  # keeps the log finite
+_MOST_LOG_DURATION = 1.5  # weights stop changing at 4.5 times the typical duration, either way
+_LEAST_AMPLITUDE = 1e-3  # about a pixel; a saccade of no length must not divide by zero
+_COUNT_WIDTH = 0.4  # in log fixations; scanpaths that are cut to one length cannot fit it
 _SIGNS = np.array([1, 1, -2, -2, 1], np.float32)
 _BLOCK = 48_000  # pairs at once, so that the temporaries stay in the cache
 
@@ -35,6 +40,7 @@ class Marks:
     groups: Ints
     starts: Ints
     lengths: Ints
+    constants: Constants
 
     def rows(self, paths: Ints) -> Ints:
         """Return the fixations of these scanpaths."""
@@ -46,49 +52,54 @@ def sizes(paths: Scanpaths) -> Ints:
     return np.minimum(paths.lengths, _LONGEST)
 
 
-def mark(paths: Scanpaths, screen_px: ScreenPx) -> Marks:
+def mark(paths: Scanpaths, screen_px: ScreenPx, constants: Constants = FITTED) -> Marks:
     """Describe each fixation. Unknown durations count as typical; unknown starts are added up."""
     owner, order, lengths = paths.owner, paths.order, paths.lengths[paths.owner]
     screen, here, first = np.array(screen_px), np.arange(len(owner)), paths.starts[owner]
     place = (np.clip(paths.points[:, :2], 0, screen) - screen / 2) / np.sqrt(screen.prod())
-    duration_ms = np.nan_to_num(paths.points[:, 2], nan=_TYPICAL_MS).clip(1, 1e6)
+    duration_ms = np.nan_to_num(paths.points[:, 2], nan=_TYPICAL_MS).clip(*_DURATION_RANGE_MS)
     summed_ms = np.cumsum(duration_ms + _SACCADE_MS) - duration_ms
     onset_ms = paths.points[:, 3] - paths.points[first, 3]
     onset_ms = np.where(onset_ms >= 0, onset_ms, summed_ms - summed_ms[first])
-    jump = place - place[here - (order > 0)]
+    previous = np.where(order > 0, here - 1, here)
+    following = np.where(order < lengths - 1, here + 1, here)
+    jump = place - place[previous]
     amplitude = np.hypot(*jump.T)
-    saccade = jump / np.sqrt(amplitude + 1e-3)[:, None] / 0.16
+    saccade = jump / np.sqrt(amplitude + _LEAST_AMPLITUDE)[:, None] / constants.saccade_width
     duration = np.log(duration_ms / _TYPICAL_MS)
-    long = duration.clip(-1.5, 1.5)
+    long = duration.clip(-_MOST_LOG_DURATION, _MOST_LOG_DURATION)
     kept = order * _LONGEST % lengths < _LONGEST
     flat = np.zeros(len(owner))
     values = np.array(
         [
-            place.T / PLACE_WIDTH,
-            place.T / SURROUND_WIDTH,
+            place.T / constants.place_width,
+            place.T / constants.surround_width,
             saccade.T,
-            saccade[here + (order < lengths - 1)].T,
-            [np.log(onset_ms + 240) / 3.25, flat],
-            [duration / 1.24, flat],
-            [duration / 0.55, flat],
-            [np.log(lengths) / 0.4, flat],
+            saccade[following].T,
+            [np.log(onset_ms + constants.onset_shift_ms) / constants.onset_width, flat],
+            [duration / constants.near_duration_width, flat],
+            [duration / constants.duration_width, flat],
+            [np.log(lengths) / _COUNT_WIDTH, flat],
         ],
         np.float32,
     ).compress(kept, axis=2)
     # 1 + |a - b|**2 is (|a|**2, 1, a, 1) times (1, |b|**2, -2 b, 1).
     factors = np.ones((len(values), 5, values.shape[2]), np.float32)
     factors[:, 0], factors[:, 2:4] = np.einsum("mdf,mdf->mf", values, values), values
-    factors[0, :4] *= np.exp(0.4 * long[kept])  # a long fixation is better aimed
-    weight = np.exp(0.2 * long) * np.where(order > 0, amplitude + 0.05, 0.22) ** -0.11
+    factors[0, :4] *= np.exp(constants.aim_power * long[kept])
+    reach = np.where(order > 0, amplitude + constants.amplitude_shift, constants.first_amplitude)
+    weight = np.exp(constants.say_power * long) * reach**-constants.amplitude_discount
     counts = sizes(paths)
-    say = np.array([*[weight] * 4, weight * (order > 0), weight, 1 / counts[owner]])
+    unlike_the_rest = {"saccade": np.where(order > 0, weight, 0), "count": 1 / counts[owner]}
+    say = np.array([unlike_the_rest.get(term, weight) for term in TERMS])
     return Marks(
         factors,
         say[:, kept].astype(np.float32),
-        np.exp(0.55 * long[kept]).astype(np.float32),
+        np.exp(constants.mass_power * long[kept]).astype(np.float32),
         paths.groups[owner[kept]],
         np.cumsum(counts) - counts,
         counts,
+        constants,
     )
 
 
@@ -97,6 +108,7 @@ def kernel_sums(judged: Marks, rows: Ints, known: Marks, others: Ints, apart: bo
 
     ``apart`` leaves out the pairs that come from one group.
     """
+    constants = known.constants
     sums = np.empty((TOTAL + 1, len(rows)), np.float32)
     left = known.factors.take(others, axis=2)[:, [1, 0, 2, 3, 4]].swapaxes(1, 2) * _SIGNS
     mass, groups = known.mass[others], known.groups[others, None]
@@ -107,14 +119,17 @@ def kernel_sums(judged: Marks, rows: Ints, known: Marks, others: Ints, apart: bo
         right = judged.factors.take(block, axis=2)
         bells = np.empty((2 + len(left), len(others), len(block)), np.float32)
         np.matmul(left, right, out=bells[2:])
-        bells[:3] = 4 * bells[2] - 3, bells[2], bells[2] / 4 + 0.75  # place at three widths
+        # From 1 + d**2 to 1 + (d / scale)**2, for each of PLACE_SCALES.
+        bells[:3] = 4 * bells[2] - 3, bells[2], bells[2] / 4 + 0.75
         for bell in bells:
             bell *= bell * bell
         np.reciprocal(bells, out=bells)
         surround, arrival, departure, time, near, duration, count = bells[3:]
         counted = ((judged.groups[block] != groups) | (not apart)).astype(np.float32)
-        timely = (time + 0.52) * counted
-        alike = timely * (arrival + 0.56) * (departure + 1.25) * (near + 1.13)
+        timely = (time + constants.onset_floor) * counted
+        alike = timely * (arrival + constants.arrival_floor)
+        alike *= departure + constants.departure_floor
+        alike *= near + constants.duration_floor
         bells[:3] *= alike
         found[:3] = sharp_mass @ bells[:3] * right[0, 1]
         rest = surround * counted, arrival * timely, duration * timely, count * counted

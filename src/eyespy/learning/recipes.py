@@ -9,7 +9,7 @@ from sklearn.pipeline import Pipeline
 
 from eyespy.common.errors import InputError
 from eyespy.learning.density import DensityClassifier
-from eyespy.learning.features import GridFeatures, HilbertFeatures, Weighting
+from eyespy.learning.features import CellWeighting, GridFeatures, HilbertFeatures
 from eyespy.learning.reference import remember
 from eyespy.learning.scanpaths import Floats, Ints, Scanpaths, ScreenPx
 from eyespy.learning.svm import LinearSvm
@@ -28,7 +28,7 @@ class Recipe:
     model: ModelName = "density"
     features: FeatureName = "hilbert"
     bins: tuple[int, ...] = (256,)
-    weighting: Weighting = "boolean"
+    weighting: CellWeighting = "boolean"
     levels: int = 1
     periods: int = 1
     by_stimulus: bool = False

@@ -26,8 +26,7 @@ def remember(paths: Scanpaths, screen_px: ScreenPx, by_stimulus: bool) -> Scanpa
     marks = kernels.mark(paths, screen_px)
     memo: dict[Any, Any] = {"marks": marks}
     for within in {False, by_stimulus}:
-        contexts = np.unique(paths.stimuli, return_inverse=True)[1] * within
-        memo[within] = kernels.sums_by_scanpath(marks, contexts)
+        memo[within] = kernels.sums_by_scanpath(marks, paths.contexts(within))
     return replace(paths, ids=np.arange(len(paths)), memo=memo)
 
 
@@ -54,10 +53,12 @@ class Reference:
 
     def _contexts(self, paths: Scanpaths, within: bool) -> tuple[Ints, Ints]:
         """Return the contexts of these scanpaths and of the known ones. New stimuli share one."""
+        if not within:
+            return np.zeros(len(paths), int), np.zeros(len(self.paths), int)
         names, known = self._stimuli
         own = np.searchsorted(names, paths.stimuli)
         own[names[own % len(names)] != paths.stimuli] = len(names)
-        return own * within, known * within
+        return own, known
 
     @cached_property
     def _cells(self) -> dict[bool, dict[int, Ints]]:
@@ -67,7 +68,7 @@ class Reference:
             within: {
                 cell: rows[sample_within(sizes[rows], share)]
                 for cell, rows in members(
-                    self._stimuli[1] * within * self.n_classes + self.codes
+                    self.paths.contexts(within) * self.n_classes + self.codes
                 ).items()
             }
             for within in {False, self.by_stimulus}

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
-Labels = NDArray[Any]
+ClassLabels = NDArray[Any]
 ScreenPx = tuple[int, int]
 COLUMNS = ("x_px", "y_px", "duration_ms", "start_ms")
 
@@ -88,6 +88,12 @@ class Scanpaths:
     def order(self) -> Ints:
         """Each fixation's place in its scanpath, from 0."""
         return np.arange(len(self.points)) - self.starts[self.owner]
+
+    def contexts(self, by_stimulus: bool) -> Ints:
+        """Return a number for each scanpath: its stimulus's, or the same for all."""
+        if by_stimulus:
+            return np.unique(self.stimuli, return_inverse=True)[1]
+        return np.zeros(len(self), int)
 
     def keep(self, fixations: NDArray[np.bool_]) -> "Scanpaths":
         """Return the same scanpaths with only the marked fixations."""

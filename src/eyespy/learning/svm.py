@@ -9,11 +9,12 @@ from scipy import sparse
 from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.svm import SVC, LinearSVC
+from sklearn.utils.multiclass import _ovr_decision_function
 from sklearn.utils.validation import check_is_fitted
 
 from eyespy.common.errors import InputError
 from eyespy.common.progress import track
-from eyespy.learning.scanpaths import Floats, Labels
+from eyespy.learning.scanpaths import ClassLabels, Floats
 
 # Past these sizes one machine for each pair of classes takes quadratic time and memory.
 _PAIRED_ROWS, _PAIRED_CLASSES = 2000, 50
@@ -30,7 +31,7 @@ class LinearSvm(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __init__(self, C: float = 1.0) -> None:
         self.C = C
 
-    def fit(self, X: Floats, y: Labels) -> Self:
+    def fit(self, X: Floats, y: ClassLabels) -> Self:
         self.classes_, codes = np.unique(y, return_inverse=True)
         count = len(self.classes_)
         self.sides_ = np.empty((0, 2), int)
@@ -53,21 +54,19 @@ class LinearSvm(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             return np.hstack([-margins, margins])
         if not len(self.sides_):
             return margins
-        first, second = np.eye(len(self.classes_))[self.sides_.T]
-        total = margins @ (first - second)
-        votes = (margins >= 0) @ first + (margins < 0) @ second
-        return np.asarray(votes + total / (3 * (np.abs(total) + 1)))
+        # SVC counts its votes with this. A saved model has only the planes, and so is no SVC.
+        return np.asarray(_ovr_decision_function(margins < 0, -margins, len(self.classes_)))
 
     def decision_function(self, X: Floats) -> Floats:
         scores = self.class_scores(X)
         return scores[:, 1] if len(self.classes_) == 2 else scores
 
-    def predict(self, X: Floats) -> Labels:
+    def predict(self, X: Floats) -> ClassLabels:
         best = self.class_scores(X).argmax(axis=1)
         return np.asarray(self.classes_[best])
 
 
-def pairwise_accuracy(features: Floats, labels: Labels, C: float = 1.0) -> pd.DataFrame:
+def pairwise_accuracy(features: Floats, labels: ClassLabels, C: float = 1.0) -> pd.DataFrame:
     """Leave each scanpath out of a two-class SVM, for every pair of classes.
 
     This is the paper's protocol: the test viewer's other scanpaths stay in training. The result
@@ -92,7 +91,7 @@ def pairwise_accuracy(features: Floats, labels: Labels, C: float = 1.0) -> pd.Da
     return pd.DataFrame(rows, columns=["a", "b", "correct", "total", "correct_a", "correct_b"])
 
 
-def _left_out_hits(gram: Floats, is_b: Labels, C: float) -> Any:
+def _left_out_hits(gram: Floats, is_b: ClassLabels, C: float) -> Any:
     """Tell which rows are classified rightly when left out, refitting only where it matters.
 
     Without a row that is no support vector the machine stays the same, and a row that the whole

@@ -1,17 +1,18 @@
 """Weights for several kinds of evidence, shared by all classes: a conditional logit."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
+from scipy import optimize, special
 
 from eyespy.learning.scanpaths import Floats
+
+_TOLERANCE = 1e-3  # of the last step, relative to the weights
 
 
 def fit_term_weights(
     terms: Floats, offset: Floats, truth: NDArray[np.bool_], usual: Floats, freedom: float
 ) -> Floats:
-    """Return the likeliest weights for ``softmax(terms @ weights + offset)``, by Newton's method.
+    """Return the likeliest weights for ``softmax(terms @ weights + offset)``.
 
     ``terms`` has the shape (cases, candidates, terms), and ``truth`` marks one candidate a case.
     The prior is a Gaussian around the sum of the rows of ``usual``. It lets each row grow or
@@ -19,27 +20,22 @@ def fit_term_weights(
     """
     centre = usual.sum(axis=0)
     precision = np.linalg.inv(usual.T @ usual + (freedom**2 + 1e-9) * np.eye(len(centre)))
-    terms = terms - terms[truth][:, None]
-    flat = terms.reshape(-1, len(centre))
+    # Measured from the true candidate's. Cases go last, where NumPy's loops are fastest.
+    gaps = np.ascontiguousarray((terms - terms[truth][:, None]).T)
+    flat, offsets = gaps.reshape(len(centre), -1), np.ascontiguousarray(offset.T)
 
-    def assess(weights: Floats) -> tuple[float, Any]:
-        scores = (flat @ weights).reshape(offset.shape) + offset
-        top = scores.max(axis=1, keepdims=True)
-        odds = np.exp(scores - top)
-        total = odds.sum(axis=1, keepdims=True)
-        penalty = (weights - centre) @ precision @ (weights - centre) / 2
-        return (np.log(total) + top).sum() + penalty, odds / total
+    def shares(weights: Floats) -> Floats:
+        scores = (weights @ flat).reshape(offsets.shape) + offsets
+        return np.asarray(special.softmax(scores, axis=0))
 
-    weights = np.zeros(len(centre))
-    loss, shares = assess(weights)
-    for _ in range(50):
-        means = np.einsum("ck,ckt->ct", shares, terms)
-        slope = means.sum(axis=0) + precision @ (weights - centre)
-        curvature = flat.T @ (flat * shares.reshape(-1, 1)) - means.T @ means + precision
-        step = np.linalg.solve(curvature, slope)
-        if step @ slope < 1e-4:
-            break
-        while (trial := assess(weights - step))[0] > loss + 1e-6:
-            step /= 2
-        weights, (loss, shares) = weights - step, trial
-    return weights
+    def slope(weights: Floats) -> Floats:
+        return np.asarray(flat @ shares(weights).ravel() + precision @ (weights - centre))
+
+    def curvature(weights: Floats) -> Floats:
+        weighted = gaps * shares(weights)
+        means = weighted.sum(axis=1)
+        return np.asarray(weighted.reshape(flat.shape) @ flat.T - means @ means.T + precision)
+
+    # The loss is strictly convex, so its minimum is the only place without a slope.
+    found = optimize.root(slope, np.zeros(len(centre)), jac=curvature, method="lm", tol=_TOLERANCE)
+    return np.asarray(found.x)

@@ -1,6 +1,7 @@
 """From a table of fixations to scanpaths, each with its label."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ from eyespy.common.errors import InputError
 from eyespy.common.table_files import plain_name
 from eyespy.learning.scanpaths import COLUMNS, Scanpaths
 
-KEYS = ("participant", "recording", "task", "stimulus", "trial")
+KEYS = ("participant", "session", "recording", "task", "stimulus", "trial")
 # The phases that precede the answer which a label tells of.
 _BEFORE = {
     **dict.fromkeys(("answer_1", "correct_1", "status_1"), ("bV1",)),
@@ -27,10 +28,17 @@ class Trials:
     table: pd.DataFrame
     left_out: dict[str, int]
 
-    def rows(self) -> pd.DataFrame:
-        """Return the table as it is saved: participant and stimulus come first, even if empty."""
-        columns = dict.fromkeys(["participant", "stimulus", *self.table.columns])
-        return self.table.reindex(columns=list(columns)).reset_index(drop=True)
+    def rows(self, **results: Any) -> pd.DataFrame:
+        """Return the table as it is saved, with a column for each of the ``results``.
+
+        Participant and stimulus come first, even if empty, and any session comes last.
+        """
+        table = self.table.reset_index(drop=True).assign(**results)
+        columns = list(dict.fromkeys(["participant", "stimulus", *table.columns]))
+        if "session" in columns:
+            columns.remove("session")
+            columns.append("session")
+        return table.reindex(columns=columns)
 
 
 def with_own_names(fixations: pd.DataFrame) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from eyespy.common.wording import how_many
 from eyespy.gaze.criteria import find_column
 from eyespy.learning.design import Design, Unit, plan
 from eyespy.learning.evaluation import Evaluation, evaluate, fold_count
-from eyespy.learning.features import Weighting
+from eyespy.learning.features import CellWeighting
 from eyespy.learning.recipes import FeatureName, ModelName, Recipe
 from eyespy.learning.saved import Description, Model, save_model
 from eyespy.learning.scanpaths import ScreenPx
@@ -50,7 +50,7 @@ def classify(
     model: ModelName = "density",
     features: FeatureName = "hilbert",
     bins: Sequence[int] = (256,),
-    weighting: Weighting = "boolean",
+    weighting: CellWeighting = "boolean",
     levels: int = 1,
     periods: int = 1,
     first: int | None = None,
@@ -114,7 +114,7 @@ def classify(
     trained = _train(about, design)
     counts = np.bincount(design.codes * len(names) + found.predicted, minlength=len(names) ** 2)
     result = Classification(
-        trials.rows().assign(
+        trials.rows(
             predicted=names[found.predicted], baseline=names[found.baseline], fold=found.folds + 1
         ),
         pd.DataFrame(counts.reshape(len(names), -1), pd.Index(names, name="truth"), names),

@@ -66,7 +66,7 @@ def predict(
         best[batch] = scores.argmax(axis=1)
         if about.recipe.model != "svm":
             probability[batch] = special.softmax(scores, axis=1).max(axis=1)
-    table = trials.rows().assign(predicted=np.array(about.classes)[best], probability=probability)
+    table = trials.rows(predicted=np.array(about.classes)[best], probability=probability)
     lines = [f"Predicted {about.label} for {len(table):,} scanpaths."]
     if about.banner:
         lines.append(f"The model was trained on: {about.banner}.")

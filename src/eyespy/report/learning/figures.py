@@ -97,7 +97,9 @@ def evidence_figure(
     rows_down = max(1, math.ceil(len(maps) / columns))
     tall_in = rows_down * (8 / columns * min(height / width, 1.5) + 0.3) + 0.7
     figure = new_figure(9.2, tall_in, about.banner)
-    shown = f" ({len(maps)} of {len(about.classes)} classes)" * (len(maps) < len(about.classes))
+    shown = (
+        f" ({len(maps)} of {len(about.classes)} classes)" if len(maps) < len(about.classes) else ""
+    )
     figure.suptitle(_title(about, f"where held-out gaze told the class{shown}"))
     peaks = {name: float(np.abs(values).max()) + 1e-9 for name, values in maps.items()}
     for place, (name, values) in enumerate(maps.items(), 1):
