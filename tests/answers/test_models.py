@@ -23,7 +23,7 @@ def simulated_answers():
             "correct": rng.logistic(size=480) < log_odds,
             "response_ms": time_ms + rng.normal(0, 100, 480),
         }
-    ).assign(task="verbal", prompt=1, status="accepted")
+    ).assign(task="verbal", session="1", answered_by="voice", prompt=1, status="accepted")
     return conform(rows[rng.random(480) > 0.1], ANSWERS)
 
 

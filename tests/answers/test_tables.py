@@ -31,6 +31,7 @@ def answers():
             ):
                 rows.append(
                     dict(participant=participant, task=task, trial=trial, prompt=prompt)  # noqa: C408
+                    | {"session": "1", "answered_by": "key" if task == "manual" else "voice"}
                     | {"stimulus": stimulus, "label": label, "stimulus_type": kind}
                     | {"condition": condition, "smoothed": condition == "S"}
                     | {"answer": {"-": None, "?": label}.get(word, word)}

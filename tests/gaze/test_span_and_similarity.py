@@ -8,6 +8,7 @@ from eyespy.gaze.maps import Kernel
 from eyespy.gaze.similarity import cc, nss, reliability_table
 from eyespy.report.gaze_charts import span_figure, sweep_figure
 from eyespy.report.style import figure_bytes
+from eyespy.sessions.trial_key import trial_key
 from tests.gaze.oracle import plain_density, scattered
 
 KERNEL = Kernel((1024, 768))
@@ -18,7 +19,7 @@ def test_spans_by_hand():
     fixations = pd.DataFrame(
         {"participant": ["A", "A", "B"], "x_px": [300, 600, 300], "duration_ms": [1000, 50, 200]}
     ).assign(task="verbal", trial=1, y_px=400)
-    trials = fixations[span.TRIAL].drop_duplicates()
+    trials = fixations[trial_key(fixations)].drop_duplicates()
     trials = trials.assign(stimulus="s", stimulus_type="regular", condition="U", smoothed=False)
     trials["stimulus_box_px"] = 202 * 101
     measures = [span.trial_measures(rows, KERNEL) for rows in (fixations, fixations[:1])]
@@ -38,7 +39,7 @@ def test_spans_by_hand():
 def test_the_sweep_correlates_as_scipy_does():
     rng = np.random.default_rng(0)
     fixations = scattered(rng, 12)
-    trials = fixations[[*span.TRIAL, "stimulus"]].drop_duplicates()
+    trials = fixations[[*trial_key(fixations), "stimulus"]].drop_duplicates()
     right = rng.random((2, 12)) < 0.6
     trials = trials.assign(correct_1=right[0], correct_2=pd.array([*right[1, 1:], None], "boolean"))
     rates = (right[0] + np.append(right[1, 1:], right[0, -1]).astype(int)) / 2

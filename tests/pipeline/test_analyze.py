@@ -249,7 +249,7 @@ def test_an_interrupted_run_leaves_the_old_results_whole(analysed, monkeypatch):
     before = {path: path.read_bytes() for path in analysed.glob("results/*.*") if path.is_file()}
     save_rating(Study.open(analysed), "P01", Rating(task="verbal", grade="poor"))
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("eyespy.report.page.cards", interrupt)
+        patch.setattr("eyespy.pipeline.sections.gallery.build", interrupt)
         analyze(analysed)
     assert {path: path.read_bytes() for path in before} == before
     analyze(analysed)

@@ -10,6 +10,7 @@ import pandas as pd
 from eyespy.answers.intervals import percent_interval
 from eyespy.answers.rates import usable
 from eyespy.sessions.answer_rows import EMPTY
+from eyespy.sessions.trial_key import TRIAL
 
 _STIMULUS = ["group", "stimulus", "label"]
 
@@ -89,8 +90,8 @@ def reidentified(answers: pd.DataFrame) -> pd.DataFrame:
 
     The pair, ``a`` and ``b``, is unordered. Trials with an empty answer are ignored.
     """
-    rows = _settled(answers).loc[pd.col("task") == "verbal"].dropna(subset="answer")
-    keys = [*_STIMULUS, "participant", "trial"]
+    rows = _settled(answers).loc[pd.col("spoken")].dropna(subset="answer")
+    keys = [*_STIMULUS, *TRIAL]
     first, second = (rows.loc[rows["prompt"] == prompt, [*keys, "answer"]] for prompt in (1, 2))
     trials = first.merge(second, on=keys, suffixes=("_1", "_2"))
     one, two = trials["answer_1"], trials["answer_2"]

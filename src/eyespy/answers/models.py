@@ -9,6 +9,7 @@ from scipy import special
 from eyespy.answers.crossed import Codes, Fit, Floats, fit_linear, fit_logistic
 from eyespy.answers.rates import usable
 from eyespy.answers.statistics import holm, t_p
+from eyespy.sessions.trial_key import TRIAL
 
 COLUMNS = ["outcome", "term", "estimate", "se", "df", "low", "high", "p", "p_corrected", "n"]
 _FEWEST_LEVELS = 3
@@ -18,7 +19,7 @@ def long_table(answers: pd.DataFrame) -> pd.DataFrame:
     """Return one row a settled answer, ready for lme4; ``correct`` is 0 or 1."""
     rows = usable(answers).loc[~pd.col("doubtful")]
     columns = ["participant", "task", "trial", "stimulus", "stimulus_type", "label", "condition"]
-    return rows[[*columns, "prompt", "answer", "correct", "response_ms"]].astype(
+    return rows[[*columns, "prompt", "answer", "correct", "response_ms", "session"]].astype(
         {"correct": "Int64"}
     )
 
@@ -33,9 +34,9 @@ def models(answers: pd.DataFrame, conditions: Sequence[str]) -> pd.DataFrame:
     p_corrected allows for the number of those comparisons (Holm). An outcome with
     fewer than three participants or stimuli is not fitted.
     """
-    rows = long_table(answers).loc[pd.col("task") == "verbal"]
+    rows = long_table(answers[answers["answered_by"] == "voice"])
     first, second = (rows[rows["prompt"] == prompt] for prompt in (1, 2))
-    trial = ["participant", "trial", "stimulus"]
+    trial = [*TRIAL, "stimulus"]
     both = first[[*trial, "correct"]].merge(second[[*trial, "correct"]], on=trial)
     both["gain"] = 100 * (both["correct_y"] - both["correct_x"])
     fits = [
@@ -78,7 +79,7 @@ def _fit(
     conditions: Sequence[str],
     fitter: Callable[[Floats, Floats, Codes, Codes], Fit],
 ) -> list[dict[str, object]]:
-    rows = rows.dropna(subset=column)
+    rows = rows.dropna(subset=[column, "stimulus"])
     if min(rows["participant"].nunique(), rows["stimulus"].nunique()) < _FEWEST_LEVELS:
         return []
     terms = _terms(rows, conditions)

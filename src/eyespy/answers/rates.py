@@ -10,20 +10,30 @@ import pandas as pd
 
 from eyespy.answers.intervals import mean_interval, percent_interval
 
-ORDINALS = {1: "first", 2: "second"}
+BY_HAND = "manual"
+"""The group, and the condition, of all answers that were given by hand."""
+GROUPS = (BY_HAND, "unsmoothed", "smoothed")
+_ORDINALS = {1: "first", 2: "second", 3: "third", 4: "fourth", 5: "fifth"}
+
+
+def ordinal(prompt: int) -> str:
+    return _ORDINALS.get(prompt, f"no. {prompt}")
 
 
 def usable(answers: pd.DataFrame) -> pd.DataFrame:
-    """Return the rows that count, with ``group``, ``doubtful`` and ``empty`` columns.
+    """Return the rows that count, with ``spoken``, ``group``, ``doubtful`` and ``empty``.
 
-    The group is manual, smoothed or unsmoothed. A doubtful row's guess is removed.
+    The group is manual, smoothed or unsmoothed. A doubtful row's guess is removed. A task whose
+    speech was only timed has no rows: its silences alone would pass for all its answers.
     """
-    rows = answers[answers["excluded"].isna()]
-    manual, doubtful = rows["task"] == "manual", rows["status"] == "doubtful"
+    timed_only = answers["task"].isin(answers.loc[answers["status"] == "timed", "task"])
+    rows = answers[answers["excluded"].isna() & ~(timed_only & (answers["answered_by"] == "voice"))]
+    manual, doubtful = rows["answered_by"] != "voice", rows["status"] == "doubtful"
     spoken_group = rows["smoothed"].fillna(False).map({True: "smoothed", False: "unsmoothed"})
     return rows.assign(
-        group=spoken_group.astype("str").mask(manual, "manual"),
-        condition=rows["condition"].mask(manual, "manual"),
+        spoken=~manual,
+        group=spoken_group.astype("str").mask(manual, BY_HAND),
+        condition=rows["condition"].mask(manual, BY_HAND),
         stimulus_type=rows["stimulus_type"].fillna("untyped"),
         doubtful=doubtful,
         empty=rows["answer"].isna() & ~doubtful,
@@ -54,10 +64,10 @@ def _with_all(rows: pd.DataFrame, column: str) -> pd.DataFrame:
 
 
 def _slim(answers: pd.DataFrame) -> pd.DataFrame:
-    return usable(answers)[
+    return usable(answers).fillna({"condition": "no condition"})[
         [
-            *("participant", "task", "group", "condition", "stimulus", "stimulus_type", "label"),
-            *("prompt", "answer", "correct", "doubtful", "empty", "response_ms"),
+            *("participant", "session", "spoken", "group", "condition", "stimulus", "label"),
+            *("stimulus_type", "prompt", "answer", "correct", "doubtful", "empty", "response_ms"),
         ]
     ]
 
@@ -65,10 +75,10 @@ def _slim(answers: pd.DataFrame) -> pd.DataFrame:
 def percent_correct(answers: pd.DataFrame) -> pd.DataFrame:
     """Return spoken accuracy by condition and stimulus type. An empty answer is wrong.
 
-    ``answers`` is first, second, or both: the two prompts pooled.
+    ``answers`` is first, second and so on, or both: all the prompts pooled.
     """
-    rows = _slim(answers).loc[pd.col("task") == "verbal"]
-    kinds = [rows.assign(answers=rows["prompt"].map(ORDINALS))]
+    rows = _slim(answers).loc[pd.col("spoken")]
+    kinds = [rows.assign(answers=rows["prompt"].map(ordinal))]
     if rows["prompt"].nunique() > 1:
         kinds.append(rows.assign(answers="both"))
     every = _with_all(_with_all(pd.concat(kinds), "condition"), "stimulus_type")
@@ -76,7 +86,7 @@ def percent_correct(answers: pd.DataFrame) -> pd.DataFrame:
 
 
 def first_answers(answers: pd.DataFrame) -> pd.DataFrame:
-    """Return first-answer accuracy and time by condition, beside the manual task.
+    """Return first-answer accuracy and time by condition, beside the answers by hand.
 
     Empty answers are left out, and so are the times of late answers and of doubtful onsets.
     """
@@ -93,14 +103,15 @@ def manual_against_spoken(answers: pd.DataFrame) -> pd.DataFrame:
     """Return accuracy of keyed, first and second answers; empty ones are left out.
 
     Smoothed and unsmoothed conditions are pooled apart. ``same_as_keyed_percent`` is how often
-    a spoken answer equals the same person's keyed answer to the same stimulus.
+    a spoken answer equals the same person's keyed answer to the same stimulus in that session.
     """
     rows = _slim(answers).loc[~pd.col("empty")]
-    manual = rows["task"] == "manual"
-    keyed = rows[manual].drop_duplicates(["participant", "stimulus"])
-    key = rows[["participant", "stimulus"]].merge(keyed, how="left")["answer"].set_axis(rows.index)
+    manual = ~rows["spoken"]
+    same_showing = ["participant", "session", "stimulus"]
+    keyed = rows[manual].dropna(subset="stimulus").drop_duplicates(same_showing)
+    key = rows[same_showing].merge(keyed, how="left")["answer"].set_axis(rows.index)
     rows = rows.assign(
-        answers=rows["prompt"].map(ORDINALS).astype("str").mask(manual, "keyed"),
+        answers=rows["prompt"].map(ordinal).astype("str").mask(manual, "keyed"),
         same=100.0
         * (rows["answer"] == key).astype(float).mask(manual | key.isna() | rows["doubtful"]),
     )

@@ -22,7 +22,7 @@ Indices = NDArray[np.intp]
 
 CUTOFF = 0.1075
 LARGEST_SCREEN_PX = 8192
-TRIAL_COLUMNS = ("participant", "recording", "task", "trial", "stimulus")
+TRIAL_COLUMNS = ("participant", "session", "recording", "task", "trial", "stimulus")
 # Up to this many fixations, one factor for each is cheaper than the lattice.
 _FEW = 128
 

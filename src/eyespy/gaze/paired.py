@@ -17,7 +17,7 @@ from eyespy.answers.statistics import ALPHA, holm, p_text
 from eyespy.gaze.clusters import Clusters, cluster_test, smallest_p
 from eyespy.gaze.maps import CUTOFF, Floats, Kernel, Points, coarse_maps
 from eyespy.gaze.similarity import cc
-from eyespy.gaze.span import TRIAL
+from eyespy.sessions.trial_key import trial_key
 from eyespy.study.settings.analysis import Analysis
 
 
@@ -125,8 +125,9 @@ def compare_pair(
     about = trials.iloc[0]
     a_first = trials["answer_1"].eq(a) & trials["answer_2"].eq(b)
     b_first = trials["answer_1"].eq(b) & trials["answer_2"].eq(a)
-    orders = trials[TRIAL].assign(a_first=a_first)[a_first | b_first].sort_values(TRIAL)
-    gaze = orders.merge(_before_answers(fixations, analysis), on=TRIAL)
+    key = trial_key(trials, fixations)
+    orders = trials[key].assign(a_first=a_first)[a_first | b_first].sort_values(key)
+    gaze = orders.merge(_before_answers(fixations, analysis), on=key)
     early = gaze["phase"] == "bV1"
     before = gaze[early == gaze["a_first"]], gaze[early != gaze["a_first"]]
 
@@ -169,7 +170,7 @@ def compare_pair(
 
 def _before_answers(fixations: pd.DataFrame, analysis: Analysis) -> pd.DataFrame:
     near = fixations["lapse_ms"] > -analysis.before_answer_ms
-    columns = [*TRIAL, "phase", "lapse_ms", "x_px", "y_px", "duration_ms"]
+    columns = [*trial_key(fixations), "phase", "lapse_ms", "x_px", "y_px", "duration_ms"]
     return fixations.loc[near & fixations["phase"].isin(["bV1", "bV2"]), columns]
 
 

@@ -10,7 +10,8 @@ from eyespy.answers.statistics import ALPHA, holm, p_text, t_limit, t_p
 from eyespy.gaze.maps import Indices
 from eyespy.gaze.pupil_model import KNOT_MS, Array, Effect, PupilModel, cell_means
 from eyespy.gaze.pupil_traces import SIGNALS, STEP_MS
-from eyespy.gaze.span import TRIAL
+from eyespy.sessions.reasons import Reason
+from eyespy.sessions.trial_key import trial_key
 
 BASELINE_MS = 250
 TESTED_MS = (250, 1000)
@@ -69,11 +70,11 @@ def pupil_response(traces: Iterable[pd.DataFrame], trials: pd.DataFrame) -> Pupi
         end_ms = (timed["end_ms"] - timed["start_ms"]).median()
         time_ms = np.arange(-BASELINE_MS + STEP_MS / 2, end_ms, STEP_MS)
         effects = _effects(timed, onsets, end_ms)
-        model = PupilModel(effects, pd.factorize(timed["stimulus"])[0], time_ms)
+        stimuli = pd.factorize(timed["stimulus"], use_na_sentinel=False)[0]
+        model = PupilModel(effects, stimuli, time_ms)
         conditions, names = pd.factorize(timed["condition"], use_na_sentinel=False)
-        keys = pd.MultiIndex.from_frame(timed[TRIAL])
         for trace in traces:
-            rows, signals, change = _with_baseline(trace, keys, time_ms)
+            rows, signals, change = _with_baseline(trace, timed, time_ms)
             if len(rows):
                 codes, condition = np.unique(conditions[rows], return_inverse=True)
                 model.add(rows, condition, signals)
@@ -87,8 +88,8 @@ def pupil_response(traces: Iterable[pd.DataFrame], trials: pd.DataFrame) -> Pupi
                 fitted.append((effect.name, effect.knots_ms[shown], course[:, shown]))
     curves, tests = _summaries(fitted)
     left_out = {
-        "an answer without an onset": len(trials) - len(timed),
-        "no usable pupil baseline": len(timed) - sum(n_trials) if onsets else 0,
+        Reason.NO_ONSET.value: len(trials) - len(timed),
+        Reason.NO_BASELINE.value: len(timed) - sum(n_trials) if onsets else 0,
     }
     return PupilResponse(
         curves,
@@ -114,10 +115,11 @@ def _effects(trials: pd.DataFrame, onsets: list[str], end_ms: float) -> list[Eff
 
 
 def _with_baseline(
-    trace: pd.DataFrame, keys: pd.MultiIndex, time_ms: Array
+    trace: pd.DataFrame, trials: pd.DataFrame, time_ms: Array
 ) -> tuple[Indices, Array, Array]:
     """Return the trials that have a baseline, their signals, and pupil minus baseline, in %."""
-    row = keys.get_indexer(pd.MultiIndex.from_frame(trace[TRIAL]))
+    key = trial_key(trace, trials)
+    row = pd.MultiIndex.from_frame(trials[key]).get_indexer(pd.MultiIndex.from_frame(trace[key]))
     column = np.round((trace["time_ms"].to_numpy() - time_ms[0]) / STEP_MS).astype(int)
     inside = (row >= 0) & (column >= 0) & (column < len(time_ms))
     rows, row = np.unique(row[inside], return_inverse=True)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from eyespy.gaze.span import TRIAL
+from eyespy.sessions.trial_key import trial_key
 
 STEP_MS = 50
 BLINK_MARGIN_MS = 100
@@ -29,7 +29,8 @@ def pupil_traces(
     time_ms = samples["time_ms"].to_numpy(float)
     order = np.argsort(time_ms, kind="stable")
     time_ms = time_ms[order]
-    tables = [trials[TRIAL][:0].assign(**dict.fromkeys(("time_ms", *SIGNALS), np.float32(0)))]
+    key = trial_key(trials)
+    tables = [trials[key][:0].assign(**dict.fromkeys(("time_ms", *SIGNALS), np.float32(0)))]
     for eye, own in trials.dropna(subset=["start_ms", "end_ms"]).groupby("eye"):
         if f"{eye}_pupil" not in samples or len(time_ms) < 2:
             continue
@@ -84,4 +85,5 @@ def _binned(
     means = np.diff(totals[:, edges])[:, trial, column] / counts[trial, column]
     means[3:] -= _squares(means)
     values = np.vstack([(bins[column] + 0.5) * STEP_MS, means]).astype(np.float32)
-    return trials[TRIAL].iloc[trial].assign(**dict(zip(("time_ms", *SIGNALS), values, strict=True)))
+    columns = dict(zip(("time_ms", *SIGNALS), values, strict=True))
+    return trials[trial_key(trials)].iloc[trial].assign(**columns)

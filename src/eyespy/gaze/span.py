@@ -10,8 +10,8 @@ from eyespy.answers.intervals import mean_interval
 from eyespy.answers.statistics import holm, t_limit, t_p
 from eyespy.gaze.maps import Kernel, Points, split_by
 from eyespy.gaze.measures import MEASURES, box_areas_px, measure_groups
+from eyespy.sessions.trial_key import trial_key
 
-TRIAL = ["participant", "task", "trial"]
 SWEEP_CUTOFFS = (0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
 _SPANS = ("count_span", "duration_span", "span_ratio")
 _ABOUT_TRIAL = ("stimulus", "stimulus_type", "condition", "smoothed", "stimulus_box_px")
@@ -41,7 +41,7 @@ def trial_sweep(
 def _trials(fixations: pd.DataFrame, kernel: Kernel) -> tuple[pd.DataFrame, list[Points]]:
     points = Points.of(fixations, kernel)
     rows = split_by(points.trial, points.n_trials)
-    trials = fixations[TRIAL].iloc[[own[0] for own in rows]].reset_index(drop=True)
+    trials = fixations[trial_key(fixations)].iloc[[own[0] for own in rows]].reset_index(drop=True)
     return trials, [points[own] for own in rows]
 
 
@@ -53,11 +53,12 @@ def trial_spans(
     ``measures`` and ``early`` come from ``trial_measures``, on all fixations and on those of
     phase bV1. The spans of ``early`` get the prefix bv1_.
     """
-    spans = trials[[*TRIAL, *_ABOUT_TRIAL]].merge(measures, on=TRIAL)
+    key = trial_key(trials, measures)
+    spans = trials.reindex(columns=[*key, *_ABOUT_TRIAL]).merge(measures, on=key)
     stimulus_px = spans["stimulus_box_px"].astype(float).replace(0, np.nan)
     for prefix, source in (("", measures), ("bv1_", early)):
         if source is not None:
-            boxes = spans[TRIAL].merge(source, on=TRIAL, how="left")
+            boxes = spans[key].merge(source, on=key, how="left")
             count, duration = (boxes[f"{by}_box_px"].astype(float) for by in ("count", "duration"))
             spans[f"{prefix}count_span"] = count / stimulus_px
             spans[f"{prefix}duration_span"] = duration / stimulus_px
@@ -83,7 +84,8 @@ def sweep_table(sweep: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
     """
     answers = trials.melt("stimulus", ["correct_1", "correct_2"], value_name="right")
     rates = answers["right"].astype("Float64").astype(float).groupby(answers["stimulus"]).mean()
-    joined = sweep.merge(trials[[*TRIAL, "stimulus"]], on=TRIAL)
+    key = trial_key(sweep, trials)
+    joined = sweep.merge(trials[[*key, "stimulus"]], on=key)
     # Near the peak a box can be a few pixels, and one such ratio would swamp a plain mean.
     logs = np.log(joined["span_ratio"]).groupby([joined["cutoff"], joined["stimulus"]]).mean()
     means = np.exp(logs).reset_index("cutoff")

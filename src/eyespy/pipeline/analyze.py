@@ -67,7 +67,7 @@ def analyze(study: Path | str, *, jobs: int = -1, cluster: str | None = None) ->
             and stored.get("inputs") == summary.folder.name
             and _untouched(opened.results, stored["files"])
         ):
-            # The matrices are small, and our own two threads already use the cores.
+            # The matrices are small, and our own threads already use the cores.
             with working("Writing the tables and the report"), threadpool_limits(1, "blas"):
                 stored = _write_results(sessions, summary)
     names = [name.removesuffix(".csv") for name in stored["files"] if name.endswith(".csv")]
@@ -98,35 +98,34 @@ def _summary(sessions: StudyTables) -> Step:
 
 
 def _write_results(sessions: StudyTables, summary: Step) -> dict[str, Any]:
-    from eyespy.pipeline.results import compute
-    from eyespy.report.page import write_report
+    from eyespy.pipeline.results import versions, write_report
+    from eyespy.pipeline.study_data import StudyData
 
-    study, content = sessions.study, compute(sessions)
+    study, data = sessions.study, StudyData(sessions)
     with scratch_in(study.cache) as draft:
-        for name, table in content.tables.items():
-            if len(table.columns):
-                write_table(draft / f"{name}.csv", table)
         for name in LONG_TABLES:
             _join_session_files(sessions, name, draft / f"{name}.csv")
         kept = Step.of(study.cache, ".figures", code_digest())
         if not kept.done:
             kept.save({})
-        write_report(content, draft / REPORT, draft / "figures", kept.folder)
+        outcome = write_report(data, draft / REPORT, draft / "figures", kept.folder)
+        for name, table in outcome.tables.items():
+            write_table(draft / f"{name}.csv", table)
         provenance = {
             "format_version": FORMAT_VERSION,
             "written": datetime.now().astimezone().isoformat(timespec="seconds"),
             "inputs": summary.folder.name,
-            "data": content.banner or REAL,
-            "n_doubtful": content.n_doubtful,
-            "warnings": content.warnings,
-            "versions": content.versions,
-            "settings": content.settings.model_dump(mode="json", exclude={"texts"}),
+            "data": sessions.roll.banner or REAL,
+            "n_doubtful": data.n_doubtful,
+            "warnings": outcome.warnings,
+            "versions": versions(),
+            "settings": sessions.settings.model_dump(mode="json", exclude={"texts"}),
             "rig": sessions.rig and sessions.rig.model_dump(mode="json"),
             "files": sorted(
                 p.relative_to(draft).as_posix() for p in draft.rglob("*") if p.is_file()
             ),
         }
-        summary.save(content.tables)
+        summary.save(outcome.tables)
         _publish(draft, study.results, provenance)
     return provenance
 

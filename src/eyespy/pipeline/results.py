@@ -1,29 +1,47 @@
-"""The study's results, from the tables of its sessions."""
+"""Finds the sections that apply to a study, builds them, and writes the report."""
 
+import importlib
+import pkgutil
 import platform
-from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass
 from importlib import metadata
+from pathlib import Path
+from typing import Protocol, cast
 
-import numpy as np
 import pandas as pd
 
 import eyespy
-from eyespy.answers import confusions, models, rates
-from eyespy.common.schemas import conform
-from eyespy.gaze import paired, span
-from eyespy.gaze.pupil import pupil_response
-from eyespy.gaze.similarity import reliability_table
-from eyespy.pipeline.bookkeeping import describe_study, left_out, warnings_about
-from eyespy.pipeline.source import shown_images
-from eyespy.pipeline.steps import StudyTables
-from eyespy.report.content import Content
-from eyespy.sessions.answer_rows import by_stimulus
-from eyespy.sessions.columns import ANSWERS
+from eyespy.common.files import write_text
+from eyespy.common.wording import how_many
+from eyespy.pipeline import sections
+from eyespy.pipeline.study_data import StudyData
+from eyespy.report.figure_store import FigureStore
+from eyespy.report.page import Words, fill, page
+from eyespy.report.section import Section
+from eyespy.sessions.exclusions import LEFT_OUT
 
 _LIBRARIES = ("numpy", "pandas", "scipy", "pyarrow", "matplotlib", "torch")
-_OF_FIXATIONS = [*span.TRIAL, "stimulus", "x_px", "y_px", "duration_ms", "phase", "lapse_ms"]
+
+
+class SectionFile(Protocol):
+    """What each module in ``eyespy.pipeline.sections`` holds."""
+
+    __file__: str
+    PLACE: int
+    TITLE: str
+
+    def applies(self, study: StudyData) -> bool: ...
+
+    def build(self, study: StudyData) -> Section: ...
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """``tables`` are named as their CSV files. One that does not apply to the study is absent."""
+
+    tables: dict[str, pd.DataFrame]
+    warnings: list[str]
 
 
 def versions() -> dict[str, str]:
@@ -31,90 +49,88 @@ def versions() -> dict[str, str]:
     return {"eyespy": eyespy.__version__, "python": platform.python_version(), **libraries}
 
 
-def compute(sessions: StudyTables) -> Content:
-    """Return every table of results, and what the report needs beside them."""
-    study, kernel = sessions.study, sessions.kernel
-    settings = sessions.settings
-    trials, answers = sessions.table("trials"), conform(sessions.table("answers"), ANSWERS)
-    tables = {"trials": trials, "answers": answers, **describe_study(sessions, trials)}
-    conditions = [condition.name for condition in settings.conditions]
-    fixations, pairs, pupil = sessions.table("used", _OF_FIXATIONS), [], None
-    seen = trials[
-        trials["excluded"].isna() & trials["gaze_excluded"].isna() & trials["eye"].notna()
-    ]
-    spoken = seen[seen["task"] == "verbal"]
-    with ThreadPoolExecutor(1) as beside:
-        if has_spoken_gaze := len(fixations) and len(spoken):
-            pupil_work = beside.submit(pupil_response, _traces(sessions), spoken)
-        if len(answers):
-            tables |= _answer_tables(answers, conditions)
-        if len(fixations):
-            tables |= _gaze_tables(sessions, seen, fixations, conditions)
-        if has_spoken_gaze:
-            pairs = paired.compare_pairs(fixations, spoken, kernel, settings.analysis)
-            pupil = pupil_work.result()
-            pupil = replace(pupil, light=_in_order(pupil.light, conditions))
-            tables |= {
-                "cutoff_sweep": span.sweep_table(sessions.gaze_table("sweep"), spoken),
-                "paired_maps": paired.pairs_table(pairs),
-                "pupil_curves": pupil.curves,
-                "pupil_tests": pupil.tests,
-            }
-    tables["left_out"] = left_out(sessions, tables, pupil.left_out if pupil else {})
-    assert sessions.rig
-    return Content(
-        settings=settings,
-        rig=sessions.rig,
-        kernel=kernel,
-        banner=sessions.roll.banner,
-        warnings=warnings_about(sessions, tables),
-        tables=tables,
-        fixations=fixations,
-        images=shown_images(study, trials),
-        pairs=pairs,
-        pupil=pupil,
+def section_files() -> list[SectionFile]:
+    """Return every section, in the order of the page."""
+    found = pkgutil.iter_modules(sections.__path__, f"{sections.__name__}.")
+    files = (cast(SectionFile, importlib.import_module(module.name)) for module in found)
+    return sorted(files, key=lambda file: file.PLACE)
+
+
+def write_report(study: StudyData, path: Path, figures: Path, drawn_before: Path) -> Outcome:
+    """Write the page to ``path``, and each of its figures into the new folder ``figures``.
+
+    ``drawn_before`` is a folder in which unchanged figures are kept between runs.
+    """
+    banner = study.sessions.roll.banner
+    files = [file for file in section_files() if file.applies(study)]
+    store = FigureStore(drawn_before, banner, versions())
+    figures.mkdir()
+    words: dict[SectionFile, Words] = {}
+    # Matplotlib draws on one thread only, so the next sections are built meanwhile.
+    with ThreadPoolExecutor(2) as beside:
+        work = {beside.submit(file.build, study): file for file in files}
+        for done in as_completed(work):
+            file, section = work[done], done.result()
+            drawn = {name: store.png(draw) for name, draw in section.figures.items()}
+            for name, png in drawn.items():
+                (figures / f"{name}.png").write_bytes(png)
+            if (template := Path(file.__file__).with_suffix(".html")).exists():
+                values = {"tables": section.tables, "figures": drawn, **section.values}
+                words[file] = fill(template, file.TITLE, values)
+    store.drop_unwanted()
+
+    built = [done.result() for done in work]
+    left_out = _left_out(built)
+    warnings = [warning for section in built for warning in section.warnings]
+    text = page(
+        [words[file] for file in files if file in words],
+        title=study.settings.title,
+        overview=_overview(study),
+        banner=banner,
+        warnings=warnings,
+        left_out=_by_reason(left_out),
         versions=versions(),
     )
+    write_text(path, text)
+    return Outcome(_tables(built) | {"left_out": left_out}, warnings)
 
 
-def _answer_tables(answers: pd.DataFrame, conditions: list[str]) -> dict[str, pd.DataFrame]:
-    return {
-        "answers_by_stimulus": by_stimulus(answers),
-        "answers_long": models.long_table(answers),
-        "models": models.models(answers, conditions),
-        "percent_correct": _in_order(rates.percent_correct(answers), conditions),
-        "first_answers": _in_order(rates.first_answers(answers), conditions),
-        "manual_against_spoken": rates.manual_against_spoken(answers),
-        "stimulus_rates": rates.stimulus_rates(answers),
-        "distributions": confusions.distributions(answers),
-        "identifiability": confusions.identifiability(answers),
-        "confusion_pairs": confusions.confusion_pairs(answers),
-        "most_confusing": confusions.most_confusing(answers),
-        "reidentified": confusions.reidentified(answers),
-    }
+def _tables(built: list[Section]) -> dict[str, pd.DataFrame]:
+    tables: dict[str, pd.DataFrame] = {}
+    for section in built:
+        if twice := tables.keys() & section.tables.keys():
+            raise ValueError(f"Two sections make the table {min(twice)}.")
+        tables |= section.tables
+    return tables
 
 
-def _gaze_tables(
-    sessions: StudyTables, trials: pd.DataFrame, fixations: pd.DataFrame, conditions: list[str]
-) -> dict[str, pd.DataFrame]:
-    early = sessions.table("early") if (trials["task"] == "verbal").any() else None
-    spans = span.trial_spans(trials, sessions.gaze_table("measures"), early)
-    spans["stimulus_type"] = spans["stimulus_type"].fillna("untyped")
-    rng = np.random.default_rng(sessions.study.settings.analysis.seed)
-    return {
-        "trial_spans": spans,
-        "gaze_span": _in_order(span.span_table(spans), conditions),
-        "reliability": reliability_table(fixations, sessions.kernel, rng, ("task", "stimulus")),
-    }
+def _left_out(built: list[Section]) -> pd.DataFrame:
+    parts = [rows.reindex(columns=LEFT_OUT) for section in built for rows in section.left_out]
+    return pd.concat(parts, ignore_index=True).astype({"n": int})
 
 
-def _in_order(table: pd.DataFrame, conditions: list[str]) -> pd.DataFrame:
-    """Put the conditions as study.toml lists them, and rows such as 'all' after them."""
-    places = {name: place for place, name in enumerate(conditions)}
-    order = [places.get(name, len(places)) for name in table["condition"].tolist()]
-    return table.iloc[np.argsort(order, kind="stable")].reset_index(drop=True)
+def _by_reason(left_out: pd.DataFrame) -> list[dict[str, object]]:
+    return [
+        {
+            "what": what,
+            "reason": reason,
+            "n": rows["n"].sum(),
+            "whose": rows["participant"].dropna().unique().tolist(),
+        }
+        for (what, reason), rows in left_out.groupby(["what", "reason"], sort=False)
+    ]
 
 
-def _traces(sessions: StudyTables) -> Iterable[pd.DataFrame]:
-    tables = (steps.gaze.table("pupil") for steps in sessions.sessions)
-    return (table for table in tables if len(table))
+def _overview(study: StudyData) -> list[str]:
+    """Return the counts and dates that stand under the title."""
+    facts = study.session_facts
+    parts = [how_many(facts["participant"].nunique(), "participant")]
+    trials = study.used_trials["task"].value_counts()
+    parts += [
+        how_many(n, f"{task} trial" if len(trials) > 1 else "trial") for task, n in trials.items()
+    ]
+    if len(study.fixations):
+        parts.append(how_many(len(study.fixations), "fixation"))
+    if days := sorted({day[:10] for day in facts.get("started", pd.Series()).dropna() if day}):
+        parts.append(f"recorded {' to '.join(dict.fromkeys([days[0], days[-1]]))}")
+    return parts

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -16,6 +17,10 @@ from eyespy.recordings.quality import recording_quality
 from eyespy.sessions.exclusions import choose_eyes, off_screen, why_excluded
 from eyespy.study.folder import Study
 from eyespy.study.settings.analysis import Analysis
+
+if TYPE_CHECKING:
+    from eyespy.pipeline.scenes import Scenes
+    from eyespy.pipeline.steps import StudyTables
 
 _STUDY_FLAGS = ("other_eye", "before_stimulus")
 
@@ -36,35 +41,31 @@ class Source:
     banner: str = ""
     kernel: Kernel | None = None
     """A study's heat-map settings, on the screen that its sessions ran on."""
+    sessions: "StudyTables | None" = None
+
+    @cached_property
+    def scenes(self) -> "Scenes | None":
+        """What a study's trials showed."""
+        from eyespy.pipeline.scenes import Scenes
+
+        return Scenes(self.sessions) if self.sessions else None
 
     @cached_property
     def _images(self) -> dict[tuple[str, str | None], Path]:
-        return (
-            {}
-            if self.study is None or self.trials is None
-            else shown_images(self.study, self.trials)
-        )
+        images: dict[tuple[str, str | None], Path] = {}
+        if self.study is None or self.trials is None:
+            return images
+        columns = ["stimulus", "condition", "image"]
+        seen = self.trials.dropna(subset=["recording", "image"]).drop_duplicates(columns[:2])
+        for stimulus, condition, image in seen[columns].to_numpy(object, na_value=None):
+            if (path := self.study.root / image).exists():
+                images[stimulus, condition] = path
+                images.setdefault((stimulus, None), path)
+        return images
 
     def image(self, stimulus: str, condition: str | None = None) -> Path | None:
         """Return what a study's participants saw; with no condition, in the first one shown."""
         return self._images.get((stimulus, condition)) or self._images.get((stimulus, None))
-
-
-def shown_images(study: Study, trials: pd.DataFrame) -> dict[tuple[str, str | None], Path]:
-    """Map (stimulus, condition) and (stimulus, None) to a session's copy of the image.
-
-    The manual task's small image is under (stimulus, "manual") alone.
-    """
-    images: dict[tuple[str, str | None], Path] = {}
-    rows = trials.fillna({"condition": "manual"}).drop_duplicates(["stimulus", "condition"])
-    for stimulus, condition, image in rows[["stimulus", "condition", "image"]].itertuples(
-        index=False
-    ):
-        if (path := study.root / image).exists():
-            images[stimulus, condition] = path
-            if condition != "manual":
-                images.setdefault((stimulus, None), path)
-    return images
 
 
 def load_source(
@@ -151,4 +152,5 @@ def _from_study(study: Study, screen_px: tuple[int, int] | None, keep: Collectio
         trials,
         tables.roll.banner,
         tables.kernel,
+        tables,
     )

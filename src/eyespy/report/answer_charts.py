@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from eyespy.answers.rates import ordinal
 from eyespy.report.style import COLOURS, MARKERS, new_figure, styled
 
 _PERCENT = ("percent", "low", "high")
@@ -60,7 +61,8 @@ def _legend(figure: Figure, axes: Axes) -> None:
     figure.legend(handles=axes.lines, loc="lower center", ncols=6)
 
 
-def _types(table: pd.DataFrame) -> list[str]:
+def stimulus_types(table: pd.DataFrame) -> list[str]:
+    """Return the types that are shown apart: up to four, or else all of them pooled."""
     kinds = sorted(set(table["stimulus_type"]) - {"all"})
     return kinds if 1 < len(kinds) <= 4 else ["all"]
 
@@ -76,9 +78,10 @@ def rates_figure(table: pd.DataFrame, row: str, order: Sequence[str], banner: st
     """Draw percent correct with intervals: a panel a stimulus type, a colour for each answer."""
     table = table[table["answers"] != "both"]
     rows, y = _places(table[row], order)
-    kinds = [kind for kind in ("first", "second", "keyed") if kind in set(table["answers"])]
-    figure, panels = _panels(len(_types(table)), rows, banner)
-    for axes, kind in zip(panels, _types(table), strict=True):
+    known = [*map(ordinal, range(1, 100)), "keyed"]
+    kinds = sorted(set(table["answers"]), key=known.index)
+    figure, panels = _panels(len(stimulus_types(table)), rows, banner)
+    for axes, kind in zip(panels, stimulus_types(table), strict=True):
         own = table["stimulus_type"] == kind
         _dots(axes, table[own], y[own], "answers", kinds, _PERCENT)
         axes.set(title=f"{kind} stimuli".capitalize(), xlabel="Correct (%)", xlim=(0, 100))
@@ -88,8 +91,8 @@ def rates_figure(table: pd.DataFrame, row: str, order: Sequence[str], banner: st
 
 @styled
 def first_answers_figure(table: pd.DataFrame, order: Sequence[str], banner: str = "") -> Figure:
-    """Draw the first answer's time and accuracy by condition, beside the manual task."""
-    kinds = _types(table)
+    """Draw the first answer's time and accuracy by condition, beside the answers by hand."""
+    kinds = stimulus_types(table)
     rows, y = _places(table["condition"], order)
     figure, (time, accuracy) = _panels(2, rows, banner)
     _dots(time, table, y, "stimulus_type", kinds, ("time_ms", "time_low_ms", "time_high_ms"))

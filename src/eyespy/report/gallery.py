@@ -1,76 +1,72 @@
-"""One card a stimulus: its picture under everybody's gaze, and the answers that it got."""
+"""Pictures of a stimulus under its gaze: thumbnails, and one large enough to read."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
+from PIL import Image, ImageChops, ImageColor, ImageDraw
 
-from eyespy.gaze.maps import Kernel, heat_map
-from eyespy.report.content import Content
-from eyespy.report.gaze_images import Box, backdrop, thumbnail
-from eyespy.study.geometry import size_px
+from eyespy.gaze.maps import Kernel, heat_map, split_by, trial_numbers
+from eyespy.report.gaze_images import painted, thumbnail
+from eyespy.report.scene import Box, Scene, paint
+from eyespy.report.style import COLOURS
 
-MOST_CARDS = 600
-_SIDE_PX = 170
-_WHOLE_SCREEN_PX = 340
-
-
-@dataclass(frozen=True)
-class Card:
-    stimulus: str
-    label: str
-    source: str
-    pictures: list[bytes]
-    """WebP: the stimulus alone, then under its map if it has one."""
-    n_fixations: int
-    answers: dict[str, list[tuple[str, float]]]
-    """Each group's answers with their percentages, the commonest first."""
+MOST_PATHS = 4
+"""Gaze of more trials than this is drawn as a map, since their paths would hide the stimulus."""
+# Green is left for the areas.
+_PATH_COLOURS = [ImageColor.getrgb(COLOURS[index]) for index in (1, 0, 3, 4)]
+_LARGEST_PX = (990, 740)
+_MARGIN_PX = 30
+_MAP_OPACITY = 0.6
+_RADIUS_PX_PER_ROOT_MS = 0.55
 
 
-def cards(content: Content) -> list[Card]:
-    """Return the test stimuli, the least identifiable first."""
-    trials = content.tables["trials"]
-    stimuli = trials[trials["excluded"].isna()].drop_duplicates("stimulus").sort_values("stimulus")
-    answers: dict[str, dict[str, list[tuple[str, float]]]] = {}
-    if content.has("distributions"):
-        columns = ["stimulus", "group", "answer", "percent"]
-        for stimulus, group, answer, percent in content.tables["distributions"][columns].to_numpy():
-            answers.setdefault(stimulus, {}).setdefault(group, []).append((answer, percent))
-        totals = content.tables["stimulus_rates"].groupby("stimulus")[["n_correct", "n"]].sum()
-        rate = totals["n_correct"] / totals["n"]
-        stimuli = stimuli.sort_values("stimulus", key=lambda names: names.map(rate), kind="stable")
-    rows = content.fixations.groupby("stimulus").indices
+def thumbnails(
+    scene: Scene, fixations: pd.DataFrame, kernel: Kernel, box: Box, side_px: int
+) -> list[bytes]:
+    """Return the part of the screen in ``box`` as WebP: plain, then under its map if it has one."""
     # Maps are made at about the size at which they are shown.
-    box, kernel = _box(content), content.kernel
-    side_px = _WHOLE_SCREEN_PX if content.settings.stimuli.fill_screen else _SIDE_PX
     shrink = max(1, min((box[2] - box[0]) // side_px, int(kernel.sigma_px / 2)))
-    places = content.fixations[["x_px", "y_px", "duration_ms"]] / np.array([shrink, shrink, 1])
+    places = fixations[["x_px", "y_px", "duration_ms"]] / np.array([shrink, shrink, 1])
     width, height = (math.ceil(side / shrink) for side in kernel.screen_px)
     small = Kernel((width, height), kernel.sigma_px / shrink, kernel.cutoff)
     left, top, right, bottom = (edge // shrink for edge in box)
-    grey = content.settings.stimuli.background_grey
-    keyed_px = 2 * size_px(content.rig.screen, content.settings.stimuli.manual_size_deg)
-
-    def card(stimulus: str, label: str, source: str) -> Card:
-        own, pictures = places.iloc[rows.get(stimulus, [])], []
-        if path := content.images.get((stimulus, None)):
-            under = backdrop(path, kernel.screen_px, grey)
-            under = under.reduce(shrink)
-            maps = [None, heat_map(own, small)] if len(own) else [None]
-            pictures = [
-                thumbnail(heat, under, side_px, (left, top, right, bottom)) for heat in maps
-            ]
-        elif path := content.images.get((stimulus, "manual")):
-            pictures = [thumbnail(None, backdrop(path, (keyed_px, keyed_px), grey))]
-        return Card(stimulus, label, source, pictures, len(own), answers.get(stimulus, {}))
-
-    facts = stimuli[["stimulus", "label", "source"]].head(MOST_CARDS).fillna("")
-    return [card(*row) for row in facts.to_numpy()]
+    under = paint(scene).reduce(shrink)
+    maps = [None, heat_map(places, small)] if len(places) else [None]
+    return [thumbnail(heat, under, side_px, (left, top, right, bottom)) for heat in maps]
 
 
-def _box(content: Content) -> Box:
-    """The central square that holds any stimulus with a margin, unless stimuli fill the screen."""
-    style, (width, height) = content.settings.stimuli, content.kernel.screen_px
-    half = min(round(0.6 * size_px(content.rig.screen, style.size_deg)), height // 2, width // 2)
-    x, y = width // 2, height // 2
-    return (0, 0, width, height) if style.fill_screen else (x - half, y - half, x + half, y + half)
+def large_picture(scene: Scene, fixations: pd.DataFrame, kernel: Kernel) -> Image.Image:
+    """Return the stimulus under its gaze, without the screen's blank margins."""
+    picture = paint(scene)
+    box = _used_box(picture, fixations)
+    trials = trial_numbers(fixations)
+    n_trials = len(np.unique(trials))
+    if n_trials > MOST_PATHS:
+        mapped = painted(heat_map(fixations, kernel).values, picture)
+        picture = Image.blend(picture, mapped, _MAP_OPACITY)
+    elif n_trials:
+        points = fixations[["x_px", "y_px", "duration_ms"]].fillna(0).to_numpy(float)
+        for rows, colour in zip(split_by(trials, n_trials), _PATH_COLOURS, strict=False):
+            _draw_path(picture, points[rows], colour)
+    picture = picture.crop(box)
+    picture.thumbnail(_LARGEST_PX, Image.Resampling.HAMMING)
+    return picture
+
+
+def _draw_path(picture: Image.Image, points: np.ndarray, colour: tuple[int, ...]) -> None:
+    pen = ImageDraw.Draw(picture, "RGBA")
+    pen.line(points[:, :2].ravel().tolist(), (*colour, 110))
+    for x_px, y_px, duration_ms in points:
+        radius_px = max(2, _RADIUS_PX_PER_ROOT_MS * math.sqrt(duration_ms))
+        pen.circle((x_px, y_px), radius_px, (*colour, 70), (*colour, 220))
+
+
+def _used_box(picture: Image.Image, fixations: pd.DataFrame) -> Box:
+    """Return the box around all that is drawn and every fixation; on a blank screen, all of it."""
+    plain = Image.new("RGB", picture.size, picture.getpixel((0, 0)))
+    drawn = ImageChops.difference(picture, plain).getbbox() or (0, 0, *picture.size)
+    corners = np.vstack([np.reshape(drawn, (2, 2)), fixations[["x_px", "y_px"]].to_numpy(float)])
+    left, top = np.maximum(corners.min(axis=0) - _MARGIN_PX, 0).astype(int).tolist()
+    right, bottom = np.minimum(corners.max(axis=0) + _MARGIN_PX, picture.size).astype(int).tolist()
+    return left, top, right, bottom

@@ -7,35 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageChops
 
-from eyespy.common.pictures import read_rgba
 from eyespy.gaze.maps import Floats, HeatMap
-
-Box = tuple[int, int, int, int]
+from eyespy.report.scene import Box, Scene, paint
 
 # Yellow through red to purple, ever darker, so the order needs no colour vision.
 HEAT_COLOURS = ((255, 237, 130), (253, 170, 50), (226, 85, 60), (150, 30, 110), (45, 15, 90))
 _OPACITY = (150, 215)
-_INK_CONTRAST = 90
 
 
 def backdrop(path: Path | None, screen_px: tuple[int, int], grey: int = 240) -> Image.Image:
-    """Return the screen with the picture at its centre; one larger than it is shrunk to fit.
-
-    Plain ink on a transparent ground is drawn in one middle grey, so that it shows under a map
-    however faint or black it was.
-    """
-    screen = Image.new("RGB", screen_px, (grey,) * 3)
-    if path is None:
-        return screen
-    picture = read_rgba(path)
-    picture.thumbnail(screen_px)
-    alpha = picture.getchannel("A")
-    if alpha.getextrema()[0] == 0 and np.count_nonzero(picture.convert("L").histogram(alpha)) == 1:
-        ink = grey - _INK_CONTRAST if grey > 127 else grey + _INK_CONTRAST
-        picture = Image.new("RGB", picture.size, (ink,) * 3)
-    corner = (screen.width - picture.width) // 2, (screen.height - picture.height) // 2
-    screen.paste(picture, corner, alpha)
-    return screen
+    """Return the screen with the picture at its centre; one larger than it is shrunk to fit."""
+    return paint(Scene.of_picture(path, screen_px, grey))
 
 
 def painted(values: Floats, under: Image.Image) -> Image.Image:
@@ -62,6 +44,10 @@ def thumbnail(
     if heat is not None:
         picture = painted(heat.values[top:bottom:step, left:right:step], picture)
     picture.thumbnail((size_px, size_px), Image.Resampling.HAMMING)
+    return as_webp(picture)
+
+
+def as_webp(picture: Image.Image) -> bytes:
     stream = io.BytesIO()
     picture.save(stream, "webp", quality=80, method=0)
     return stream.getvalue()

@@ -10,7 +10,8 @@ from eyespy.answers.statistics import ALPHA
 from eyespy.common.wording import how_many
 from eyespy.gaze.maps import heat_map
 from eyespy.gaze.paired import Pair
-from eyespy.report.gaze_images import Box, painted, view_box
+from eyespy.report.gaze_images import painted, view_box
+from eyespy.report.scene import Box
 from eyespy.report.style import new_figure, styled
 
 _PANEL_PX, _GAP_PX, _DPI = 360, 12, 120

@@ -1,83 +1,87 @@
-"""report.html: one file that needs no network, and its figures as PNG files."""
+"""report.html: one file that needs no network, put together from the sections' words."""
 
 import base64
-from concurrent.futures import ThreadPoolExecutor
+import functools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import jinja2
 import pandas as pd
-from scipy import special
+from markupsafe import Markup
 
-from eyespy.common.files import write_text
-from eyespy.report.content import Content
-from eyespy.report.figures import draw_figures, pair_name
-from eyespy.report.gallery import cards
-from eyespy.study import geometry
+_MACROS = ("notice", "finding", "methods", "analysis")
 
 
-def write_report(content: Content, path: Path, figures: Path, drawn_before: Path) -> None:
-    """Write the page to ``path``, and each of its figures into the folder ``figures``.
+@dataclass(frozen=True)
+class Words:
+    """A section's HTML: the template's own text, and what each of its macros gave."""
 
-    ``drawn_before`` is a folder in which unchanged figures are kept between runs.
-    """
-    with ThreadPoolExecutor(1) as beside:
-        gallery = beside.submit(cards, content)
-        drawn = draw_figures(content, drawn_before)
-    figures.mkdir()
-    for name, png in drawn.items():
-        (figures / f"{name}.png").write_bytes(png)
-    page = _environment().get_template("report.html")
-    text = page.render(
-        c=content,
-        t=content.tables,
-        s=content.settings,
-        rig=content.rig,
-        figures=drawn,
-        pairs=[
-            (pair, pair_name(pair))
-            for pair in sorted(content.pairs, key=lambda pair: not pair.significant)
-        ],
-        cards=gallery.result(),
-        audit=_audit(content.tables["sessions"]),
-        stimulus_px=geometry.size_px(content.rig.screen, content.settings.stimuli.size_deg),
-    )
-    write_text(path, text)
+    title: str
+    body: Markup
+    notice: Markup
+    """A box at the top of the page."""
+    finding: Markup
+    """List items under Findings."""
+    methods: Markup
+    """Paragraphs under Methods."""
+    analysis: Markup
+    """Sentences in the methods' last paragraph."""
 
 
-def _audit(sessions: pd.DataFrame) -> dict[str, float] | None:
-    """The recogniser's errors in the random sample that a person checked, with a 95% bound."""
-    if "n_audited" not in sessions or not (n := int(sessions["n_audited"].sum())):
-        return None
-    wrong = int(sessions["n_audited_wrong"].sum())
-    bound = special.betaincinv(wrong + 1, n - wrong, 0.95) if wrong < n else 1
-    return {"n": n, "wrong": wrong, "percent": 100 * wrong / n, "bound": 100 * float(bound)}
+def fill(template: Path, title: str, values: Mapping[str, object]) -> Words:
+    """Fill in a section's template. ``m`` holds the macros of macros.html."""
+    environment = _environment(template.parent)
+    macros = environment.get_template("macros.html").module
+    filled = environment.get_template(template.name).make_module({**values, "m": macros})
+    parts = (getattr(filled, name)() if hasattr(filled, name) else "" for name in _MACROS)
+    return Words(title, *(Markup(str(html).strip()) for html in (filled, *parts)))
+
+
+def page(sections: Sequence[Words], **values: object) -> str:
+    """Return the report. Sections with one title share a heading, and an empty one has none."""
+    chapters: dict[str, list[Markup]] = {}
+    for words in sections:
+        if words.body:
+            chapters.setdefault(words.title, []).append(words.body)
+    parts = {
+        name: [html for words in sections if (html := getattr(words, name))] for name in _MACROS
+    }
+    template = _environment().get_template("report.html")
+    return template.render(**values, chapters=chapters, parts=parts)
 
 
 def _number(value: Any, decimals: int = 0) -> str:
     return "\u2013" if pd.isna(value) else f"{value:z,.{decimals}f}".replace("-", "\u2212")
 
 
+def _percent(share: Any, decimals: int = 0) -> str:
+    return "\u2013" if pd.isna(share) else f"{_number(100 * share, decimals)}%"
+
+
 def _p_value(value: float) -> str:
     return "< 0.001" if value < 0.001 else _number(value, 3)
-
-
-def _rows(table: pd.DataFrame, **equal: object) -> list[dict[str, Any]]:
-    for column, value in equal.items():
-        table = table[table[column] == value]
-    return list(table.to_dict("records"))
 
 
 def _data_url(image: bytes, kind: str) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(image).decode()}"
 
 
-def _environment() -> jinja2.Environment:
+@functools.cache
+def _environment(*folders: Path) -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("eyespy.report"),
+        loader=jinja2.FileSystemLoader([*folders, Path(__file__).with_name("templates")]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.filters |= {"n": _number, "p": _p_value, "rows": _rows, "data_url": _data_url}
+    environment.filters |= {
+        "n": _number,
+        "percent": _percent,
+        "p": _p_value,
+        "rows": lambda table: table.to_dict("records"),
+        "data_url": _data_url,
+        "anchor": lambda title: "-".join(title.lower().replace(",", "").split()),
+    }
     environment.tests["known"] = lambda value: not pd.isna(value)
     return environment

@@ -19,6 +19,7 @@ class Reason(Enum):
     SKIPPED = "skipped by the operator"
     STARTED_ANEW = "started anew before it ended"
     NEVER_RECORDED = "announced, but never recorded"
+    NO_ONSET_MESSAGE = "no onset message"
 
     NO_RECORDING = "no recording holds the trial"
     NO_EYE = "the eye was not recorded"
@@ -33,6 +34,10 @@ class Reason(Enum):
     DOUBTFUL = "doubtful and not yet reviewed"
     LATE = "late"
     DOUBTFUL_ONSET = "doubtful onset"
+    NO_COUNTERPART = "no {task} trial of the same person and stimulus"
+
+    NO_ONSET = "an answer without an onset"
+    NO_BASELINE = "no usable pupil baseline"
 
     @property
     def code(self) -> str:

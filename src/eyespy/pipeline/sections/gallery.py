@@ -1,0 +1,127 @@
+"""One card a stimulus: its picture under everybody's gaze, and the answers that it got."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from eyespy.answers import confusions, rates
+from eyespy.pipeline.study_data import StudyData
+from eyespy.report.gallery import MOST_PATHS, large_picture, thumbnails
+from eyespy.report.gaze_images import as_webp, thumbnail, view_box
+from eyespy.report.scene import Box, Scene, paint
+from eyespy.report.section import Section
+from eyespy.sessions.trial_key import TRIAL
+from eyespy.study.geometry import size_px
+from eyespy.study.settings.rig import Rig
+
+PLACE = 70
+TITLE = "Gallery"
+
+MOST_SMALL, MOST_LARGE = 600, 200
+_SIDE_PX, _WHOLE_SCREEN_PX = 170, 340
+_GROUPS = ("unsmoothed", "smoothed", rates.BY_HAND)
+
+
+@dataclass(frozen=True)
+class Showing:
+    """The trials that showed one stimulus in one way."""
+
+    stimulus: str
+    scene: Scene
+    trials: pd.DataFrame
+
+
+def applies(study: StudyData) -> bool:
+    return len(study.fixations) > 0 or (study.rig is not None and len(study.used_trials) > 0)
+
+
+def build(study: StudyData) -> Section:
+    tables, bars = {}, {}
+    # A picture that eyespy prepared stands alone at the centre, so a thumbnail shows it well.
+    rig = None if study.scenes.has_areas else study.rig
+    showings = _by_stimulus(study) if rig else _by_scene(study)
+    if study.has_scores:
+        shares, scores = (
+            confusions.distributions(study.answers),
+            rates.stimulus_rates(study.answers),
+        )
+        tables, bars = {"stimulus_rates": scores, "distributions": shares}, _bars(study, shares)
+        totals = scores.groupby("stimulus")[["n_correct", "n"]].sum()
+        rate = (totals["n_correct"] / totals["n"]).dropna()
+        showings.sort(key=lambda showing: rate.get(showing.stimulus, np.inf))
+
+    rows = study.fixations.groupby(TRIAL).indices
+    cards = []
+    for showing in showings[: MOST_SMALL if rig else MOST_LARGE]:
+        keys = showing.trials[TRIAL].itertuples(index=False, name=None)
+        own = study.fixations.iloc[[row for key in keys for row in rows.get(key, [])]]
+        first = showing.trials.reindex(columns=["label", "source"]).iloc[0]
+        cards.append(
+            {
+                "stimulus": showing.stimulus,
+                **first.to_dict(),
+                "pictures": _thumbnails(study, rig, showing, own)
+                if rig
+                else [as_webp(large_picture(showing.scene, own, study.kernel))],
+                "has_picture": showing.scene.has_picture,
+                "n_fixations": len(own),
+                "n_trials": len(showing.trials),
+                "n_people": showing.trials["participant"].nunique(),
+                "bars": bars.get(showing.stimulus, {}),
+            }
+        )
+    values = {
+        "cards": cards,
+        "n_showings": len(showings),
+        "layout": "large" if not rig else "wide" if study.settings.stimuli.fill_screen else "small",
+        "has_gaze": len(study.fixations) > 0,
+        "has_areas": any(showing.scene.outlines for showing in showings),
+        "has_paths": any(len(showing.trials) <= MOST_PATHS for showing in showings),
+        "has_maps": any(len(showing.trials) > MOST_PATHS for showing in showings),
+    }
+    return Section(tables=tables, values=values)
+
+
+def _by_stimulus(study: StudyData) -> list[Showing]:
+    """Pool each stimulus's conditions, and show it as in the first trial with gaze."""
+    trials = study.used_trials.sort_values("recording", key=pd.isna, kind="stable")
+    return [
+        Showing(str(stimulus), study.scenes.of_trial(tuple(rows[TRIAL].iloc[0])), rows)
+        for stimulus, rows in trials.groupby("stimulus")
+    ]
+
+
+def _by_scene(study: StudyData) -> list[Showing]:
+    """Keep apart the versions of a stimulus, so that no gaze lies on a screen it never saw."""
+    trials = study.gaze_trials
+    found: dict[tuple[str, Scene], list[int]] = {}
+    keys = trials[TRIAL].itertuples(index=False, name=None)
+    for row, (key, stimulus) in enumerate(zip(keys, trials["stimulus"].fillna(""), strict=True)):
+        found.setdefault((stimulus, study.scenes.of_trial(key)), []).append(row)
+    return [Showing(name, scene, trials.iloc[rows]) for (name, scene), rows in found.items()]
+
+
+def _thumbnails(study: StudyData, rig: Rig, showing: Showing, own: pd.DataFrame) -> list[bytes]:
+    if not showing.scene.has_picture:
+        return []
+    if showing.trials["recording"].isna().all():
+        under = paint(showing.scene)
+        return [thumbnail(None, under, _SIDE_PX, view_box(under))]
+    style, (width, height) = study.settings.stimuli, study.kernel.screen_px
+    if style.fill_screen:
+        return thumbnails(showing.scene, own, study.kernel, (0, 0, width, height), _WHOLE_SCREEN_PX)
+    x, y = width // 2, height // 2
+    half = min(round(0.6 * size_px(rig.screen, style.size_deg)), x, y)
+    box: Box = (x - half, y - half, x + half, y + half)
+    return thumbnails(showing.scene, own, study.kernel, box, _SIDE_PX)
+
+
+def _bars(study: StudyData, shares: pd.DataFrame) -> dict[str, dict[str, list[tuple[str, float]]]]:
+    """Return each stimulus's answers with their percentages, for each group."""
+    bars: dict[str, dict[str, list[tuple[str, float]]]] = {}
+    for group in _GROUPS:
+        name, rows = study.group_name(group), shares[shares["group"] == group]
+        for stimulus, answer, percent in rows[["stimulus", "answer", "percent"]].to_numpy():
+            bars.setdefault(stimulus, {}).setdefault(name, []).append((answer, percent))
+    return bars

@@ -1,0 +1,68 @@
+"""How often and how quickly people answered rightly."""
+
+from functools import partial
+
+import pandas as pd
+
+from eyespy.answers import rates
+from eyespy.pipeline.study_data import StudyData
+from eyespy.report import answer_charts
+from eyespy.report.section import Section
+
+PLACE = 20
+TITLE = "Identification rates"
+
+
+def applies(study: StudyData) -> bool:
+    return study.has_scores
+
+
+def build(study: StudyData) -> Section:
+    correct = study.in_order(rates.percent_correct(study.answers))
+    first = study.in_order(rates.first_answers(study.answers))
+    against = rates.manual_against_spoken(study.answers)
+    named = against.assign(group=against["group"].map(study.group_name))
+    figures = {}
+    if len(correct):
+        figures["percent_correct"] = partial(
+            answer_charts.rates_figure, correct, "condition", study.conditions
+        )
+    if len(first):
+        figures["first_answers"] = partial(
+            answer_charts.first_answers_figure, first, study.conditions
+        )
+    if len(against) and len(study.spoken) and len(study.keyed):
+        groups = [study.group_name(group) for group in rates.GROUPS]
+        figures["manual_against_spoken"] = partial(
+            answer_charts.rates_figure, named, "group", groups
+        )
+    keyed = first[(first["condition"] == rates.BY_HAND) & (first["stimulus_type"] == "all")]
+    return Section(
+        tables={
+            "percent_correct": correct,
+            "first_answers": first,
+            "manual_against_spoken": against,
+        },
+        figures=figures,
+        values={
+            "against": named,
+            "by_type": _by_type(correct, against),
+            "keyed": keyed,
+            "has_keys": len(study.keyed) > 0,
+            "doubts": study.n_doubtful > 0,
+        },
+    )
+
+
+def _by_type(correct: pd.DataFrame, against: pd.DataFrame) -> list[dict[str, object]]:
+    """Return each stimulus type's spoken and keyed rates over all conditions."""
+    spoken = correct[(correct["condition"] == "all") & (correct["answers"] != "both")]
+    keyed = against[against["group"] == rates.BY_HAND]
+    return [
+        {
+            "name": name,
+            "spoken": spoken[spoken["stimulus_type"] == name],
+            "keyed": keyed[keyed["stimulus_type"] == name],
+        }
+        for name in (answer_charts.stimulus_types(correct) if len(correct) else [])
+    ]

@@ -1,0 +1,33 @@
+"""When people began to speak: the first voice onset of each trial."""
+
+from functools import partial
+
+from eyespy.pipeline.study_data import StudyData
+from eyespy.report.people_charts import people_figure
+from eyespy.report.section import Section
+
+PLACE = 35
+TITLE = "Voice onsets"
+
+
+def applies(study: StudyData) -> bool:
+    return bool(study.spoken["onset_ms"].notna().any())
+
+
+def build(study: StudyData) -> Section:
+    first = study.spoken[study.spoken["prompt"] == 1]
+    sure = first.assign(onset_ms=first["onset_ms"].mask(first["onset_doubtful"].fillna(False)))
+    table = sure.groupby(["participant", "task"], as_index=False)["onset_ms"].agg(
+        n_trials="size", n_onsets="count", median_ms="median", earliest_ms="min", latest_ms="max"
+    )
+    panels = {"onset_ms": "First voice onset (ms from the trial's onset)"}
+    return Section(
+        tables={"voice_onsets": table},
+        figures={"voice_onsets": partial(people_figure, sure[["participant", "onset_ms"]], panels)},
+        values={
+            "n_trials": len(sure),
+            "n_onsets": sure["onset_ms"].count(),
+            "median_ms": sure["onset_ms"].median(),
+            "after_beep_ms": first["response_ms"].mean() if study.has_beeps else None,
+        },
+    )

@@ -1,0 +1,132 @@
+"""The views of a study's tables that the sections share. Each is made once, when first asked."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from eyespy.answers.rates import usable
+from eyespy.common.schemas import conform
+from eyespy.pipeline.scenes import Scenes
+from eyespy.pipeline.steps import StudyTables
+from eyespy.sessions.columns import ANSWERS
+from eyespy.sessions.exclusions import counted
+from eyespy.sessions.trial_key import TRIAL
+
+_OF_FIXATIONS = [*TRIAL, "stimulus", "x_px", "y_px", "duration_ms", "phase", "lapse_ms"]
+
+
+class StudyData:
+    """What a section is built from. Sections run side by side, so none may alter a table."""
+
+    def __init__(self, sessions: StudyTables) -> None:
+        self.sessions = sessions
+        """Any other table, by name."""
+        self.settings = sessions.settings
+        self.kernel = sessions.kernel
+        self.rig = sessions.rig
+        """None unless eyespy ran the sessions itself."""
+
+    @cached_property
+    def session_facts(self) -> pd.DataFrame:
+        """One row a session. Which columns it has depends on who recorded it."""
+        return self.sessions.table("session")
+
+    @cached_property
+    def trials(self) -> pd.DataFrame:
+        return self.sessions.table("trials")
+
+    @cached_property
+    def used_trials(self) -> pd.DataFrame:
+        """The trials that count."""
+        return self.trials[self.trials["excluded"].isna()]
+
+    @cached_property
+    def gaze_trials(self) -> pd.DataFrame:
+        """The trials whose gaze counts."""
+        trials = self.used_trials
+        return trials[trials["gaze_excluded"].isna() & trials["eye"].notna()]
+
+    @cached_property
+    def spoken_gaze_trials(self) -> pd.DataFrame:
+        """The trials whose gaze counts, and that asked for a spoken answer."""
+        return self.gaze_trials.merge(self.spoken[TRIAL].drop_duplicates())
+
+    @cached_property
+    def answers(self) -> pd.DataFrame:
+        return conform(self.sessions.table("answers"), ANSWERS)
+
+    @cached_property
+    def used_answers(self) -> pd.DataFrame:
+        """The answers of the trials that count."""
+        return self.answers[self.answers["excluded"].isna()]
+
+    @cached_property
+    def spoken(self) -> pd.DataFrame:
+        """The spoken answers of the trials that count."""
+        return self.used_answers[self.used_answers["answered_by"] == "voice"]
+
+    @cached_property
+    def keyed(self) -> pd.DataFrame:
+        """The answers by hand of the trials that count."""
+        return self.used_answers[self.used_answers["answered_by"] != "voice"]
+
+    @cached_property
+    def fixations(self) -> pd.DataFrame:
+        """The fixations that count: their trial, stimulus, place, duration and phase."""
+        return self.sessions.table("used", _OF_FIXATIONS)
+
+    @cached_property
+    def scenes(self) -> Scenes:
+        return Scenes(self.sessions)
+
+    @cached_property
+    def has_beeps(self) -> bool:
+        """Whether a tone tells people when to answer."""
+        return bool(self.sessions.table("prompts", ["tone_hz"])["tone_hz"].notna().any())
+
+    @cached_property
+    def heard(self) -> pd.DataFrame:
+        """The answers that count and that say something: not speech that was only timed."""
+        rows = usable(self.answers)
+        return rows if rows["answer"].notna().any() or rows["label"].notna().any() else rows[:0]
+
+    @property
+    def has_scores(self) -> bool:
+        """Whether there are answers, and right answers to hold them against."""
+        return bool(self.heard["label"].notna().any())
+
+    @property
+    def has_two_answers(self) -> bool:
+        return bool((self.spoken["prompt"] == 2).any())
+
+    @property
+    def n_doubtful(self) -> int:
+        """How many answers a person should check."""
+        return int((self.spoken["status"] == "doubtful").sum())
+
+    @property
+    def conditions(self) -> list[str]:
+        """The conditions' names as study.toml lists them."""
+        return [condition.name for condition in self.settings.conditions]
+
+    def in_order(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Sort rows by ``conditions``, with others such as 'all' after them."""
+        places = {name: place for place, name in enumerate(self.conditions)}
+        order = [places.get(name, len(places)) for name in table["condition"].tolist()]
+        return table.iloc[np.argsort(order, kind="stable")].reset_index(drop=True)
+
+    def group_name(self, group: str) -> str:
+        """Return a group of answers as the report calls it. Most studies smooth nothing."""
+        smooths = any(condition.smoothed for condition in self.settings.conditions)
+        return "spoken" if group == "unsmoothed" and not smooths else group
+
+    def counted(self, rows: pd.DataFrame, what: str, reasons: pd.Series) -> pd.DataFrame:
+        """Count the rows that have one of the sentences of ``Reason``, for left_out.csv."""
+        return counted(rows, what, reasons, self.settings.analysis)
+
+    def with_variables(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Return rows of trials with ``session`` and the trials' variables as the last columns."""
+        names = [name for name in self.sessions.variables if name not in table]
+        table = table[[*table.columns.drop("session"), "session"]]
+        return table.merge(self.trials[[*TRIAL, *names]], "left", on=TRIAL) if names else table
