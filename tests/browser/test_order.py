@@ -8,18 +8,32 @@ from hypothesis import strategies as st
 
 from eyespy.browser.review.answers import Answer, listening_order
 from eyespy.browser.review.keys import word_keys
+from eyespy.study.keys import SessionKey
 
 
 def answer(trial, status="accepted", onset_doubtful=False, who="P01", seed=0, **others):
-    fields = {"prompt": 1, "wav": Path("x.wav"), "beep_ms": 0, "next_beep_ms": math.inf}
+    fields = {"prompt": 1, "wav": Path("x.wav"), "opens_ms": 0, "next_opens_ms": math.inf}
+    fields |= {"beeps": True, "listed": True}
     fields |= {"word": "1", "edges_ms": (1, 2), "counts": True, "audible": True} | others
-    return Answer(who, trial, status=status, onset_doubtful=onset_doubtful, seed=seed, **fields)
+    return Answer(
+        SessionKey(who, "naming"),
+        trial,
+        status=status,
+        onset_doubtful=onset_doubtful,
+        seed=seed,
+        **fields,
+    )
 
 
 def test_doubtful_words_come_first_and_practice_and_lost_recordings_never():
     later = [answer(1, "empty"), answer(2, onset_doubtful=True)]
     first = [answer(3, "doubtful"), answer(4, "doubtful", True)]
-    never = [answer(5), answer(6, "doubtful", counts=False), answer(7, "doubtful", audible=False)]
+    never = [
+        answer(5),
+        answer(8, "timed"),
+        answer(6, "doubtful", counts=False),
+        answer(7, "doubtful", audible=False),
+    ]
     order = listening_order([*later, *never, *first], 0)
     assert (set(order[:2]), set(order[2:])) == (set(first), set(later))
     assert listening_order([answer(1, counts=False)], 100) == []
@@ -30,7 +44,7 @@ def test_the_sample_only_grows_with_more_people_or_a_larger_share(seed, percent)
     few = [answer(n, seed=seed) for n in range(60)]
     more = [answer(n, who="A00", seed=seed) for n in range(60)] + few
     order = listening_order(few, percent)
-    assert [a for a in listening_order(more, percent) if a.participant == "P01"] == order
+    assert [a for a in listening_order(more, percent) if a.session.participant == "P01"] == order
     assert set(order) <= set(listening_order(few, 2 * percent))
 
 

@@ -55,7 +55,7 @@ def test_an_edge_and_a_numeral_survive_a_restart_and_reach_the_analysis(analysed
         page = Page(browser, url)
         assert page.text("count").startswith("1 of") and page.key != key
         go_to(page, key)
-        assert page.text("verdict") == f"Saved as: {other}"
+        assert page.text("decision") == f"Saved as: {other}"
         assert page.edges_ms == (pytest.approx(start_ms - 120, abs=2 * ms_per_px), end_ms + 10)
     assert browser.get_log("browser") == []
 
@@ -93,7 +93,7 @@ def test_a_listener_works_through_other_words_by_keyboard(analysed, browser):
         decisions_file(study, "P01").rmdir()
 
         page.press("r", Keys.PAGE_UP, "-", Keys.BACKSPACE)
-        assert (page.key, page.text("verdict")) == (first, "Saved as: red")
+        assert (page.key, page.text("decision")) == (first, "Saved as: red")
         page.press(Keys.BACKSPACE)
         assert (page.key, read_decisions(study, SessionKey("P01", "verbal"))) == (first, {})
 

@@ -23,14 +23,14 @@ def first_timed(client):
     for entry in client.get("/secret/answers").json["queue"]:
         path = "/secret/answers/{}/{}/{}".format(*entry["key"])
         if (shown := client.get(path).json)["edges_ms"]:
-            verdict = {name: shown[name] for name in ("wav_digest", "edges_ms")}
-            return tuple(entry["key"]), path, verdict | {"answer": "3"}
+            decision = {name: shown[name] for name in ("wav_digest", "edges_ms")}
+            return tuple(entry["key"]), path, decision | {"answer": "3"}
     raise AssertionError("no answer has edges")
 
 
 def test_only_its_own_page_is_answered(analysed):
     client = client_of(analysed)
-    _, path, verdict = first_timed(client)
+    _, path, decision = first_timed(client)
     for address, headers, status in [
         (path, {"Host": "example.org"}, 400),
         (path, {"Origin": "http://example.org"}, 403),
@@ -40,7 +40,7 @@ def test_only_its_own_page_is_answered(analysed):
         ("/", {}, 403),
     ]:
         assert client.get(address, headers=headers).status_code == status
-        assert client.put(address, headers=headers, json=verdict).status_code == status
+        assert client.put(address, headers=headers, json=decision).status_code == status
     assert client.get("/secret/..%2Fweb.py").status_code == 404
     assert not (analysed / "review").exists()
     with client.get("/secret/", headers={"Origin": "http://localhost"}) as page:
@@ -55,17 +55,17 @@ def test_the_page_gets_the_sound_and_nothing_that_could_bias_a_listener(analysed
     who, trial, _ = queue[0]["key"]
     shown = client.get(f"/secret/answers/{who}/{trial}/2").json
     sound = {"samples", "rate_hz", "spectrogram", "problem", "wav_digest"}
-    times = {"from_ms", "until_ms", "beep_ms", "next_beep_ms", "edges_ms"}
-    assert set(shown) == {*sound, *times, "verdict"} and shown["verdict"] is None
+    times = {"from_ms", "until_ms", "opens_ms", "next_opens_ms", "cue", "listed", "edges_ms"}
+    assert set(shown) == {*sound, *times, "decision"} and shown["decision"] is None
     whole, rate_hz = soundfile.read(analysed / f"data/{who}/verbal/trial-{trial:03}.wav")
     samples = np.frombuffer(base64.b64decode(shown["samples"]), "<i2")
     assert shown["from_ms"] == 4200
     assert np.corrcoef(samples, whole[round(4.2 * rate_hz) :])[0, 1] > 0.9999
 
 
-def test_a_verdict_that_cannot_be_right_is_refused(analysed):
+def test_a_decision_that_cannot_be_right_is_refused(analysed):
     client = client_of(analysed)
-    (who, trial, _), path, verdict = first_timed(client)
+    (who, trial, _), path, decision = first_timed(client)
     for change in [
         {"answer": "eleven"},
         {"edges_ms": None},
@@ -75,23 +75,21 @@ def test_a_verdict_that_cannot_be_right_is_refused(analysed):
         {"edges_ms": [800, "NaN"]},
         {"wav_digest": "0"},
     ]:
-        assert client.put(path, json=verdict | change).status_code == 400
+        assert client.put(path, json=decision | change).status_code == 400
     assert "no answer 1 in trial 99" in client.get(f"/secret/answers/{who}/99/1").text
     shutil.rmtree(analysed / "data" / who)
-    assert f"trial-{trial:03}.wav" in client.put(path, json=verdict).text
+    assert f"trial-{trial:03}.wav" in client.put(path, json=decision).text
     assert not (analysed / "review").exists()
 
 
 def test_only_a_sampled_answer_counts_towards_the_error_rate(analysed):
-    key, path, verdict = first_timed(client_of(analysed))
+    key, path, decision = first_timed(client_of(analysed))
+    key = SessionKey(key[0], "verbal"), *key[1:]
     for percent, audit in ((0, False), (100, True)):
         desk = Desk(analysed, percent)
         assert not desk.is_done(key)
-        web_app(desk, "secret").test_client().put(path, json=verdict)
-        assert (
-            read_decisions(Study.open(analysed), SessionKey(key[0], "verbal"))[key[1:]].audit
-            == audit
-        )
+        web_app(desk, "secret").test_client().put(path, json=decision)
+        assert read_decisions(Study.open(analysed), key[0])[key[1:]].audit == audit
         assert Desk(analysed, percent).is_done(key)
 
 

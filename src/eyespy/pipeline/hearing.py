@@ -1,5 +1,6 @@
 """Listening to a session's recordings for the answers that its trials ask for."""
 
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -21,20 +22,33 @@ def hear_session(
     Returns the table of `eyespy.speech.answers.find_answers` with each row's ``trial``. Its times
     count from each recording's first sample. A trial without a recording has no rows.
     """
-    listed = bool(answers.words)
-    asked: dict[int, list[Any]] = {}
-    for prompt in prompts.sort_values("prompt").fillna({"every_word": False}).itertuples():
-        asked.setdefault(prompt.trial, []).append(prompt)  # type: ignore[arg-type]
-    usable = audio[audio["file"].notna() & audio["trial"].isin(asked)].drop_duplicates("trial")
-    recordings: list[Any] = list(usable.fillna({"start_ms": 0, "speed": 1}).itertuples())
+    by_trial = listenings(audio, prompts, answers)
+    files = audio.set_index("trial")["file"]
     heard = hear_recordings(
-        [(root / each.file, _listening(each, asked[each.trial], listed)) for each in recordings],
-        answers,
+        [(root / files[trial], listening) for trial, listening in by_trial.items()], answers
     )
-    heard["trial"] = pd.array(
-        [each.trial for each in recordings for _ in asked[each.trial]], "Int64"
-    )
+    trials = [trial for trial, listening in by_trial.items() for _ in listening.windows]
+    heard["trial"] = pd.array(trials, "Int64")
     return heard
+
+
+def listenings(
+    audio: pd.DataFrame, prompts: pd.DataFrame, answers: Answers
+) -> dict[int, Listening]:
+    """Return what to listen for in each trial that has both a recording and a prompt."""
+    asked: dict[int, list[Any]] = defaultdict(list)
+    for prompt in _rows(prompts.sort_values("prompt").fillna({"every_word": False})):
+        asked[prompt.trial].append(prompt)
+    # A recording that cannot be placed is heard all the same, as if it began at the onset.
+    return {
+        int(recording.trial): _listening(recording, asked[recording.trial], bool(answers.words))
+        for recording in _rows(audio.fillna({"start_ms": 0, "speed": 1}))
+        if recording.trial in asked
+    }
+
+
+def _rows(table: pd.DataFrame) -> list[Any]:
+    return list(table.itertuples())
 
 
 def _listening(recording: Any, prompts: list[Any], listed: bool) -> Listening:
@@ -54,7 +68,7 @@ def _listening(recording: Any, prompts: list[Any], listed: bool) -> Listening:
             closes_ms = min(closes_ms, in_file_ms(recording.end_ms) - _STOP_MS)
         if pd.notna(prompt.error_hz):
             tones.append(Tone(prompt.error_hz, closes_ms, prompt.error_ms))
-        span = prompt.prompt, opens_ms, closes_ms
+        span = int(prompt.prompt), opens_ms, closes_ms
         if prompt.every_word:
             windows.append(Window(*span, "running speech"))
         else:

@@ -7,50 +7,68 @@ from pathlib import Path
 import pandas as pd
 
 from eyespy.common.errors import InputError
+from eyespy.pipeline.hearing import listenings
 from eyespy.pipeline.session_steps import SessionSteps
 from eyespy.pipeline.steps import StudyTables
 from eyespy.sessions.answer_rows import Decisions, audio_files, valid_decisions
+from eyespy.sessions.readers import Header
+from eyespy.speech.listening import Listening
 from eyespy.study.judgements import read_decisions
-from eyespy.study.session import SessionRecord
 
 
 @dataclass(frozen=True)
 class Spoken:
-    """One verbal session. The times in ``heard`` and ``decisions`` count from each WAV's start."""
+    """One session with speech. Only ``answers`` counts time from the trial's onset; the rest
+    counts from each recording's first sample."""
 
-    session: SessionRecord
+    header: Header
+    name: str
+    """The participant, followed by ``/task`` if the study has speech in several tasks or visits."""
     wavs: dict[int, Path]
+    listenings: dict[int, Listening]
     heard: pd.DataFrame
     """The recogniser's table, with each row's trial."""
     decisions: Decisions
     answers: pd.DataFrame
-    """The session's rows of answers.csv."""
+    """The session's spoken rows of answers.csv."""
+
+
+def with_speech(tables: StudyTables) -> list[SessionSteps]:
+    """Return the analysed sessions that have spoken answers; refuse a study that has none."""
+    found = [steps for steps in tables.sessions if steps.speech.arrow("heard")]
+    if not found:
+        raise InputError(
+            f"{tables.study.root}: there are no spoken answers, because no analysed session has "
+            "sound recordings. Record one with 'eyespy run', or bring some in with 'eyespy adopt'."
+            + "".join(f"\n  {key}: {why.sentence}" for key, why in tables.unused.items())
+        )
+    return found
 
 
 def spoken_sessions(tables: StudyTables) -> Iterator[Spoken]:
-    """Return the analysed verbal sessions, read one at a time; refuse a study that has none."""
-    verbal = [steps for steps in tables.sessions if steps.speech.arrow("heard")]
-    if not verbal:
-        raise InputError(
-            f"{tables.study.root}: there are no spoken answers, because the analysis uses no "
-            "session of the verbal task. Record one with 'eyespy run'."
-            + "".join(f"\n  {key}: {why.sentence}" for key, why in tables.unused.items())
-        )
-    return map(_read, verbal)
+    """Return the sessions that have spoken answers, read one at a time."""
+    sessions = with_speech(tables)
+    several = len({steps.header.key.folder_name for steps in sessions}) > 1
+    return (
+        _read(steps, steps.header.key.path if several else steps.header.key.participant)
+        for steps in sessions
+    )
 
 
 def unread_sessions(tables: StudyTables) -> list[str]:
-    """Return a sentence for each verbal session that could not be analysed."""
+    """Return a sentence for each session that could not be analysed."""
     return [f"{key} is left out: {why.sentence}" for key, why in tables.failures.items()]
 
 
-def _read(steps: SessionSteps) -> Spoken:
-    session = SessionRecord.open(steps.folder)
-    wavs = audio_files(steps.study.root, steps.shape())
+def _read(steps: SessionSteps, name: str) -> Spoken:
+    study, session, answers = steps.study, steps.shape(), steps.joined.table("answers")
+    wavs = audio_files(study.root, session)
     return Spoken(
-        session,
+        steps.header,
+        name,
         wavs,
+        listenings(session.audio, session.prompts, study.settings.answers),
         steps.speech.table("heard"),
-        valid_decisions(wavs, read_decisions(steps.study, session.start.key)),
-        steps.joined.table("answers"),
+        valid_decisions(wavs, read_decisions(study, session.key)),
+        answers[answers["answered_by"] == "voice"],
     )

@@ -50,11 +50,12 @@ def answer_rows(
 
 def _spoken(session: Session, heard: pd.DataFrame, decisions: Decisions) -> pd.DataFrame:
     heard = heard.astype({"answer": "str", "status": "str"}).set_index(["trial", "prompt"])
-    verdict = ["answer", "onset_ms", "offset_ms"]
+    decided = ["answer", "onset_ms", "offset_ms", "status", "onset_doubtful"]
     for key, decision in decisions.items():
         if key in heard.index:
-            values = [getattr(decision, name) if decision.answer else None for name in verdict]
-            heard.loc[key, [*verdict, "status", "onset_doubtful"]] = [*values, "reviewed", False]
+            status = "timed" if decision.answer == "" else "reviewed"
+            edges_ms = decision.onset_ms, decision.offset_ms
+            heard.loc[key, decided] = [decision.answer or None, *edges_ms, status, False]
     rows = heard.reset_index().merge(session.prompts, on=["trial", "prompt"])
     rows = rows.merge(session.audio[["trial", "start_ms", "speed"]], "left", on="trial")
     for edge in ("onset_ms", "offset_ms"):

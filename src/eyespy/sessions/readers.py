@@ -1,5 +1,6 @@
 """The choice between the two readers. Nothing above this asks who recorded a session."""
 
+import zlib
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +31,8 @@ class Header:
     design: dict[str, str]
     """Sessions of a task are pooled only if these agree. ``geometry`` is always among them."""
     has_gaze: bool
+    seed: int
+    """For random draws that must come out the same each time."""
 
 
 def is_session(folder: Path) -> bool:
@@ -44,10 +47,13 @@ def read_header(folder: Path) -> Header:
     if _is_adopted(folder):
         adoption = Adoption.read(folder)
         design = {"geometry": "x".join(map(str, adoption.screen_px))}
-        return Header(adoption.key, adoption.kind, adoption.started, design, has_gaze=True)
+        seed = zlib.crc32(adoption.key.path.encode())
+        return Header(
+            adoption.key, adoption.kind, adoption.started, design, has_gaze=True, seed=seed
+        )
     start, parts = _opening(folder)
     has_gaze = any(part.has_gaze for part in parts)
-    return Header(start.key, start.kind, start.started, start.design, has_gaze)
+    return Header(start.key, start.kind, start.started, start.design, has_gaze, start.seed)
 
 
 def _opening(folder: Path) -> tuple[SessionStart, list[PartStart]]:

@@ -18,7 +18,7 @@ from eyespy.speech.choice import (
 )
 from eyespy.speech.listening import Listening, Window
 from eyespy.speech.recognition.model_files import NoModel, find_model
-from eyespy.speech.recognition.settling import Verdict, settle
+from eyespy.speech.recognition.settling import Recognition, settle
 from eyespy.speech.timing.spectra import PER_MS, RATE_HZ
 from eyespy.speech.timing.tones import Sighting, sight_tones, with_tones
 from eyespy.speech.timing.utterances import Utterance, find_utterances
@@ -58,10 +58,6 @@ class _Prompt:
     """How far the recording can be trusted to show that nothing was said."""
 
     @property
-    def listed(self) -> bool:
-        return self.window.holds == "listed word"
-
-    @property
     def cut_off(self) -> bool:
         return self.problem.startswith("cut off")
 
@@ -91,8 +87,8 @@ def hear_recordings(
 
     Speech in a window that holds no listed word has the status ``timed``, and no answer.
     """
-    holds = {window.holds for _, listening in recordings for window in listening.windows}
-    only_timed = bool(holds) and "listed word" not in holds
+    listed = {window.listed for _, listening in recordings for window in listening.windows}
+    only_timed = listed == {False}
     recogniser, model_problem = (None, "") if only_timed else _recogniser(answers)
     prompts: list[_Prompt] = []
     choices: list[Candidate | None] = []
@@ -162,33 +158,35 @@ def _choose(
     recogniser: "Recogniser | None",
     answers: Answers,
 ) -> list[Candidate | None]:
-    listed = [each for prompt, utterances in prompts if prompt.listed for each in utterances]
+    listed = [each for prompt, utterances in prompts if prompt.window.listed for each in utterances]
     cuts = [cut for each in listed for cut in each.cuts]
     heard = dict(zip(cuts, recogniser.hear(cuts), strict=True)) if recogniser else {}
     words = [word for said in answers.words.values() for word in said]
 
     def choose(prompt: _Prompt, utterances: list[Utterance]) -> Candidate | None:
-        if not prompt.listed:
+        if not prompt.window.listed:
             return first_voice(utterances)
         return first_answer(utterances, heard, words) if recogniser else loudest_voice(utterances)
 
     return [choose(*each) for each in prompts]
 
 
-def _verdicts(choices: Sequence[Candidate | None]) -> dict[int, Verdict]:
-    """Return the verdict on each choice that the recogniser heard, by its position."""
+def _recognitions(choices: Sequence[Candidate | None]) -> dict[int, Recognition]:
+    """Return the recognition of each choice that the recogniser heard, by its position."""
     heard = {n: (c.hearing, c.noise_like) for n, c in enumerate(choices) if c and c.hearing}
-    verdicts = settle([each for each, _ in heard.values()], [flag for _, flag in heard.values()])
-    return dict(zip(heard, verdicts, strict=True))
+    recognitions = settle(
+        [each for each, _ in heard.values()], [flag for _, flag in heard.values()]
+    )
+    return dict(zip(heard, recognitions, strict=True))
 
 
 def _hear_again(choices: list[Candidate | None], recogniser: "Recogniser", enough: float) -> None:
     """Give the few words that the session leaves unsure a second hearing."""
     unsure = [
         (n, choice, choice.hearing)
-        for n, verdict in _verdicts(choices).items()
-        if verdict.confidence < enough and (choice := choices[n]) and choice.hearing
-        if not choice.contested and (verdict.familiar or not choice.noise_like)
+        for n, recognition in _recognitions(choices).items()
+        if recognition.confidence < enough and (choice := choices[n]) and choice.hearing
+        if not choice.contested and (recognition.familiar or not choice.noise_like)
     ]
     again = recogniser.hear([choice.cut for _, choice, _ in unsure], again=True)
     for (n, choice, first), second in zip(unsure, again, strict=True):
@@ -198,16 +196,16 @@ def _hear_again(choices: list[Candidate | None], recogniser: "Recogniser", enoug
 def _rows(
     prompts: Sequence[_Prompt], choices: Sequence[Candidate | None], answers: Answers
 ) -> Iterator[dict[str, object]]:
-    verdicts = _verdicts(choices)
+    recognitions = _recognitions(choices)
     low_db, high_db = speaking_level_db([choice for choice in choices if choice])
     for n, (prompt, choice) in enumerate(zip(prompts, choices, strict=True)):
-        verdict = verdicts.get(n)
+        recognition = recognitions.get(n)
         row = {
             "file": prompt.file,
             "prompt": prompt.window.prompt,
             "problem": prompt.problem or None,
         }
-        if choice and choice.noise_like and verdict and not verdict.familiar:
+        if choice and choice.noise_like and recognition and not recognition.familiar:
             at_speaking_level = (
                 choice.cut.voiced and low_db < choice.cut.edges.headroom_db < high_db
             )
@@ -217,27 +215,27 @@ def _rows(
             status = "doubtful" if unheard else "empty"
             yield row | {"status": status, "late": False, "onset_doubtful": False}
         else:
-            yield row | _answer(prompt, choice, verdict, answers)
+            yield row | _answer(prompt, choice, recognition, answers)
 
 
 def _answer(
-    prompt: _Prompt, choice: Candidate, verdict: Verdict | None, answers: Answers
+    prompt: _Prompt, choice: Candidate, recognition: Recognition | None, answers: Answers
 ) -> dict[str, object]:
     word = ""
-    cells: dict[str, object] = {"status": "doubtful" if prompt.listed else "timed"}
-    if choice.hearing and verdict:
+    cells: dict[str, object] = {"status": "doubtful" if prompt.window.listed else "timed"}
+    if choice.hearing and recognition:
         cut_short = choice.cut.edges.offset_ms > prompt.audible_ms - _CUT_SHORT_MS
         if cut_short:  # half of one word can be much like the whole of another
-            verdict = Verdict(choice.hearing.best, choice.hearing.confidence)
-        answer, said = list(answers.words.items())[verdict.answer]
+            recognition = Recognition(choice.hearing.best, choice.hearing.confidence)
+        answer, said = list(answers.words.items())[recognition.answer]
         word = choice.hearing.word if choice.hearing.word in said else said[0]
-        cells |= {"answer": answer, "confidence": round(verdict.confidence, 3)}
+        cells |= {"answer": answer, "confidence": round(recognition.confidence, 3)}
         mid_vowel = len(choice.cut.clip) - choice.cut.core.stop < _CUT_SHORT_MS * PER_MS
         in_doubt = choice.contested or (cut_short and mid_vowel and prompt.cut_off)
-        if verdict.confidence >= answers.min_confidence and not in_doubt:
+        if recognition.confidence >= answers.min_confidence and not in_doubt:
             cells["status"] = "accepted"
     onset_ms, poor = choice.cut.edges.onset(word)
-    poor |= choice.contested and not prompt.listed
+    poor |= choice.contested and not prompt.window.listed
     return cells | {
         "onset_ms": onset_ms,
         "offset_ms": min(choice.cut.edges.offset_ms, round(prompt.audible_ms)),

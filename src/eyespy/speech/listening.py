@@ -26,6 +26,10 @@ class Window:
     holds: Literal["listed word", "any word", "running speech"] = "listed word"
     """Only a listed word is recognised. The others are timed."""
 
+    @property
+    def listed(self) -> bool:
+        return self.holds == "listed word"
+
 
 @dataclass(frozen=True)
 class Listening:

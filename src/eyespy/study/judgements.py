@@ -35,7 +35,7 @@ class Decision(Entry):
     undone: bool = False
     """Takes back the earlier verdicts on this answer."""
     answer: str | None = None
-    """None where nothing was said."""
+    """None where nothing was said, and blank for speech that is only timed."""
     onset_ms: float | None = None
     offset_ms: float | None = None
     audit: bool = False

@@ -1,7 +1,6 @@
 """The answers that can be listened to, and the order in which those that need it come up."""
 
 import hashlib
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,19 +8,27 @@ from pathlib import Path
 import pandas as pd
 
 from eyespy.pipeline.spoken import Spoken
+from eyespy.study.keys import SessionKey
+
+Key = tuple[SessionKey, int, int]
+"""Session, trial and prompt."""
 
 
 @dataclass(frozen=True)
 class Answer:
     """One prompt of one trial as the recogniser left it. Times count from the start of the WAV."""
 
-    participant: str
+    session: SessionKey
     trial: int
     prompt: int
     wav: Path
-    beep_ms: float
-    next_beep_ms: float
+    opens_ms: float
+    next_opens_ms: float
     """Infinite after the last prompt."""
+    beeps: bool
+    """A known tone opens the window."""
+    listed: bool
+    """It is one of the study's words, if anything. Otherwise only its times are asked for."""
     word: str | None
     edges_ms: tuple[float, float] | None
     status: str
@@ -32,9 +39,13 @@ class Answer:
     """False where the recording failed, so that nobody can tell what was said."""
     seed: int
 
+    @property
+    def key(self) -> Key:
+        return self.session, self.trial, self.prompt
+
     def lot(self, purpose: str) -> float:
         """Return a uniform number in [0, 1) that no other answer, and no result, can change."""
-        name = f"{purpose}/{self.seed}/{self.participant}/{self.trial}/{self.prompt}"
+        name = f"{purpose}/{self.seed}/{self.session.participant}/{self.trial}/{self.prompt}"
         return int.from_bytes(hashlib.sha256(name.encode()).digest()[:6]) / 2**48
 
     def sampled(self, percent: float) -> bool:
@@ -43,30 +54,31 @@ class Answer:
 
     @property
     def in_doubt(self) -> bool:
-        return self.counts and (self.status != "accepted" or self.onset_doubtful)
+        return self.counts and (self.status in ("doubtful", "empty") or self.onset_doubtful)
 
 
 def answers_of(spoken: Spoken) -> Iterator[Answer]:
     """Yield every prompt of a session, practice included."""
-    start = spoken.session.start
-    beeps_ms = [*(beep_ms for beep_ms, _ in spoken.session.settings.verbal.windows_ms), math.inf]
     used = set(spoken.answers["trial"][spoken.answers["excluded"].isna()])
     for row in spoken.heard.to_dict("records"):
-        timed = pd.notna(row["onset_ms"])
+        timed, listening = pd.notna(row["onset_ms"]), spoken.listenings[row["trial"]]
+        window = next(each for each in listening.windows if each.prompt == row["prompt"])
         yield Answer(
-            participant=start.participant,
+            session=spoken.header.key,
             trial=row["trial"],
             prompt=row["prompt"],
             wav=spoken.wavs[row["trial"]],
-            beep_ms=beeps_ms[row["prompt"] - 1],
-            next_beep_ms=beeps_ms[row["prompt"]],
+            opens_ms=window.opens_ms,
+            next_opens_ms=listening.reach_ms(window)[1],
+            beeps=bool(listening.tones),
+            listed=window.listed,
             word=row["answer"] if pd.notna(row["answer"]) else None,
             edges_ms=(row["onset_ms"], row["offset_ms"]) if timed else None,
             status=row["status"],
             onset_doubtful=row["onset_doubtful"],
             counts=row["trial"] in used,
             audible=timed or row["status"] != "doubtful",
-            seed=start.seed,
+            seed=spoken.header.seed,
         )
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 from typing import Any
 
 import numpy as np
@@ -11,20 +12,23 @@ from PIL import Image
 from eyespy.browser.review.answers import Answer
 from eyespy.common.errors import InputError
 from eyespy.speech.audio import Samples, read_audio
-from eyespy.speech.timing.spectra import RATE_HZ, power_spectra
+from eyespy.speech.timing.spectra import PER_MS, RATE_HZ, power_spectra
 
 _BEFORE_MS = 300
 _OVERRUN_MS = 500  # a word that starts just before the next beep ends after it
-_STEP_MS = 2
+_SPEECH_MS = 5000  # of speech that is only timed, it is the start that needs checking
+_STEP_MS, _WIDEST_PX = 2, 16_000  # browsers refuse a much wider picture
 _RANGE_DB = 60
 
 
 def excerpt(answer: Answer) -> dict[str, Any]:
-    """Return the sound from an answer's beep to the next, at full level, with its spectrogram."""
+    """Return the sound from an answer's window to the next, at full level, with its spectrogram."""
     sound = read_audio(answer.wav)
-    onset_ms, offset_ms = answer.edges_ms or (answer.beep_ms, answer.beep_ms)
-    from_ms = max(0, min(answer.beep_ms, onset_ms) - _BEFORE_MS)
-    until_ms = min(sound.duration_ms, max(answer.next_beep_ms, offset_ms) + _OVERRUN_MS)
+    onset_ms, offset_ms = answer.edges_ms or (answer.opens_ms, answer.opens_ms)
+    from_ms = max(0, min(answer.opens_ms, onset_ms) - _BEFORE_MS)
+    until_ms = min(sound.duration_ms, max(answer.next_opens_ms, offset_ms) + _OVERRUN_MS)
+    if answer.status == "timed":
+        until_ms = min(until_ms, onset_ms + _SPEECH_MS)
     if sound.silent or until_ms < from_ms + _BEFORE_MS:
         raise InputError(f"{answer.wav}: it has no sound at this prompt. Restore it from a backup.")
     first, last = (round(ms * sound.rate_hz / 1000) for ms in (from_ms, until_ms))
@@ -44,7 +48,8 @@ def excerpt(answer: Answer) -> dict[str, Any]:
 def _spectrogram(samples: Samples) -> str:
     """Return a wide-band spectrogram as a PNG in base64, with the high frequencies lifted."""
     lifted = np.append(samples[:1], samples[1:] - 0.9 * samples[:-1])
-    level_db = 10 * np.log10(power_spectra(lifted, 8, _STEP_MS).T[::-1] + 1e-12)
+    step_ms = max(_STEP_MS, math.ceil(len(samples) / PER_MS / _WIDEST_PX))
+    level_db = 10 * np.log10(power_spectra(lifted, 8, step_ms).T[::-1] + 1e-12)
     white_db = max(level_db.max() - _RANGE_DB, np.median(level_db))
     black_db = max(level_db.max(), white_db + _RANGE_DB / 2)
     grey = np.interp(level_db, [white_db, black_db], [255, 0]).astype(np.uint8)

@@ -31,7 +31,7 @@ def web_app(desk: Desk, token: str) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.config.update(TRUSTED_HOSTS=["127.0.0.1", "localhost"], MAX_CONTENT_LENGTH=10_000)
     files = {path.name: path for path in _PAGE.iterdir() if path.suffix in _TYPES}
-    one_answer = f"/{token}/answers/<participant>/<int:trial>/<int:prompt>"
+    one_answer = f"/{token}/answers/<path:session>/<int:trial>/<int:prompt>"
 
     @app.before_request
     def admit() -> None:
@@ -57,14 +57,12 @@ def web_app(desk: Desk, token: str) -> Flask:
         return desk.overview()
 
     @app.get(one_answer)
-    def show(participant: str, trial: int, prompt: int) -> dict[str, Any]:
-        return desk.show((participant, trial, prompt))
+    def show(session: str, trial: int, prompt: int) -> dict[str, Any]:
+        return desk.show((session, trial, prompt))
 
     @app.put(one_answer)
-    def decide(participant: str, trial: int, prompt: int) -> dict[str, Any]:
-        desk.decide(
-            (participant, trial, prompt), Submission.model_validate_json(request.get_data())
-        )
+    def decide(session: str, trial: int, prompt: int) -> dict[str, Any]:
+        desk.decide((session, trial, prompt), Submission.model_validate_json(request.get_data()))
         return {}
 
     @app.errorhandler(HTTPException)

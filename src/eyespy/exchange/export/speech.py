@@ -1,5 +1,6 @@
 """Spoken answers as one clip an answer, or as one Praat TextGrid a trial."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
@@ -15,8 +16,9 @@ from eyespy.common.files import file_stem
 from eyespy.common.progress import track
 from eyespy.common.table_files import write_table
 from eyespy.exchange.export.folder import exporting
-from eyespy.pipeline.spoken import Spoken, spoken_sessions, unread_sessions
+from eyespy.pipeline.spoken import Spoken, spoken_sessions, unread_sessions, with_speech
 from eyespy.pipeline.steps import study_tables
+from eyespy.speech.listening import Window
 from eyespy.study.folder import Study
 
 Row = dict[str, Any]
@@ -24,13 +26,15 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True)
 class _Trial:
-    """A trial's rows of answers.csv, with their times in its WAV, and the folder for its files."""
+    """A trial's rows of answers.csv, with their times in its WAV, and where its files go."""
 
     rows: list[Row]
     wav: Path
-    windows_ms: tuple[tuple[float, float], ...]
+    windows: tuple[Window, ...]
     banner: str
-    folder: Path
+    export: Path
+    stem: str
+    """How the paths of its files begin, counted from ``export``."""
 
 
 def export_clips(study: Study, out: Path) -> Path:
@@ -58,12 +62,16 @@ def _write_trials(
 ) -> list[Row]:
     tables, rows = study_tables(study), []
     faults += unread_sessions(tables)
-    total = sum(steps.folder.name == "verbal" for steps in tables.sessions)
-    for spoken in track(spoken_sessions(tables), "Exporting answers", total):
-        folder = draft / spoken.session.start.participant
-        windows_ms = spoken.session.settings.verbal.windows_ms
-        for number, its in groupby(_in_wav_time(spoken), lambda row: row["trial"]):
-            trial = _Trial(list(its), spoken.wavs[number], windows_ms, tables.roll.banner, folder)
+    for spoken in track(spoken_sessions(tables), "Exporting answers", len(with_speech(tables))):
+        uses = Counter(wav.stem for wav in spoken.wavs.values())
+        for number, its in groupby(
+            _in_wav_time(spoken, tables.study.root), lambda row: row["trial"]
+        ):
+            wav, windows = spoken.wavs[number], spoken.listenings[number].windows
+            stem = wav.stem if uses[wav.stem] == 1 else f"{wav.stem}_trial-{number}"
+            trial = _Trial(
+                list(its), wav, windows, tables.roll.banner, draft, f"{spoken.name}/{stem}"
+            )
             rows += trial.rows
             try:
                 sound = soundfile.SoundFile(trial.wav)
@@ -72,6 +80,7 @@ def _write_trials(
                 continue
             with sound:
                 if sound.frames:
+                    (draft / spoken.name).mkdir(parents=True, exist_ok=True)
                     write(trial, sound)
                 else:
                     faults.append(f"{trial.wav} has no samples. Restore it from a backup.")
@@ -84,21 +93,19 @@ def _finished(out: Path, faults: list[str]) -> Path:
     return out
 
 
-def _in_wav_time(spoken: Spoken) -> Iterator[Row]:
+def _in_wav_time(spoken: Spoken, root: Path) -> Iterator[Row]:
     heard = spoken.heard
     keys = zip(heard["trial"], heard["prompt"], strict=True)
     edges_ms = dict(zip(keys, zip(heard["onset_ms"], heard["offset_ms"], strict=True), strict=True))
     for key, decision in spoken.decisions.items():
         edges_ms[key] = decision.onset_ms, decision.offset_ms
-    start = spoken.session.start
     for row in spoken.answers.to_dict("records"):
         onset_ms, offset_ms = edges_ms[row["trial"], row["prompt"]]
-        wav = spoken.wavs[row["trial"]].name
         yield {
             "file": None,
             **row,
-            "kind": start.kind,
-            "wav": f"data/{start.participant}/verbal/{wav}",
+            "kind": spoken.header.kind,
+            "wav": spoken.wavs[row["trial"]].relative_to(root).as_posix(),
             "wav_onset_ms": onset_ms,
             "wav_offset_ms": offset_ms,
         }
@@ -115,30 +122,29 @@ def _frames(row: Row, sound: soundfile.SoundFile) -> range:
 
 
 def _write_clips(trial: _Trial, sound: soundfile.SoundFile) -> None:
-    trial.folder.mkdir(exist_ok=True)
     for row in trial.rows:
         if not (frames := _frames(row, sound)):
             continue
-        word = "doubtful" if row["status"] == "doubtful" else file_stem(row["answer"])
-        name = f"{trial.wav.stem}_prompt-{row['prompt']}_{word}.wav"
+        word = row["status"] if row["status"] in ("doubtful", "timed") else file_stem(row["answer"])
+        name = f"{trial.stem}_prompt-{row['prompt']}_{word}.wav"
         sound.seek(frames.start)
         layout = sound.samplerate, sound.channels, sound.subtype
         # Given a path, soundfile waits for the disk as it closes each clip.
         with (
-            (trial.folder / name).open("wb") as stream,
+            (trial.export / name).open("wb") as stream,
             soundfile.SoundFile(stream, "w", *layout, format="WAV") as clip,
         ):
             if trial.banner:
                 clip.comment = trial.banner
             clip.write(sound.read(len(frames)))
-        row["file"] = f"{trial.folder.name}/{name}"
+        row["file"] = name
 
 
 def _write_textgrid(trial: _Trial, sound: soundfile.SoundFile) -> None:
     end_s = sound.frames / sound.samplerate
     tiers: dict[str, tuple[float, float, str]] = {}
-    for row, (beep_ms, close_ms) in zip(trial.rows, trial.windows_ms, strict=True):
-        span_s = window_s = beep_ms / 1000, min(close_ms / 1000, end_s)
+    for row, window in zip(trial.rows, trial.windows, strict=True):
+        span_s = window_s = max(window.opens_ms / 1000, 0), min(window.closes_ms / 1000, end_s)
         if frames := _frames(row, sound):
             span_s = frames.start / sound.samplerate, frames.stop / sound.samplerate
         word = "" if pd.isna(row["answer"]) else row["answer"]
@@ -149,13 +155,13 @@ def _write_textgrid(trial: _Trial, sound: soundfile.SoundFile) -> None:
             f"window_{row['prompt']}": (*window_s, f"prompt {row['prompt']}"),
         }
     first = trial.rows[0]
-    about = f"{first['participant']}, {first['block']} trial {first['trial']}"
-    if first["block"] == "test" and pd.notna(first["excluded"]):
+    block = "" if pd.isna(first["block"]) else f"{first['block']} "
+    about = f"{first['participant']}, {block}trial {first['trial']}"
+    if block.strip() != "practice" and pd.notna(first["excluded"]):
         about += f", left out: {first['excluded']}"
     tiers["trial"] = 0, end_s, f"{trial.banner}: {about}" if trial.banner else about
     grid = textgrid.Textgrid(0, end_s)
     for name, (start_s, stop_s, label) in tiers.items():
         intervals = [(start_s, stop_s, label)] if label and start_s < stop_s else []
         grid.addTier(textgrid.IntervalTier(name, intervals, 0, end_s))
-    trial.folder.mkdir(exist_ok=True)
-    grid.save(str(trial.folder / f"{trial.wav.stem}.TextGrid"), "long_textgrid", True)
+    grid.save(str(trial.export / f"{trial.stem}.TextGrid"), "long_textgrid", True)

@@ -29,7 +29,7 @@ _LEANS, _OVERRULES = 0.15, 0.3  # margins of the vote
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Recognition:
     answer: int
     """A position in the list of answers."""
     confidence: float
@@ -37,13 +37,13 @@ class Verdict:
     """The sound resembles answers that this session holds."""
 
 
-def settle(hearings: Sequence[Hearing], noise_like: Sequence[bool]) -> list[Verdict]:
-    """Return the verdict on each of one session's sounds. Noise-like ones vouch for no other."""
+def settle(hearings: Sequence[Hearing], noise_like: Sequence[bool]) -> list[Recognition]:
+    """Recognise each of one session's sounds. Noise-like ones vouch for no other."""
     own = np.array([hearing.confidence for hearing in hearings])
     # Where most of what is said is not on the list, a cluster may well be some other word.
     needed = max(_FEWEST_SURE, (len(hearings) - sum(noise_like)) / 4)
     if (own >= _SURE).sum() < needed or len(hearings[0].scores) < 2:
-        return [Verdict(hearing.best, hearing.confidence) for hearing in hearings]
+        return [Recognition(hearing.best, hearing.confidence) for hearing in hearings]
 
     scores, rows = np.array([hearing.scores for hearing in hearings]), np.arange(len(hearings))
     log_share = np.log((scores + 1e-4) / (scores.sum(axis=1, keepdims=True) + 0.01))
@@ -68,7 +68,7 @@ def settle(hearings: Sequence[Hearing], noise_like: Sequence[bool]) -> list[Verd
     known = np.bincount(best[(own >= _SURE) & (cluster == best)], minlength=scores.shape[1]) >= 3
     familiar = (known[cluster] & (fit > _FAMILIAR)) | (pooled >= _SURE)
     columns = np.where(moved, cluster, best), np.where(moved, pooled, own), familiar
-    return list(map(Verdict, *(column.tolist() for column in columns)))
+    return list(map(Recognition, *(column.tolist() for column in columns)))
 
 
 def _typical(

@@ -77,7 +77,7 @@ def find_utterances(samples: Samples, listening: Listening) -> list[list[Utteran
     def utterances(window: Window) -> list[Utterance]:
         from_ms, until_ms = listening.reach_ms(window)
         mine = [core for core in cores if from_ms <= core.peak_ms < until_ms]
-        if window.holds == "listed word":
+        if window.listed:
             mine = _worth_hearing(mine)
             return [utterance(group, mine) for group in islice(_grouped(mine), _MOST_UTTERANCES)]
         if not (mine := _from_first_voice(mine)):

@@ -16,7 +16,7 @@ let unsaved = false;
 
 const same = (one, other) => String(one) === String(other);
 const named = ([who, trial, prompt]) => `${who}, trial ${trial}, answer ${prompt}`;
-const worded = (verdict) => verdict.answer ?? "no answer";
+const worded = (decision) => (decision.answer === "" ? "speech" : decision.answer ?? "no answer");
 const address = (key) => `answers/${key.map(encodeURIComponent).join("/")}`;
 
 function tell(text, kind = "") {
@@ -66,11 +66,13 @@ async function show(key) {
     throw new Error(`${fault.message} Page Down goes on.`);
   }
   element("answer").hidden = false;
+  element("answer").className = answer.listed ? "listed" : "timed";
+  element("cue").textContent = answer.cue;
   await view.load(answer);
-  shown = { key, wav_digest: answer.wav_digest, verdict: answer.verdict };
+  shown = { key, listed: answer.listed, wav_digest: answer.wav_digest, decision: answer.decision };
   element("place").textContent = named(key);
-  element("verdict").textContent = [
-    answer.verdict && `Saved as: ${worded(answer.verdict)}`,
+  element("decision").textContent = [
+    answer.decision && `Saved as: ${worded(answer.decision)}`,
     answer.problem && `The recording is ${answer.problem}`,
   ].filter(Boolean).join(". ");
   if (started) view.playAll();
@@ -85,9 +87,9 @@ async function showNext() {
   tell("Nothing is left to check. Stop eyespy review with Ctrl+C, and run eyespy analyze.", "prompt");
 }
 
-/** Save a verdict, or take one back if it is null. */
-async function save({ key, wav_digest }, verdict) {
-  const body = JSON.stringify({ wav_digest, ...(verdict ?? { answer: null, undone: true }) });
+/** Save a decision, or take one back if it is null. */
+async function save({ key, wav_digest }, decision) {
+  const body = JSON.stringify({ wav_digest, ...(decision ?? { answer: null, undone: true }) });
   try {
     await ask(address(key), { method: "PUT", body });
   } catch (fault) {
@@ -95,11 +97,12 @@ async function save({ key, wav_digest }, verdict) {
     throw new Error(`Not saved. ${fault.message} Press the key again to retry.`);
   }
   unsaved = false;
-  for (const entry of queue) if (same(entry.key, key)) entry.done = Boolean(verdict);
+  for (const entry of queue) if (same(entry.key, key)) entry.done = Boolean(decision);
   count();
 }
 
 async function decide(answer) {
+  if (answer !== null && shown.listed === (answer === "")) return; // the key of a hidden button
   if (answer !== null && !view.marked) {
     if (!view.edges) view.markLoudest();
     return tell("Move the edges to where the word starts and ends, then press its key again.", "prompt");
@@ -110,21 +113,21 @@ async function decide(answer) {
   await showNext();
 }
 
-/** Undo the last verdict given on this page or, if there is none, the one in view. */
+/** Undo the last decision given on this page or, if there is none, the one in view. */
 async function undo() {
-  const last = history.at(-1) ?? (shown?.verdict && { ...shown, verdict: null });
+  const last = history.at(-1) ?? (shown?.decision && { ...shown, decision: null });
   if (!last) return tell("Nothing to undo. Page Up leads to earlier answers.");
-  await save(last, last.verdict);
+  await save(last, last.decision);
   history.pop();
   tell(`Undid ${named(last.key)}`);
   await show(last.key);
 }
 
-/** Leaving an answer whose verdict failed to save takes a second, deliberate press. */
+/** Leaving an answer whose decision failed to save takes a second, deliberate press. */
 function leave(go) {
   if (unsaved) {
     unsaved = false;
-    return tell("The last verdict is not saved. Give it again, or repeat this to leave it.", "fault");
+    return tell("The last decision is not saved. Give it again, or repeat this to leave it.", "fault");
   }
   tell("");
   return go();
@@ -161,6 +164,7 @@ function offer(parent, label, keys, action) {
   button.onmousedown = (event) => event.preventDefault();
   button.onclick = () => act(action);
   element(parent).append(button);
+  return button;
 }
 
 /** Name a key whatever the layout and Caps Lock: a digit, a letter (capital with Shift) or other. */
@@ -193,8 +197,9 @@ async function open() {
   element("study").textContent = `Review: ${study.study}`;
   element("banner").textContent = study.banner;
   for (const { answer, key } of study.words) {
-    offer("words", answer, key ? [key] : [], () => shown && decide(answer));
+    offer("words", answer, key ? [key] : [], () => shown && decide(answer)).className = "if-listed";
   }
+  offer("words", "Speech", ["."], () => shown && decide("")).className = "if-timed";
   offer("words", "No answer", ["-", "Delete"], () => shown && decide(null));
   offer("commands", "Play word", [" "], () => shown && view.playWord());
   offer("commands", "Play all", ["Enter"], () => shown && view.playAll());
@@ -202,14 +207,14 @@ async function open() {
   offer("commands", "Undo", ["Backspace"], undo);
   offer("commands", "Previous", ["PageUp"], () => leave(showPrevious));
   offer("commands", "Skip", ["PageDown"], () => leave(showNext));
-  offer("commands", "Any answer", ["/"], () => form.participant.focus());
-  form.participant.append(...study.participants.map((code) => new Option(code, code)));
+  offer("commands", "Any answer", ["/"], () => form.session.focus());
+  form.session.append(...study.sessions.map((name) => new Option(name, name)));
   form.prompt.append(...Array.from({ length: study.prompts }, (_, n) => new Option(n + 1)));
   form.onsubmit = (event) => {
     event.preventDefault();
     document.activeElement.blur();
     if (!started) start();
-    run(() => leave(() => show([form.participant.value, form.trial.valueAsNumber, form.prompt.value])));
+    run(() => leave(() => show([form.session.value, form.trial.valueAsNumber, form.prompt.value])));
   };
   element("view").addEventListener("pointerup", () => started || start());
   addEventListener("keydown", onKey);

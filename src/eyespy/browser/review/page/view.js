@@ -37,12 +37,12 @@ export class View {
   }
 
   playAll() {
-    const { from_ms, until_ms, next_beep_ms } = this.answer;
-    this.#play(from_ms, Math.max(next_beep_ms ?? until_ms, this.edges?.[1] ?? 0));
+    const { from_ms, until_ms, next_opens_ms } = this.answer;
+    this.#play(from_ms, Math.min(until_ms, Math.max(next_opens_ms ?? until_ms, this.edges?.[1] ?? 0)));
   }
 
   playWord() {
-    if (this.edges) this.#play(...this.edges);
+    if (this.edges) this.#play(this.edges[0], Math.min(this.edges[1], this.answer.until_ms));
     else this.playAll();
   }
 
@@ -75,10 +75,10 @@ export class View {
 
   /** Give the keyboard a pair of edges to start from, where the recogniser found none. */
   markLoudest() {
-    const { beep_ms, next_beep_ms, from_ms, until_ms } = this.answer;
+    const { opens_ms, next_opens_ms, from_ms, until_ms } = this.answer;
     const level = (ms) => this.#range(ms, ms + 400).reduce((sum, value) => sum + Math.abs(value), 0);
-    let best = Math.max(from_ms, Math.min(beep_ms + 200, until_ms - 400));
-    for (let ms = best; ms + 400 < (next_beep_ms ?? until_ms); ms += 20) {
+    let best = Math.max(from_ms, Math.min(opens_ms + 200, until_ms - 400));
+    for (let ms = best; ms + 400 < (next_opens_ms ?? until_ms); ms += 20) {
       if (level(ms) > level(best)) best = ms;
     }
     this.guessedMs = best;
@@ -118,8 +118,8 @@ export class View {
       fill("#59636e", this.#x(ms), height, 1, 8);
       write("#59636e", `${ms} ms`, this.#x(ms) + 4, height + 16);
     }
-    if (answer.next_beep_ms !== null) fill("#59636e30", this.#x(answer.next_beep_ms), 0, width, height);
-    for (const [ms, name] of [[answer.beep_ms, "beep"], [answer.next_beep_ms, "next beep"]]) {
+    if (answer.next_opens_ms !== null) fill("#59636e30", this.#x(answer.next_opens_ms), 0, width, height);
+    for (const [ms, name] of [[answer.opens_ms, answer.cue], [answer.next_opens_ms, `next ${answer.cue}`]]) {
       if (ms === null) continue;
       fill("#59636e", this.#x(ms), 0, 1, height);
       write("#59636e", name, this.#x(ms) + 4, 15);
@@ -147,7 +147,8 @@ export class View {
   #frame() {
     const { from_ms, until_ms } = this.answer;
     const [start, end] = this.zoomed ? this.edges : [from_ms, until_ms];
-    this.span = [Math.max(from_ms, start - ZOOM_MARGIN_MS), Math.min(until_ms, end + ZOOM_MARGIN_MS)];
+    const last = end > until_ms ? start + ZOOM_MARGIN_MS : end; // running speech ends out of sight
+    this.span = [Math.max(from_ms, start - ZOOM_MARGIN_MS), Math.min(until_ms, last + ZOOM_MARGIN_MS)];
     this.draw();
   }
 
