@@ -13,7 +13,7 @@ from eyespy.study.keys import SessionKey
 
 def answer(trial, status="accepted", onset_doubtful=False, who="P01", seed=0, **others):
     fields = {"prompt": 1, "wav": Path("x.wav"), "opens_ms": 0, "next_opens_ms": math.inf}
-    fields |= {"beeps": True, "listed": True}
+    fields |= {"span_ms": (0, math.inf), "beeps": True, "listed": True}
     fields |= {"word": "1", "edges_ms": (1, 2), "counts": True, "audible": True} | others
     return Answer(
         SessionKey(who, "naming"),

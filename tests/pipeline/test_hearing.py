@@ -62,6 +62,20 @@ def test_running_speech_is_timed_from_first_word_to_last_even_with_a_word_list(t
     assert heard[["answer", "problem"]].isna().all()
 
 
+def test_one_recording_of_many_trials_gives_each_its_own_answer(tmp_path, monkeypatch):
+    monkeypatch.setattr("eyespy.speech.audio.LIMIT_S", 10)  # no trial needs the whole file
+    onsets_ms = np.array([2000, 5000, 8000, 11_000])
+    beeps = [(ms + 30, 700) for ms in onsets_ms]
+    voices = (2600, vowel()), (10_400, vowel()), (19_000, vowel())
+    save(tmp_path / "block.wav", trial(*voices, length_ms=20_000, beeps=beeps), 22050)
+    audio = pd.DataFrame({"trial": [1, 2, 3, 4], "file": "block.wav", "start_ms": -onsets_ms})
+    prompts = audio[["trial"]].assign(prompt=1, opens_ms=0, closes_ms=2000)
+    heard = hear_session(tmp_path, conform(audio, AUDIO), conform(prompts, PROMPTS), NO_LIST)
+    np.testing.assert_allclose(heard["onset_ms"], [2600, np.nan, 10_400, np.nan], atol=20)
+    assert heard["status"].tolist() == ["timed", "empty", "timed", "empty"]
+    assert heard["late"].tolist() == [False, False, True, False]
+
+
 def test_a_sound_before_an_unlisted_word_puts_its_onset_in_doubt(tmp_path):
     tracks = [trial((500, vowel()), (1500, vowel())), trial((500, vowel()))]
     assert hear(tmp_path, tracks, 2 * [[(0, 3000)]])["onset_doubtful"].tolist() == [True, False]

@@ -1,6 +1,8 @@
 """Listening to a session's recordings for the answers that its trials ask for."""
 
+import math
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,7 @@ from eyespy.study.settings.speech import Answers
 
 _PLACED_TO_MS = 10  # the step at which sounds are given to windows; onsets do not depend on it
 _STOP_MS = 20  # by how much a recording's stated end may miss its last sample
+_LATEST_MS = 3000  # in a recording of several trials, talk this long after one is no late answer
 
 
 def hear_session(
@@ -40,11 +43,24 @@ def listenings(
     for prompt in _rows(prompts.sort_values("prompt").fillna({"every_word": False})):
         asked[prompt.trial].append(prompt)
     # A recording that cannot be placed is heard all the same, as if it began at the onset.
-    return {
-        int(recording.trial): _listening(recording, asked[recording.trial], bool(answers.words))
-        for recording in _rows(audio.fillna({"start_ms": 0, "speed": 1}))
-        if recording.trial in asked
-    }
+    placed = audio.fillna({"start_ms": 0, "speed": 1})
+    of_file = placed.groupby("file")["start_ms"]
+    placed = placed.assign(next_onset_ms=-of_file.shift(-1), shared=of_file.transform("size") > 1)
+    found = {}
+    for recording in _rows(placed[placed["trial"].isin(asked)]):
+        listening = _listening(recording, asked[recording.trial], bool(answers.words))
+        if recording.shared:
+            listening = _kept_to_its_trial(listening, recording.next_onset_ms)
+        found[int(recording.trial)] = listening
+    return found
+
+
+def _kept_to_its_trial(listening: Listening, next_onset_ms: float) -> Listening:
+    closes_ms = max(window.closes_ms for window in listening.windows)
+    until_ms = closes_ms + _LATEST_MS
+    if not math.isnan(next_onset_ms):
+        until_ms = min(until_ms, max(closes_ms, next_onset_ms))
+    return replace(listening, until_ms=until_ms)
 
 
 def _rows(table: pd.DataFrame) -> list[Any]:

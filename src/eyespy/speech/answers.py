@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from eyespy.common.schemas import FLAG, INTEGER, NUMBER, TEXT, Schema, conform
-from eyespy.speech.audio import UnusableAudio, read_audio
+from eyespy.speech.audio import Sound, UnusableAudio, read_audio
 from eyespy.speech.choice import (
     Candidate,
     first_answer,
@@ -48,8 +48,20 @@ _LATE_ANSWER_MS = 1000
 
 
 @dataclass(frozen=True)
+class _Part:
+    """One trial's part of a recording. Times in ``listening`` count from the span's start."""
+
+    wav: Path
+    span_ms: tuple[float, float]
+    listening: Listening
+
+    def read(self) -> Sound:
+        return read_audio(self.wav, RATE_HZ, self.span_ms)
+
+
+@dataclass(frozen=True)
 class _Prompt:
-    """One answer window of one recording."""
+    """One answer window of one trial's part."""
 
     file: str
     window: Window
@@ -93,8 +105,9 @@ def hear_recordings(
     prompts: list[_Prompt] = []
     choices: list[Candidate | None] = []
     waiting: list[tuple[_Prompt, list[Utterance]]] = []
-    for wav, listening in _with_tones(recordings):
-        for prompt, utterances in _listen(wav, listening):
+    parts = [_Part(wav, each.span_ms, each.within_span()) for wav, each in recordings]
+    for part in _with_tones(parts):
+        for prompt, utterances in _listen(part):
             prompts.append(prompt)
             waiting.append((prompt, utterances))
         if len(waiting) >= _PROMPTS_AT_ONCE:
@@ -105,6 +118,8 @@ def hear_recordings(
     if recogniser:
         _hear_again(choices, recogniser, answers.min_confidence)
     table = conform(pd.DataFrame(list(_rows(prompts, choices, answers))), COLUMNS)
+    for edge in ("onset_ms", "offset_ms"):
+        table[edge] += [part.span_ms[0] for part in parts for _ in part.listening.windows]
     table["onset_doubtful"] |= _drawn_out(table)
     table.attrs[MODEL_PROBLEM] = model_problem
     return table
@@ -120,24 +135,27 @@ def _recogniser(answers: Answers) -> tuple["Recogniser | None", str]:
         return None, str(fault)
 
 
-def _with_tones(recordings: Sequence[tuple[Path, Listening]]) -> list[tuple[Path, Listening]]:
+def _with_tones(parts: Sequence[_Part]) -> list[_Part]:
     """Find the tones of the recordings for which none are stated."""
-    untold = [(listening, _sightings(wav)) for wav, listening in recordings if not listening.tones]
+    untold = [(part.listening, _sightings(part)) for part in parts if not part.listening.tones]
     found = iter(with_tones(untold))
-    return [(wav, listening if listening.tones else next(found)) for wav, listening in recordings]
+    return [
+        part if part.listening.tones else replace(part, listening=next(found)) for part in parts
+    ]
 
 
-def _sightings(wav: Path) -> list[Sighting]:
+def _sightings(part: _Part) -> list[Sighting]:
     try:
-        return sight_tones(read_audio(wav, RATE_HZ).samples)
+        return sight_tones(part.read().samples)
     except UnusableAudio:
         return []  # listening for the answers reports it
 
 
-def _listen(wav: Path, listening: Listening) -> Iterator[tuple[_Prompt, list[Utterance]]]:
+def _listen(part: _Part) -> Iterator[tuple[_Prompt, list[Utterance]]]:
+    listening = part.listening
     found: list[list[Utterance]] = [[] for _ in listening.windows]
     try:
-        sound = read_audio(wav, RATE_HZ)
+        sound = part.read()
     except UnusableAudio as fault:
         problem, audible_ms = fault.problem, 0.0
     else:
@@ -150,7 +168,7 @@ def _listen(wav: Path, listening: Listening) -> Iterator[tuple[_Prompt, list[Utt
                     f"window at {needed_ms:.0f} ms"
                 )
     for window, utterances in zip(listening.windows, found, strict=True):
-        yield _Prompt(wav.name, window, problem, audible_ms), utterances
+        yield _Prompt(part.wav.name, window, problem, audible_ms), utterances
 
 
 def _choose(

@@ -1,5 +1,6 @@
 """Reading a recording, and telling what is wrong with it."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from eyespy.common.errors import InputError
 
 Samples = NDArray[np.float32]
 LIMIT_S = 900
+WHOLE = 0.0, math.inf
 _SILENT_BELOW = 3 / 2**15  # what a muted 16-bit input still delivers
 _CLIPPED_MS = 1
 
@@ -52,13 +54,15 @@ class Sound:
         return "clipped: the input level was too high" if self.clipped else ""
 
 
-def read_audio(path: Path | str, rate_hz: int | None = None) -> Sound:
-    """Read a WAV or FLAC file, resampled to ``rate_hz`` if given.
+def read_audio(
+    path: Path | str, rate_hz: int | None = None, span_ms: tuple[float, float] = WHOLE
+) -> Sound:
+    """Read a WAV or FLAC file, or a span of it, resampled to ``rate_hz`` if given.
 
     Of several channels the one with the clearest signal is taken: averaging would add the noise
     of an unused input, and cancel a balanced one.
     """
-    channels, file_rate_hz, cut_off = _decode(Path(path))
+    channels, file_rate_hz, cut_off = _decode(Path(path), span_ms)
     samples = _clearest(channels, file_rate_hz)
     silent = bool(np.ptp(samples) < 2 * _SILENT_BELOW)
     clipped = not silent and _is_clipped(samples, file_rate_hz)
@@ -67,7 +71,7 @@ def read_audio(path: Path | str, rate_hz: int | None = None) -> Sound:
     return Sound(samples, rate_hz or file_rate_hz, silent, cut_off, clipped)
 
 
-def _decode(path: Path) -> tuple[Samples, int, bool]:
+def _decode(path: Path, span_ms: tuple[float, float]) -> tuple[Samples, int, bool]:
     """Return the channels as rows, their rate, and whether the file ends early."""
     if not path.is_file():
         raise UnusableAudio(path, "unreadable: there is no such file")
@@ -77,14 +81,18 @@ def _decode(path: Path) -> tuple[Samples, int, bool]:
     try:
         with soundfile.SoundFile(path) as file:
             rate_hz = file.samplerate
-            if file.frames > LIMIT_S * rate_hz:
+            first, last = (round(min(ms * rate_hz / 1000, file.frames)) for ms in span_ms)
+            if last - first > LIMIT_S * rate_hz:
                 raise UnusableAudio(path, f"unreadable: one trial may last at most {LIMIT_S} s")
             # libsndfile logs "data : <promised bytes> (should be <present>)" for a short WAV.
-            cut_off = any(
+            cut_off = last == file.frames and any(
                 line.startswith("data") and "should be" in line
                 for line in file.extra_info.splitlines()
             )
-            while len(block := file.read(rate_hz // 2, "float32", always_2d=True)):
+            if first:
+                file.seek(first)
+            for at in range(first, last, rate_hz // 2):
+                block = file.read(min(rate_hz // 2, last - at), "float32", always_2d=True)
                 blocks.append(block)
     except soundfile.LibsndfileError as fault:
         if not blocks:
@@ -92,7 +100,7 @@ def _decode(path: Path) -> tuple[Samples, int, bool]:
         cut_off = True  # a FLAC stream fails where it breaks off
     except OSError as fault:
         raise UnusableAudio(path, f"unreadable: {fault.strerror}") from None
-    if not blocks:
+    if not any(map(len, blocks)):
         raise UnusableAudio(path, "empty: the file has no samples")
     channels = np.concatenate(blocks).T
     if not np.isfinite(channels).all():

@@ -1,10 +1,12 @@
 """What to listen for in one recording. Every time counts from its first sample."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 from eyespy.study.settings.tasks import Verbal
+
+_AROUND_MS = 1000  # lets the room be measured before a trial, and its last word end
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ class Listening:
     """Where none are stated, the session is searched for them."""
     trial_onset_ms: float = 0
     """What was over by then is no answer, unless a window was already open."""
+    until_ms: float = math.inf
+    """Where a recording runs through several trials, later sounds are not this one's."""
 
     @classmethod
     def of_verbal(cls, verbal: Verbal) -> Self:
@@ -56,4 +60,25 @@ class Listening:
         from_ms = window.opens_ms
         if from_ms == min(openings_ms):
             from_ms = min(from_ms, self.trial_onset_ms)
-        return from_ms, min((ms for ms in openings_ms if ms > window.opens_ms), default=math.inf)
+        return from_ms, min(
+            (ms for ms in openings_ms if ms > window.opens_ms), default=self.until_ms
+        )
+
+    @property
+    def span_ms(self) -> tuple[float, float]:
+        """The part of the recording that must be read."""
+        from_ms = min(self.trial_onset_ms, *(window.opens_ms for window in self.windows))
+        return max(0, from_ms - _AROUND_MS), self.until_ms + _AROUND_MS
+
+    def within_span(self) -> Self:
+        """Return the same with its times counting from the start of ``span_ms``."""
+        by_ms = self.span_ms[0]
+        return type(self)(
+            tuple(
+                replace(each, opens_ms=each.opens_ms - by_ms, closes_ms=each.closes_ms - by_ms)
+                for each in self.windows
+            ),
+            tuple(replace(each, start_ms=each.start_ms - by_ms) for each in self.tones),
+            self.trial_onset_ms - by_ms,
+            self.until_ms - by_ms,
+        )

@@ -22,9 +22,11 @@ class Answer:
     trial: int
     prompt: int
     wav: Path
+    span_ms: tuple[float, float]
+    """The trial's part of the WAV."""
     opens_ms: float
     next_opens_ms: float
-    """Infinite after the last prompt."""
+    """After the last prompt it is the next trial's onset if the WAV goes on, else infinite."""
     beeps: bool
     """A known tone opens the window."""
     listed: bool
@@ -68,6 +70,7 @@ def answers_of(spoken: Spoken) -> Iterator[Answer]:
             trial=row["trial"],
             prompt=row["prompt"],
             wav=spoken.wavs[row["trial"]],
+            span_ms=listening.span_ms,
             opens_ms=window.opens_ms,
             next_opens_ms=listening.reach_ms(window)[1],
             beeps=bool(listening.tones),

@@ -145,6 +145,7 @@ class Desk:
             raise InputError(f"{word!r} is not one of the answers. {spelling_hint(word, words)}")
         onset_ms, offset_ms = sent.edges_ms or (0, 0)
         # The recogniser rounds an offset to the millisecond, which can put it past the last sample.
-        if not 0 <= onset_ms < offset_ms <= read_audio(answer.wav).duration_ms + 1:
+        end_ms = answer.span_ms[0] + read_audio(answer.wav, span_ms=answer.span_ms).duration_ms
+        if not 0 <= onset_ms < offset_ms <= end_ms + 1:
             raise InputError("A word needs a start and a later end in the recording. Move them.")
         return round(onset_ms, 1), round(offset_ms, 1)

@@ -23,15 +23,15 @@ _RANGE_DB = 60
 
 def excerpt(answer: Answer) -> dict[str, Any]:
     """Return the sound from an answer's window to the next, at full level, with its spectrogram."""
-    sound = read_audio(answer.wav)
+    sound, start_ms = read_audio(answer.wav, span_ms=answer.span_ms), answer.span_ms[0]
     onset_ms, offset_ms = answer.edges_ms or (answer.opens_ms, answer.opens_ms)
-    from_ms = max(0, min(answer.opens_ms, onset_ms) - _BEFORE_MS)
-    until_ms = min(sound.duration_ms, max(answer.next_opens_ms, offset_ms) + _OVERRUN_MS)
+    from_ms = max(start_ms, min(answer.opens_ms, onset_ms) - _BEFORE_MS)
+    until_ms = min(start_ms + sound.duration_ms, max(answer.next_opens_ms, offset_ms) + _OVERRUN_MS)
     if answer.status == "timed":
         until_ms = min(until_ms, onset_ms + _SPEECH_MS)
     if sound.silent or until_ms < from_ms + _BEFORE_MS:
         raise InputError(f"{answer.wav}: it has no sound at this prompt. Restore it from a backup.")
-    first, last = (round(ms * sound.rate_hz / 1000) for ms in (from_ms, until_ms))
+    first, last = (round((ms - start_ms) * sound.rate_hz / 1000) for ms in (from_ms, until_ms))
     samples = sound.samples[first:last] - sound.samples[first:last].mean()
     # The limit on the gain keeps an empty answer's room noise from sounding at full level.
     samples *= 0.9 / max(np.abs(samples).max(), np.abs(sound.samples).max() / 4, 0.02)
