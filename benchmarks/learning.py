@@ -14,10 +14,10 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
 from benchmarks.harness import DATA, Row, time_call, time_command
+from eyespy.learning.attention.glimpses import follow
 from eyespy.learning.design import Design, plan
 from eyespy.learning.evaluation import fold_count
 from eyespy.learning.features import HilbertFeatures
-from eyespy.learning.glimpses import follow
 from eyespy.learning.hilbert import hilbert_distance
 from eyespy.learning.recipes import Recipe
 from eyespy.learning.svm import pairwise_accuracy

@@ -4,9 +4,9 @@ import pytest
 from PIL import Image
 
 from eyespy.common.errors import InputError
-from eyespy.learning.attention import Looks
-from eyespy.learning.glimpse_network import beliefs, new_network
-from eyespy.learning.glimpses import TopDown, follow
+from eyespy.learning.attention.comparison import Looks
+from eyespy.learning.attention.glimpses import TopDown, follow
+from eyespy.learning.attention.network import beliefs, new_network
 from eyespy.pipeline.attend import command as attending
 from eyespy.pipeline.attend import gaze as attend_gaze
 from eyespy.pipeline.attend.gaze import learn_from_gaze

@@ -76,7 +76,8 @@ def test_without_a_model_onsets_are_found_and_answers_doubtful(wav, tmp_path, fi
 
 def test_a_hub_that_never_answers_is_given_up(wav, tmp_path):
     script = (
-        "import sys; from eyespy.speech import model_files; model_files.HUB_PATIENCE_S = 0.5\n"
+        "import sys; from eyespy.speech.recognition import model_files\n"
+        "model_files.HUB_PATIENCE_S = 0.5\n"
         "from eyespy.cli.app import main; main(sys.argv[1:]); assert 'torch' not in sys.modules"
     )
     with socket.create_server(("127.0.0.1", 0)) as mute_hub:

@@ -10,8 +10,8 @@ import pandas as pd
 from eyespy.common.errors import InputError
 from eyespy.common.files import write_text
 from eyespy.common.table_files import write_table
-from eyespy.learning.attention import Looks, by_glimpses, summary, try_policies
-from eyespy.learning.glimpses import Policy
+from eyespy.learning.attention.comparison import Looks, by_glimpses, summary, try_policies
+from eyespy.learning.attention.glimpses import Policy
 from eyespy.learning.scanpaths import ScreenPx
 from eyespy.pipeline.attend.gaze import learn_from_gaze
 from eyespy.simulation.opinions import published_answers

@@ -10,7 +10,7 @@ from scipy import stats
 
 from eyespy.common.errors import InputError
 from eyespy.common.wording import how_many
-from eyespy.learning.glimpses import SIDE, Greys, TopDown
+from eyespy.learning.attention.glimpses import SIDE, Greys, TopDown
 from eyespy.learning.scanpaths import Floats, Ints, ScreenPx
 from eyespy.pipeline.classify.scanpaths import Selected, selected_source
 from eyespy.study.catalogue import ink_box

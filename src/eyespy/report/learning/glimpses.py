@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import ScalarFormatter
 
-from eyespy.learning.attention import Looks
-from eyespy.learning.glimpses import GLIMPSE, MOST_GLIMPSES, SIDE, Greys, Policy
+from eyespy.learning.attention.comparison import Looks
+from eyespy.learning.attention.glimpses import GLIMPSE, MOST_GLIMPSES, SIDE, Greys, Policy
 from eyespy.report.style import COLOURS, new_figure, styled
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from torch import nn
 
 from eyespy.common.progress import track
-from eyespy.learning.glimpses import MOST_GLIMPSES, Greys
+from eyespy.learning.attention.glimpses import MOST_GLIMPSES, Greys
 from eyespy.learning.scanpaths import Floats
 
 _BATCH = 128
@@ -39,7 +39,7 @@ def _view(images: Greys, seen: NDArray[np.bool_]) -> torch.Tensor:
     return torch.from_numpy(planes).permute(0, 3, 1, 2) / 255
 
 
-def train(
+def train_network(
     images: Greys, labels: Greys, first_seen: Sequence[Greys], epochs: int, seed: int
 ) -> nn.Module:
     """Train one network on every policy alike, so that only their glimpses tell policies apart.

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from eyespy.learning import glimpse_network
-from eyespy.learning.glimpses import MOST_GLIMPSES, Greys, Policy, TopDown, follow
+from eyespy.learning.attention.glimpses import MOST_GLIMPSES, Greys, Policy, TopDown, follow
+from eyespy.learning.attention.network import beliefs, train_network
 from eyespy.learning.scanpaths import Floats, Ints
 from eyespy.learning.validation import accuracy, gain
 
@@ -43,10 +43,10 @@ def try_policies(
         policies += ["top-down", "product"]
     rng = np.random.default_rng(seed)
     seen = [follow(policy, train[0], top_down, rng).first_seen for policy in policies]
-    network = glimpse_network.train(*train, seen, epochs, seed)
+    network = train_network(*train, seen, epochs, seed)
     paths = {policy: follow(policy, test_images, top_down, rng) for policy in policies}
     return {
-        policy: Looks(path.corners, glimpse_network.beliefs(network, test_images, path.first_seen))
+        policy: Looks(path.corners, beliefs(network, test_images, path.first_seen))
         for policy, path in paths.items()
     }
 

@@ -1,0 +1,1 @@
+"""The attention classifier: where it glimpses, its network, and the policies compared."""
