@@ -1,5 +1,6 @@
 from .browser.server import review_answers as review_answers
 from .common.errors import EyespyError as EyespyError
+from .exchange.adopt.command import adopt as adopt
 from .exchange.export.command import export as export
 from .exchange.importing import import_files as import_files
 from .lab.demo import demo as demo

@@ -17,6 +17,14 @@ from eyespy.study.judgements import Rating, save_rating
 from tests.recordings import made
 
 
+def require_valid(out):
+    if not (validator := which("bids-validator-deno", path=Path(sys.executable).parent)):
+        pytest.skip("the BIDS validator is not installed")
+    checked = subprocess.run([validator, "--json", out], capture_output=True, check=False)
+    issues = json.loads(checked.stdout)["issues"]["issues"]
+    assert [issue for issue in issues if issue["severity"] == "error"] == []
+
+
 def test_the_export_is_valid_and_keeps_gaze_and_trials_on_one_clock(analysed, tmp_path):
     save_rating(Study.open(analysed), "P02", Rating(task="verbal", grade="poor"))
     (analysed / "participants.csv").write_text("code,age,sex,address\nP01,93,woman,Elm Street\n")
@@ -38,11 +46,7 @@ def test_the_export_is_valid_and_keeps_gaze_and_trials_on_one_clock(analysed, tm
     assert people.iloc[0].tolist() == ["sub-P01", "P01", 89, "woman"]
     with pytest.raises(InputError, match="not an empty folder"):
         export_bids(analysed, out)
-    if not (validator := which("bids-validator-deno", path=Path(sys.executable).parent)):
-        pytest.skip("the BIDS validator is not installed")
-    checked = subprocess.run([validator, "--json", out], capture_output=True, check=False)
-    issues = json.loads(checked.stdout)["issues"]["issues"]
-    assert [issue for issue in issues if issue["severity"] == "error"] == []
+    require_valid(out)
 
 
 def test_a_calibration_that_was_not_validated_has_no_error(tmp_path):

@@ -172,7 +172,9 @@ def status(study: Path, /) -> None:
     _fail_on(found.faults)
 
 
-def rate(study: Path, task: str, /, *, participant: str, rating: str, note: str = "") -> None:
+def rate(
+    study: Path, task: str, /, *, participant: str, rating: str, note: str = "", session: str = "1"
+) -> None:
     """Rate a session's data. Only good and unrated sessions are analysed.
 
     Parameters
@@ -180,19 +182,22 @@ def rate(study: Path, task: str, /, *, participant: str, rating: str, note: str 
     study
         The study folder.
     task
-        verbal, manual or viewing.
+        The task, as `eyespy status` names it: verbal, manual, viewing or adopted.
     participant
         The participant's code.
     rating
         good, fair or poor.
     note
         Why. It is also added to the session's notes.txt.
+    session
+        Which of the participant's sessions of this task.
     """
     from eyespy.lab.roster import rate_session
 
-    saved = rate_session(study, task, participant, rating, note)
+    saved = rate_session(study, task, participant, rating, note, session=session)
     effect = "" if saved.grade == "good" else ", and left out of the analysis"
-    print(f"The {saved.task} session of {participant} is rated {saved.grade}{effect}.")
+    which = "" if saved.session == "1" else f" {saved.session}"
+    print(f"The {saved.task} session{which} of {participant} is rated {saved.grade}{effect}.")
 
 
 def recover(study: Path, task: str, /, *, participant: str) -> None:

@@ -1,16 +1,104 @@
-"""The command that reads other labs' recordings."""
+"""The commands that read other labs' recordings."""
 
 import sys
 from pathlib import Path
 
 from cyclopts import App
 
+from eyespy.cli.options import screen_size
 from eyespy.common.errors import InputError
 
 
 def register(app: App) -> None:
     """Add this module's commands."""
     app.command(import_, name="import")
+    app.command(adopt)
+
+
+def adopt(
+    source: Path,
+    study: Path,
+    /,
+    *,
+    participant: str | None = None,
+    stimulus: str | None = None,
+    onset: str | None = None,
+    end: str | None = None,
+    trial_start: str | None = None,
+    trial_end: str | None = None,
+    images: Path | None = None,
+    areas: Path | None = None,
+    expect: str | None = None,
+    read_aloud: bool = False,
+    language: str | None = None,
+    audio_start: str | None = None,
+    audio_file: str | None = None,
+    screen: str | None = None,
+) -> None:
+    """Make a study of recordings from Experiment Builder, PsychoPy or OpenSesame.
+
+    Run it again to add new recordings. The options are kept in study.toml.
+
+    Parameters
+    ----------
+    source
+        The folder with the recordings and their pictures, areas and WAVs. It is only read.
+    study
+        The study folder to make, or to add to.
+    participant
+        A regular expression with the groups participant and session, which is searched in each
+        recording's path. By default the participant is the file's name.
+    stimulus
+        The trial variable that names the stimulus. By default the picture shown does.
+    onset
+        How the message begins that times count from. By default they count from the first
+        screen, or else from the start of recording.
+    end
+        How the message begins that ends the time of interest. By default the trial's end does.
+    trial_start
+        How the messages that start a trial begin. By default TRIALID or start_trial.
+    trial_end
+        How the messages that end a trial begin. By default TRIAL_RESULT or stop_trial.
+    images
+        A folder of pictures, each named after its stimulus.
+    areas
+        A table of shapes as heatmap takes it, with a column text, in reading order.
+    expect
+        The trial variable that holds the right spoken answer.
+    read_aloud
+        The areas' texts were read aloud in order.
+    language
+        The language spoken, as a code such as de.
+    audio_start
+        How the message begins that marks a WAV's first sample. By default ARECSTART.
+    audio_file
+        The WAV's name where that message does not give it, such as `trial_{trial}.wav`.
+    screen
+        The screen in pixels, as `1920x1080`, for a recording that does not give it.
+    """
+    from eyespy.exchange.adopt import command
+
+    adopted = command.adopt(
+        source,
+        study,
+        participant=participant,
+        stimulus=stimulus,
+        onset=onset,
+        end=end,
+        trial_start=trial_start,
+        trial_end=trial_end,
+        images=images,
+        areas=areas,
+        expect=expect,
+        read_aloud=read_aloud,
+        language=language,
+        audio_start=audio_start,
+        audio_file=audio_file,
+        screen_px=screen_size(screen),
+    )
+    print(adopted)
+    if adopted.failed:
+        raise InputError("\n".join(["not adopted:", *adopted.failed.values()]))
 
 
 def import_(
@@ -20,6 +108,7 @@ def import_(
     trial_start: str | None = None,
     trial_end: str | None = None,
     extras: bool = False,
+    screen: str | None = None,
 ) -> None:
     """Turn any lab's EDF and ASC files, or Data Viewer fixation reports, into tables.
 
@@ -38,11 +127,19 @@ def import_(
         How the messages that end a trial begin. By default TRIAL_RESULT.
     extras
         Keep every stored field: HREF and raw positions, resolution, velocities, status, inputs.
+    screen
+        The screen in pixels, as `1920x1080`, for a file that does not give it.
     """
     from eyespy.exchange.importing import import_files
 
     imported = import_files(
-        files, out, detect=detect, trial_start=trial_start, trial_end=trial_end, extras=extras
+        files,
+        out,
+        detect=detect,
+        trial_start=trial_start,
+        trial_end=trial_end,
+        extras=extras,
+        screen_px=screen_size(screen),
     )
     if imported.tables:
         for row in imported.tables["recordings"].itertuples():

@@ -22,7 +22,7 @@ from eyespy.recordings.assembly import Found, assemble
 from eyespy.recordings.fixation_table import SCREEN_COLUMNS
 from eyespy.recordings.model import Recording
 from eyespy.recordings.quality import measure_quality, recording_quality
-from eyespy.recordings.read import is_recording, read_recording
+from eyespy.recordings.read import SUFFIXES, is_recording, read_recording
 from eyespy.recordings.trials import TRIAL_COLUMNS, find_trials, in_trials
 
 FORMAT_VERSION = 1
@@ -31,7 +31,6 @@ _IN_TRIALS = ("saccades", "blinks", "messages", "buttons", "inputs")
 _AS_THEY_ARE = ("blocks", "calibrations", "validations", "validation_points", "drift_checks")
 _COUNTED = ("fixations", "saccades", "blinks", "messages", "blocks", "trials")
 _NAMES = ("recordings", "fixations", "trials", "quality", *_IN_TRIALS, *_AS_THEY_ARE)
-_SUFFIXES = (".edf", ".asc", ".edf.gz", ".asc.gz")
 Tables = dict[str, pd.DataFrame]
 
 
@@ -50,6 +49,7 @@ class _Options:
     trial_start: str | None
     trial_end: str | None
     extras: bool
+    screen_px: tuple[int, int] | None
 
 
 def import_files(
@@ -60,14 +60,15 @@ def import_files(
     trial_start: str | None = None,
     trial_end: str | None = None,
     extras: bool = False,
+    screen_px: tuple[int, int] | None = None,
 ) -> Imported:
     """Write the tables of EDF and ASC files, Data Viewer reports and fixation tables to ``out``.
 
     A folder stands for the .edf and .asc files under it. A file that cannot be read is listed in
     ``failed``, and the others go on. See ``find_trials`` for the trial messages, and
-    ``read_recording`` for ``extras``.
+    ``read_recording`` for ``extras``. ``screen_px`` is for files that do not give their screen.
     """
-    out, options = Path(out), _Options(detect, trial_start, trial_end, extras)
+    out, options = Path(out), _Options(detect, trial_start, trial_end, extras, screen_px)
     files = _files([paths] if isinstance(paths, str | Path) else paths)
     _require_free(out, files)
     pieces: dict[str, list[pd.DataFrame]] = defaultdict(list)
@@ -80,7 +81,7 @@ def import_files(
             if is_recording(path):
                 tables, notes[name] = _import_recording(path, name, out, options)
             else:
-                tables, notes[name] = _import_table(path, name), ()
+                tables, notes[name] = _import_table(path, name, screen_px), ()
         except InputError as fault:
             failed[path] = str(fault)
         except OSError as fault:
@@ -108,7 +109,7 @@ def _files(paths: Iterable[Path | str]) -> list[Path]:
         found = []
         if path.is_dir():
             every = (each for each in path.rglob("[!.]*") if each.is_file())
-            found = [each for each in every if each.name.lower().endswith(_SUFFIXES)]
+            found = [each for each in every if each.name.lower().endswith(SUFFIXES)]
         elif not path.exists() and "*" in str(path):
             found = list(Path(path.anchor).glob(str(path.relative_to(path.anchor))))
         for each in sorted(found) or [path]:
@@ -152,6 +153,7 @@ def _import_recording(
     path: Path, name: str, out: Path, options: _Options
 ) -> tuple[Tables, tuple[str, ...]]:
     stored = read_recording(path, extras=options.extras)
+    stored = replace(stored, screen_px=stored.screen_px or options.screen_px)
     trials = find_trials(stored, options.trial_start, options.trial_end)
     # Arrow writes without the interpreter's lock, so the tables are made meanwhile.
     with ThreadPoolExecutor(1) as writer:
@@ -210,11 +212,15 @@ def _write_samples(path: Path, samples: pd.DataFrame) -> None:
         )
 
 
-def _import_table(path: Path, name: str) -> Tables:
+def _import_table(path: Path, name: str, screen_px: tuple[int, int] | None) -> Tables:
     try:
-        given = fixation_table.read_fixation_table(path).fixations
+        read = fixation_table.read_fixation_table(path)
     except InputError as fault:
         raise InputError(f"{fault} (It was read as a table, since it is no EDF or ASC.)") from None
+    given = read.fixations
+    if screen_px and not read.screen_px:
+        screen = dict(zip(SCREEN_COLUMNS, screen_px, strict=True))
+        given = given.assign(**screen).astype(dict.fromkeys(screen, "Int64"))
     given["recording"] = given["recording"].replace(path.name, name)
     if "participant" not in given:
         given["participant"] = fixation_table.participant_of(name)

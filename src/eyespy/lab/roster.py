@@ -8,15 +8,21 @@ from typing import get_args
 import pandas as pd
 
 from eyespy.common.errors import InputError, spelling_hint
+from eyespy.sessions.readers import is_session
+from eyespy.study.adoption import Adoption
 from eyespy.study.folder import Study
 from eyespy.study.judgements import Grade, Rating, read_rating, save_rating
+from eyespy.study.keys import FIRST_SESSION, SessionKey, session_name
 from eyespy.study.session import JOURNAL, SessionRecord
-from eyespy.tasks.admission import begun_session, checked_task, read_sessions
+from eyespy.tasks.admission import checked_code, read_sessions
 from eyespy.tasks.assignment import usable_assignments
 from eyespy.tasks.plan import NOTES
 from eyespy.tasks.transfer import backup_of, unfetched
 
-_COLUMNS = "participant task kind condition started trials planned_trials finished rating to_do"
+_COLUMNS = (
+    *("participant", "task", "kind", "condition", "started", "trials", "planned_trials"),
+    *("finished", "rating", "to_do", "session"),
+)
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,9 @@ class Status:
         table["trials"] = (
             table["trials"].astype(str) + "/" + self.sessions["planned_trials"].astype(str)
         )
+        table.insert(2, "session", table.pop("session"))
+        if (table["session"] == FIRST_SESSION).all():
+            del table["session"]
         lines = [table.rename(columns={"to_do": "to do"}).to_string(index=False)]
         if any(self.usable.values()):
             counts = ", ".join(f"{name} {count}" for name, count in self.usable.items())
@@ -51,9 +60,15 @@ def study_status(study: Path | str) -> Status:
     designs = [{}, *(session.start.design for session in sessions if session.start.kind == "real")]
     usable = usable_assignments(opened, sessions, "real", designs[-1])
     taken = Counter(assignment.condition for assignment in usable)
-    sessions.sort(key=lambda session: session.start.participant)
+    rows = [_row(opened, session) for session in sessions]
+    for folder in opened.adopted_folders():
+        try:
+            rows.append(_adopted_row(opened, Adoption.read(folder)))
+        except InputError as fault:
+            faults.append(str(fault))
+    rows.sort(key=lambda row: str(row[0]))
     return Status(
-        pd.DataFrame([_row(opened, session) for session in sessions], columns=_COLUMNS.split()),
+        pd.DataFrame(rows, columns=list(_COLUMNS)),
         {condition.name: taken[condition.name] for condition in opened.settings.conditions},
         faults,
     )
@@ -80,7 +95,16 @@ def _row(study: Study, session: SessionRecord) -> tuple[object, ...]:
         session.finished,
         rating.grade if rating else "unrated",
         to_do,
+        start.key.session,
     )
+
+
+def _adopted_row(study: Study, record: Adoption) -> tuple[object, ...]:
+    """Nobody here saw the session run, so it is not waiting for a rating."""
+    rating = read_rating(study, record.key)
+    about = record.participant, record.task, record.kind, None, record.started
+    grade = rating.grade if rating else "unrated"
+    return (*about, record.n_trials, record.n_trials, True, grade, None, record.session)
 
 
 def _lacks_backup(study: Study, session: SessionRecord) -> bool:
@@ -91,19 +115,42 @@ def _lacks_backup(study: Study, session: SessionRecord) -> bool:
 
 
 def rate_session(
-    study: Path | str, task: str, participant: str, grade: str, note: str = ""
+    study: Path | str,
+    task: str,
+    participant: str,
+    grade: str,
+    note: str = "",
+    *,
+    session: str | int = FIRST_SESSION,
 ) -> Rating:
     """Rate a session's data good, fair or poor. Earlier ratings are kept, and the latest counts.
 
     The note also goes into the session's notes.txt.
     """
     opened = Study.open(study)
-    session = begun_session(opened, participant, checked_task(opened, task))
+    folder = _session_folder(opened, checked_code(opened, participant), task, str(session))
     if grade.lower() not in get_args(Grade):
         raise InputError(f"{grade!r} is not a rating. {spelling_hint(grade, get_args(Grade))}")
-    rating = Rating(task=session.start.task, grade=grade.lower(), note=note)
-    save_rating(opened, session.start.participant, rating)
+    key = SessionKey.of_folder(folder)
+    rating = Rating(task=key.task, session=key.session, grade=grade.lower(), note=note)
+    save_rating(opened, key.participant, rating)
     if note:
-        with (session.folder / NOTES).open("a", encoding="utf-8") as notes:
+        with (folder / NOTES).open("a", encoding="utf-8") as notes:
             notes.write(f"Rated {rating.grade}: {note}\n")
     return rating
+
+
+def _session_folder(study: Study, code: str, task: str, session: str) -> Path:
+    tasks = {name.lower(): name for name in study.settings.tasks}
+    if task.lower() not in tasks:
+        raise InputError(
+            f"{study.root / 'study.toml'}: {task!r} is not among its tasks. "
+            f"{spelling_hint(task, study.settings.tasks)}"
+        )
+    folder = study.session_folder(code, tasks[task.lower()], session_name(session))
+    if not is_session(folder):
+        raise InputError(
+            f"{folder}: no session has begun here. Check the code, the task and --session with "
+            "`eyespy status`."
+        )
+    return folder

@@ -10,11 +10,13 @@ from pathlib import Path
 import pandas as pd
 
 from eyespy.common.errors import InputError, spelling_hint
-from eyespy.common.files import folded, replacing, write_text
+from eyespy.common.files import digest, folded, replacing, write_text
 from eyespy.common.schemas import PARTICIPANTS, Column
 from eyespy.common.table_files import read_table
 from eyespy.lab.live import DUMMY_HOST
 from eyespy.pipeline.steps import analysis_lock
+from eyespy.recordings.read import SUFFIXES
+from eyespy.study.adoption import ADOPTION, Adoption, add_withdrawn
 from eyespy.study.folder import Study
 from eyespy.study.session import JOURNAL, SessionRecord
 from eyespy.tasks.admission import SET_ASIDE, Ask, checked_code, codes_in, exclusive
@@ -39,11 +41,19 @@ class Withdrawal:
     """Recordings on the tracker's Host PC, which only its own file manager can delete."""
     faults: tuple[str, ...]
     """What could not be erased, each with the next step."""
+    originals: tuple[str, ...] = ()
+    """The names of adopted recordings, whose originals lie outside the study."""
 
     def __str__(self) -> str:
         lines = ["Erased:", *(f"  {path}" for path in self.erased)]
         if self.host_files:
             lines.append(f"Now delete these on the Host PC: {', '.join(self.host_files)}")
+        if self.originals:
+            lines.append(
+                f"The originals remain in the folder that they were adopted from: delete "
+                f"{', '.join(self.originals)} and any WAVs there yourself. They will never be "
+                "adopted again."
+            )
         lines.append(
             "Run `eyespy analyze` for new results. Copies made elsewhere are yours to delete."
         )
@@ -78,6 +88,9 @@ def withdraw_participant(study: Path | str, participant: str, *, ask: Ask) -> Wi
             raise InputError(
                 f"{question}\nNothing was erased. Answer y at a terminal, or add --yes."
             )
+        adopted = _adopted(opened.data / code, faults)
+        if adopted:
+            add_withdrawn(opened.root, (each for _, digests in adopted for each in digests))
         # The sessions go last: should this be cut short, they still lead to their backups.
         for path in _results(opened, code):
             _erase(path)
@@ -97,7 +110,9 @@ def withdraw_participant(study: Path | str, participant: str, *, ask: Ask) -> Wi
                 parent.rmdir()
     on_host = [part.edf for s in sessions if s.start.kind != "simulated" for part in s.parts]
     names = tuple(name.upper() for name in on_host if name)
-    return Withdrawal((*doomed, opened.results), names, tuple(faults))
+    return Withdrawal(
+        (*doomed, opened.results), names, tuple(faults), tuple(name for name, _ in adopted)
+    )
 
 
 def _erase(path: Path) -> None:
@@ -118,6 +133,23 @@ def _sessions(homes: Sequence[Path]) -> tuple[list[SessionRecord], list[str]]:
                 "unknown. Delete them by hand."
             )
     return sessions, faults
+
+
+def _adopted(home: Path, faults: list[str]) -> list[tuple[str, tuple[str, ...]]]:
+    """Return the name and the digests of each adopted recording."""
+    found = []
+    for path in sorted(home.glob(f"*/{ADOPTION}")):
+        try:
+            record = Adoption.read(path.parent)
+            found.append((record.recording, record.digests))
+        except InputError:
+            files = (file for file in path.parent.iterdir() if file.name.lower().endswith(SUFFIXES))
+            found += [(file.name, (digest(file),)) for file in files]
+            faults.append(
+                f"{path} was damaged, so a converted copy of its recording could be adopted again. "
+                "Delete every copy of the original."
+            )
+    return found
 
 
 def _backups(study: Study, sessions: Sequence[SessionRecord], faults: list[str]) -> Iterator[Path]:

@@ -18,6 +18,7 @@ from eyespy.recordings.edf.scan import UndecodableError
 from eyespy.recordings.model import Recording
 
 LIMIT_MB = 4000
+SUFFIXES = (".edf", ".asc", ".edf.gz", ".asc.gz")
 _CHUNK_BYTES = 1 << 20
 _HEAD_BYTES = 1 << 16
 _UTF_16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)

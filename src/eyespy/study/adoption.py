@@ -1,15 +1,18 @@
 """The record of a session that another program ran, kept beside its copied files."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
 
 from eyespy.common.errors import InputError
+from eyespy.common.files import write_text
 from eyespy.study.keys import SessionKey
 from eyespy.study.records import Entry, Kind
 from eyespy.study.settings.base import require_known_version
 
 ADOPTION = "adopted.json"
+WITHDRAWN = "withdrawn.json"
 FORMAT_VERSION = 1
 
 
@@ -28,12 +31,17 @@ class Adoption(Entry):
     """Where each file that the messages name was copied to, counted from the study folder.
 
     The keys are the names as written. A file that was not found has no entry."""
+    n_trials: int = 0
+    """As `adopt` last counted them."""
     digests: tuple[str, ...] = ()
     """What tells this recording from any other, in each form in which it was found."""
 
     @property
     def key(self) -> SessionKey:
         return SessionKey(self.participant, self.task, self.session)
+
+    def write(self, folder: Path) -> None:
+        write_text(folder / ADOPTION, self.model_dump_json(indent=1) + "\n", sync=True)
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -46,3 +54,26 @@ class Adoption(Entry):
             raise InputError(
                 f"{path}: it is damaged. Delete its folder, and adopt the recording again."
             ) from None
+
+
+def read_withdrawn(study_folder: Path) -> frozenset[str]:
+    """Return the digests of the recordings that must never be adopted again."""
+    path = study_folder / WITHDRAWN
+    if not path.exists():
+        return frozenset()
+    try:
+        stored = dict(json.loads(path.read_bytes()))
+        require_known_version(path, stored.get("format_version"), FORMAT_VERSION)
+        return frozenset(stored["digests"])
+    except (ValueError, TypeError, KeyError):
+        raise InputError(
+            f"{path}: it is damaged, so the recordings of people who withdrew are unknown. Restore "
+            "it from a backup, or delete it and keep their originals out of the source."
+        ) from None
+
+
+def add_withdrawn(study_folder: Path, digests: Iterable[str]) -> None:
+    """Keep digests, which say nothing of the person, in an order that does not group them."""
+    every = sorted(read_withdrawn(study_folder).union(digests))
+    stored = {"format_version": FORMAT_VERSION, "digests": every}
+    write_text(study_folder / WITHDRAWN, json.dumps(stored, indent=1) + "\n", sync=True)

@@ -6,6 +6,11 @@ from typing import NamedTuple, Self
 FIRST_SESSION = "1"
 
 
+def session_name(text: str) -> str:
+    """Session 02 is session 2."""
+    return str(int(text)) if text.isdecimal() else text
+
+
 class SessionKey(NamedTuple):
     participant: str
     task: str

@@ -74,7 +74,15 @@ Model = TypeVar("Model", bound=Section)
 
 def read_settings(path: Path, model: type[Model]) -> Model:
     """Read and validate a TOML file, naming every fault in it at once."""
-    text = io.StringIO(decode(read_bytes(path, limit_mb=5)), newline=None).read()
+    return parse_settings(read_toml_text(path), model, path)
+
+
+def read_toml_text(path: Path) -> str:
+    return io.StringIO(decode(read_bytes(path, limit_mb=5)), newline=None).read()
+
+
+def parse_settings(text: str, model: type[Model], path: Path | str) -> Model:
+    """Validate TOML text. ``path`` says in a message where the text is from."""
     try:
         given = tomllib.loads(text)
     except tomllib.TOMLDecodeError as fault:
@@ -98,7 +106,7 @@ def read_settings(path: Path, model: type[Model]) -> Model:
         raise InputError(f"{path}: correct these settings.\n  " + "\n  ".join(lines)) from None
 
 
-def require_known_version(path: Path, found: object, newest: int) -> None:
+def require_known_version(path: Path | str, found: object, newest: int) -> None:
     """Refuse a stored file whose format is newer than this release."""
     if isinstance(found, int) and found > newest:
         raise InputError(

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +13,15 @@ from eyespy.common.files import write_text
 from eyespy.common.progress import track
 from eyespy.common.schemas import PARTICIPANTS
 from eyespy.common.table_files import read_table
-from eyespy.exchange.export.bids.gaze import write_gaze, write_json, write_tsv
+from eyespy.exchange.export.bids.gaze import MISSING, write_gaze, write_json, write_tsv
 from eyespy.exchange.export.folder import exporting
-from eyespy.pipeline.cache import gather
+from eyespy.pipeline.session_steps import SessionSteps
 from eyespy.pipeline.steps import StudyTables, study_tables
-from eyespy.sessions.parts import read_parts
+from eyespy.sessions.readers import read_session, settings_as_run
 from eyespy.study.folder import Study
-from eyespy.study.session import SessionRecord
+from eyespy.study.geometry import Geometry
+from eyespy.study.keys import FIRST_SESSION
+from eyespy.study.session import JOURNAL
 
 BIDS_VERSION = "1.11.0"
 _OLDEST_YEARS = 89
@@ -34,9 +37,17 @@ _OF_TRIAL = {
 }
 _OF_ANSWER = {
     "answer": "Answer {}, as recognised or reviewed; n/a if empty or doubtful",
-    "status": "accepted, doubtful, empty or reviewed, for answer {}",
+    "status": "accepted, doubtful, empty, reviewed, or timed with no word, for answer {}",
     "response_time": "From the prompt to answer {}; n/a if late, empty or doubtful",
     "answer_time": "From the stimulus's onset to the start of answer {}",
+}
+# What these columns hold is laid down by the standard.
+_STANDARD = ("onset", "duration", "trial_type", "response_time", "stim_file", "channel", "hed")
+# The standard keeps gaze-on-screen for screens whose size and distance are known.
+_UNMEASURED_SCREEN = {
+    "SampleCoordinateSystem": "custom",
+    "SampleCoordinateSystemDescription": "Pixels from the top left corner of a screen whose size "
+    "and distance were not recorded",
 }
 _PERSONAL = {
     "code": {"Description": "The participant's code in the study"},
@@ -56,19 +67,23 @@ def export_bids(study: Study | Path | str, out: Path | str) -> Path:
     study, out = study if isinstance(study, Study) else Study.open(study), Path(out)
     with exporting(study, out) as draft:
         tables, notes = study_tables(study), []
-        labels = _labels(sorted({steps.folder.parent.name for steps in tables.sessions}))
-        for steps in track(tables.sessions, "Exporting sessions"):
-            session, label = SessionRecord.open(steps.folder), labels[steps.folder.parent.name]
-            trials = _trials(*(gather([steps.joined], name) for name in ("trials", "answers")))
-            stem = draft / label / "beh" / f"{label}_task-{session.start.task}"
-            said = _write_session(stem, session, trials, tables.roll.banner)
-            notes += [f"{label} {session.start.task}: {note}" for note in said]
+        keys = [steps.header.key for steps in tables.sessions]
+        labels = _labels(sorted({key.participant for key in keys}))
+        visits = _labels(sorted({key.session for key in keys}), "ses")
+        tasks = _labels(sorted({key.task for key in keys}), "task")
+        for steps, key in zip(track(tables.sessions, "Exporting sessions"), keys, strict=True):
+            folders = [labels[key.participant]]
+            if set(visits) != {FIRST_SESSION}:
+                folders.append(visits[key.session])
+            stem = draft.joinpath(*folders, "beh", "_".join([*folders, tasks[key.task]]))
+            said = _write_session(stem, steps, tables.roll.banner)
+            notes += [f"{folders[0]} {key.folder_name}: {note}" for note in said]
         _write_participants(draft, study, labels)
         _write_description(draft, tables, notes)
     return out
 
 
-def _labels(codes: list[str]) -> dict[str, str]:
+def _labels(codes: list[str], entity: str = "sub") -> dict[str, str]:
     """BIDS allows only ASCII letters and digits. Codes that then coincide are numbered."""
     plain = {code: re.sub("[^A-Za-z0-9]", "", code) for code in codes}
     counts = Counter(label.lower() for label in plain.values())
@@ -79,13 +94,13 @@ def _labels(codes: list[str]) -> dict[str, str]:
                 f"{label}x{n}" for n in range(1, 10**6) if not counts[f"{label.lower()}x{n}"]
             )
             counts[label.lower()] += 1
-        labels[code] = f"sub-{label}"
+        labels[code] = f"{entity}-{label}"
     return labels
 
 
 def _trials(trials: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
     """Return one row a trial, with its answers side by side and their times in seconds."""
-    table = trials[["start_ms", "end_ms", *_OF_TRIAL]].set_index("trial", drop=False)
+    table = trials[["recording", "start_ms", "end_ms", *_OF_TRIAL]].set_index("trial", drop=False)
     for prompt, rows in answers.groupby("prompt") if len(answers) else ():
         rows = rows.set_index("trial")
         sure = rows["status"] != "doubtful"
@@ -96,31 +111,64 @@ def _trials(trials: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def _write_session(
-    stem: Path, session: SessionRecord, trials: pd.DataFrame, banner: str
-) -> list[str]:
-    """Write a run for each recording, and the trials that have none as behaviour alone."""
-    task = {"TaskName": session.start.task, "TaskDescription": banner or None}
-    screen, notes = session.rig.screen, []
+def _variables(variables: pd.DataFrame, taken: Collection[str]) -> pd.DataFrame:
+    """Return the trial variables under names that mean nothing else in an events file."""
+    table = variables.set_index("trial")
+    names: list[str] = []
+    for name in table:
+        name = re.sub(r"\W", "_", str(name))
+        while name in taken or name in names or name.lower() in _STANDARD:
+            name = f"var_{name}"
+        names.append(name)
+    return table.set_axis(names, axis=1)
+
+
+def _presentation(geometry: Geometry) -> dict[str, Any]:
     shown = {
-        "ScreenDistance": screen.distance_mm / 1000,
+        "ScreenDistance": MISSING,
         "ScreenOrigin": ["top", "left"],
-        "ScreenResolution": [screen.width_px, screen.height_px],
-        "ScreenSize": [round(screen.width_mm / 1000, 6), round(screen.height_mm / 1000, 6)],
-        "ScreenRefreshRate": screen.refresh_hz,
-        "SoftwareName": "eyespy",
+        "ScreenResolution": list(geometry.screen_px),
+        "ScreenSize": MISSING,
     }
-    untimed = trials.drop(columns=["start_ms", "end_ms"])
-    columns = _describe(untimed)
-    for part in read_parts(session):
-        notes += part.notes
-        rows = trials.loc[[trial.trial for trial in part.trials]].dropna(subset="start_ms")
-        if part.recording is None or part.recording.samples.empty or rows.empty:
+    if not (screen := geometry.screen):
+        return shown
+    return shown | {
+        "ScreenDistance": screen.distance_mm / 1000,
+        "ScreenSize": [round(screen.width_mm / 1000, 6), round(screen.height_mm / 1000, 6)],
+        "ScreenRefreshRate": screen.refresh_hz
+        if "refresh_hz" in screen.model_fields_set
+        else MISSING,
+    }
+
+
+def _write_session(stem: Path, steps: SessionSteps, banner: str) -> list[str]:
+    """Write a run for each recording, and the trials that have none as behaviour alone."""
+    session, rig = (
+        read_session(steps.study, steps.folder),
+        settings_as_run(steps.study, steps.folder)[1],
+    )
+    task = {"TaskName": session.key.task, "TaskDescription": banner or None}
+    trials = _trials(*(steps.joined.table(name) for name in ("trials", "answers")))
+    untimed = trials.drop(columns=["recording", "start_ms", "end_ms"])
+    variables = _variables(session.variables, untimed.columns)
+    columns = _describe(untimed) | {name: {"Description": "A trial variable"} for name in variables}
+    untimed = untimed.join(variables)
+    shown = _presentation(session.geometry)
+    system = {} if session.geometry.screen else _UNMEASURED_SCREEN
+    if (steps.folder / JOURNAL).exists():
+        shown["SoftwareName"] = "eyespy"
+    for number, recording in enumerate(session.recordings, 1):
+        rows = trials[trials["recording"] == recording.name].dropna(subset="start_ms")
+        if recording.samples.empty or rows.empty:
             continue
-        run = stem.with_name(f"{stem.name}_run-{part.number}")
-        model = "Simulated" if session.start.kind == "simulated" else session.rig.tracker.model
-        write_gaze(run, part.recording, task | {"ManufacturersModelName": model})
-        first_ms = part.recording.samples["time_ms"].iloc[0]
+        part = session.recording_facts.get(recording.name, {}).get("part", number)
+        run = stem.with_name(f"{stem.name}_run-{part}")
+        model = (
+            rig.tracker.model if rig and "tracker" in rig.model_fields_set else recording.tracker
+        )
+        model = "Simulated" if steps.header.kind == "simulated" else model
+        write_gaze(run, recording, task | system | {"ManufacturersModelName": model})
+        first_ms = recording.samples["time_ms"].iloc[0]
         times_ms = {
             "onset": rows["start_ms"] - first_ms,
             "duration": rows["end_ms"] - rows["start_ms"],
@@ -136,7 +184,7 @@ def _write_session(
         write_tsv(stem.with_name(f"{stem.name}_beh.tsv"), untimed)
         write_json(stem.with_name(f"{stem.name}_beh.json"), {**task, **columns})
     # A note may quote a fault, and with it a path on this computer.
-    return [note.replace(str(session.folder), "") for note in notes]
+    return [note.replace(str(steps.folder), "") for note in session.notes]
 
 
 def _describe(trials: pd.DataFrame) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""Making a study of the recordings that another program left."""
