@@ -54,12 +54,12 @@ class Scenes:
         if trial["start_ms"] is not None and trial["end_ms"] is not None:
             length_ms = trial["end_ms"] - trial["start_ms"]
         moment_ms = longest_screen_ms(screens, length_ms)
-        layers = (self._layer(row) for row in screens if _stands(row, moment_ms))
+        standing = (row for row in screens if _stands(row, moment_ms))
+        layers = tuple(filter(None, map(self._layer, standing)))
         areas = self._areas.of(key)
         areas = [row for row in areas if _stands(row, moment_ms)] or areas
-        return Scene(
-            self._screen_px, self._grey, tuple(filter(None, layers)), tuple(map(_outline, areas))
-        )
+        outlines = tuple(map(_outline, areas))
+        return Scene(self._screen_px, self._grey, layers, outlines, grey_ink=self._own_pictures)
 
     def typical_of(self, rows: pd.DataFrame) -> Scene:
         """Return the scene of the first of these trials or fixations in their usual condition."""

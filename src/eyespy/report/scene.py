@@ -46,6 +46,9 @@ class Scene:
     grey: int = 240
     layers: tuple[Layer, ...] = ()
     outlines: tuple[Outline, ...] = ()
+    grey_ink: bool = True
+    """Plain ink on a transparent ground gets one middle grey, so that it shows under a map however
+    faint or black it was. Without this, only ink that would be hard to see gets it."""
 
     @classmethod
     def of_picture(cls, path: Path | None, screen_px: tuple[int, int], grey: int = 240) -> Self:
@@ -61,7 +64,9 @@ def paint(scene: Scene) -> Image.Image:
     screen = Image.new("RGB", scene.screen_px, (scene.grey,) * 3)
     for layer in scene.layers:
         if layer.image:
-            _paste(screen, layer.image, layer)
+            _paste(
+                screen, _legible(read_rgba(layer.image), _grey_of(screen), scene.grey_ink), layer
+            )
         elif layer.colour:
             screen = Image.new("RGB", scene.screen_px, layer.colour)
     pen = ImageDraw.Draw(screen)
@@ -86,15 +91,20 @@ def _grey_of(screen: Image.Image) -> int:
     return int(np.asarray(screen.crop((0, 0, 1, 1)).convert("L"))[0, 0])
 
 
-def _paste(screen: Image.Image, path: Path, layer: Layer) -> None:
-    """Plain ink on a transparent ground gets one middle grey, so that it shows under a map."""
-    picture = read_rgba(path)
+def _legible(picture: Image.Image, grey: int, grey_ink: bool) -> Image.Image:
     alpha = picture.getchannel("A")
-    if alpha.getextrema()[0] == 0 and np.count_nonzero(picture.convert("L").histogram(alpha)) == 1:
-        grey = _grey_of(screen)
-        ink = grey - _INK_CONTRAST if grey > 127 else grey + _INK_CONTRAST
-        picture = Image.new("RGB", picture.size, (ink,) * 3)
-        picture.putalpha(alpha)
+    if alpha.getextrema()[0] > 0:
+        return picture
+    inks = np.flatnonzero(picture.convert("L").histogram(alpha))
+    if len(inks) != 1 or (not grey_ink and abs(inks[0] - grey) >= _INK_CONTRAST):
+        return picture
+    ink = grey - _INK_CONTRAST if grey > 127 else grey + _INK_CONTRAST
+    plain = Image.new("RGB", picture.size, (ink,) * 3)
+    plain.putalpha(alpha)
+    return plain
+
+
+def _paste(screen: Image.Image, picture: Image.Image, layer: Layer) -> None:
     if layer.size_px:
         picture = picture.resize(layer.size_px)
     elif not layer.corner_px:

@@ -11,7 +11,7 @@ from eyespy.report.gallery import MOST_PATHS, large_picture, thumbnails
 from eyespy.report.gaze_images import as_webp, thumbnail, view_box
 from eyespy.report.scene import Box, Scene, paint
 from eyespy.report.section import Section
-from eyespy.sessions.trial_key import TRIAL
+from eyespy.sessions.trial_key import TRIAL, session_name
 from eyespy.study.geometry import size_px
 from eyespy.study.settings.rig import Rig
 
@@ -19,6 +19,7 @@ PLACE = 70
 TITLE = "Gallery"
 
 MOST_SMALL, MOST_LARGE = 600, 200
+_MOST_UNNAMED = 12  # more trials than this, with no name for their stimuli, are pooled
 _SIDE_PX, _WHOLE_SCREEN_PX = 170, 340
 _GROUPS = ("unsmoothed", "smoothed", rates.BY_HAND)
 
@@ -76,6 +77,7 @@ def build(study: StudyData) -> Section:
         "n_showings": len(showings),
         "layout": "large" if not rig else "wide" if study.settings.stimuli.fill_screen else "small",
         "has_gaze": len(study.fixations) > 0,
+        "has_pictures": any(showing.scene.has_picture for showing in showings),
         "has_areas": any(showing.scene.outlines for showing in showings),
         "has_paths": any(len(showing.trials) <= MOST_PATHS for showing in showings),
         "has_maps": any(len(showing.trials) > MOST_PATHS for showing in showings),
@@ -97,8 +99,12 @@ def _by_scene(study: StudyData) -> list[Showing]:
     trials = study.gaze_trials
     found: dict[tuple[str, Scene], list[int]] = {}
     keys = trials[TRIAL].itertuples(index=False, name=None)
-    for row, (key, stimulus) in enumerate(zip(keys, trials["stimulus"].fillna(""), strict=True)):
-        found.setdefault((stimulus, study.scenes.of_trial(key)), []).append(row)
+    for row, (key, stimulus) in enumerate(zip(keys, trials["stimulus"], strict=True)):
+        scene = study.scenes.of_trial(key)
+        if pd.isna(stimulus):
+            few = len(trials) <= _MOST_UNNAMED
+            stimulus = f"{session_name(*key[:-1])}, trial {key[-1]}" if few else "Pooled trials"
+        found.setdefault((stimulus, scene), []).append(row)
     return [Showing(name, scene, trials.iloc[rows]) for (name, scene), rows in found.items()]
 
 

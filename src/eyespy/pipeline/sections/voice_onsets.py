@@ -9,6 +9,8 @@ from eyespy.report.section import Section
 PLACE = 35
 TITLE = "Voice onsets"
 
+_MOST_LISTED = 12
+
 
 def applies(study: StudyData) -> bool:
     return bool(study.spoken["onset_ms"].notna().any())
@@ -25,6 +27,7 @@ def build(study: StudyData) -> Section:
         tables={"voice_onsets": table},
         figures={"voice_onsets": partial(people_figure, sure[["participant", "onset_ms"]], panels)},
         values={
+            "few_trials": first if len(first) <= _MOST_LISTED else None,
             "n_trials": len(sure),
             "n_onsets": sure["onset_ms"].count(),
             "median_ms": sure["onset_ms"].median(),
