@@ -11,8 +11,12 @@ import soundfile
 from benchmarks import speech_material as material
 from benchmarks.harness import Row, time_call, time_command
 from benchmarks.speech_peers import ONSET_PEERS, RATE_HZ, stock_whisper
+from eyespy.speech.answers import hear_recordings
 from eyespy.speech.audio import read_audio
 from eyespy.speech.folders import transcribe
+from eyespy.speech.listening import Listening, Window
+from eyespy.study.settings.speech import Answers
+from eyespy.study.settings.tasks import Verbal
 
 _SESSION_TRIALS = 80
 _STRETCHES_S = {1: (0.0, 2.6), 2: (3.4, 6.0)}
@@ -24,6 +28,7 @@ def run(work: Path, quick: bool) -> Iterator[Row]:
     truth = material.composed_trials(trials, 40 if quick else 400, seed=6)
     found = truth.merge(transcribe(trials))
     yield from _onsets(found)
+    yield from _untold(trials, found)
     yield from _onset_peers(trials, found, ["adaptive RMS key"] if quick else list(ONSET_PEERS))
     yield from _acceptance("mixed speakers, every trial", found.dropna(subset="clip"), "")
     if not quick:
@@ -47,6 +52,30 @@ def _onsets(found: pd.DataFrame) -> Iterator[Row]:
     flagged = found["onset_doubtful"].astype(bool)
     yield Row("onsets marked doubtful", 100 * flagged[error_ms.notna()].mean(), "%")
     yield Row("onset error of the unmarked, mean", error_ms[~flagged].abs().mean(), "ms")
+
+
+def _untold(trials: Path, found: pd.DataFrame) -> Iterator[Row]:
+    """Hear the same trials as an adopted study would: without the tones, then without the words."""
+
+    def heard(holds: str) -> pd.DataFrame:
+        windows = (Window(n, *ms, holds) for n, ms in enumerate(Verbal().windows_ms, 1))
+        listening = Listening(tuple(windows))
+        table = hear_recordings([(wav, listening) for wav in trials.glob("*.wav")], Answers())
+        return found[["file", "prompt"]].merge(table)
+
+    untold, words = heard("listed word"), ["answer", "status"]
+    same = (untold[words].fillna("") == found[words].fillna("")).all(axis=1)
+    yield Row("tones not stated: same answer and status", 100 * same.mean(), "%")
+    moved_ms = (untold["onset_ms"] - found["onset_ms"]).abs()
+    yield Row("tones not stated: onset within 4 ms", 100 * (moved_ms.dropna() <= 4).mean(), "%")
+    timed = heard("any word")
+    error_ms = (timed["onset_ms"] - 1000 * found["onset_s"]).abs()
+    flagged = timed["onset_doubtful"].astype(bool)
+    yield Row("no word list: onset error, median", error_ms.median(), "ms")
+    yield Row("no word list: onsets marked doubtful", 100 * flagged[error_ms.notna()].mean(), "%")
+    yield Row("no word list: onset error of the unmarked, mean", error_ms[~flagged].mean(), "ms")
+    slips = timed["onset_ms"].isna() != found["onset_s"].isna()
+    yield Row("no word list: misses and false alarms", 100 * slips.mean(), "%")
 
 
 def _onset_peers(trials: Path, found: pd.DataFrame, names: list[str]) -> Iterator[Row]:

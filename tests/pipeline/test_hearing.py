@@ -53,6 +53,12 @@ def test_neither_an_unstated_beep_nor_a_click_is_the_voice(tmp_path, hz, lasts_m
     assert (heard["onset_ms"], heard["onset_doubtful"]) == (pytest.approx(1400, abs=20), False)
 
 
+def test_a_distorted_beep_is_no_voice_either(tmp_path):
+    beep = tone(440, 200) + 0.6 * tone(880, 200) + 0.4 * tone(1320, 200)
+    heard = hear(tmp_path, [trial((500, beep), (1400, vowel()), beeps=())], [[(0, 6000)]])
+    assert heard["onset_ms"].item() == pytest.approx(1400, abs=20)
+
+
 def test_running_speech_is_timed_from_first_word_to_last_even_with_a_word_list(tmp_path):
     words = [(2000 + 700 * n, vowel()) for n in range(190)]
     track = trial(*words, length_ms=140_000)

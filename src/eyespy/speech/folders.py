@@ -42,6 +42,11 @@ def transcribe(
     if study is not None:
         opened = Study.open(study)
         verbal, answers = opened.settings.verbal, opened.settings.answers.located(opened.root)
+        if not answers.words:
+            raise InputError(
+                f"{opened.root}: the study lists no answer words. Add [answers.words] to its "
+                "study.toml, or run 'eyespy analyze', which times its speech without them."
+            )
     if model is not None:
         answers = answers.model_copy(update={"model": str(model)})
     sessions = list(_sessions([paths] if isinstance(paths, Path | str) else paths))

@@ -18,7 +18,7 @@ from eyespy.speech.timing.spectra import EARLY_MS, LATE_MS, Floats, spectrogram
 
 _WINDOW_MS, _STEP_MS, _TOP_HZ = 40, 10, 5000
 _BIN_HZ = 1000 / _WINDOW_MS
-_LOWEST_HZ = 150
+_LOWEST_HZ, _HIGHEST_VOICE_HZ = 150, 420
 _OVER_NOISE = 20  # a fainter peak is too weak to pass for a syllable
 _PURE = 0.8  # of the power that is not the room's
 _FEWEST_FRAMES = 4
@@ -42,9 +42,11 @@ def sight_tones(samples: Samples) -> list[Sighting]:
     view = spectrogram(samples, [], _WINDOW_MS, _STEP_MS, _TOP_HZ)
     excess = np.maximum(view.power - 4 * view.noise, 0) * (view.hz >= 100)
     frames = np.arange(len(excess))
-    peak = excess[:, :-1].argmax(axis=1).clip(1)
+    peak = excess[:, :-1].argmax(axis=1).clip(2)
     hz = _BIN_HZ * (peak + _vertex(*(view.power[frames, peak + n] for n in (-1, 0, 1))))
-    at_pitch = np.abs(view.hz - hz[:, None]) < 2.5 * _BIN_HZ
+    # Above the range of voices, harmonics are a square wave's or the loudspeaker's.
+    multiple = np.where(hz[:, None] > _HIGHEST_VOICE_HZ, np.rint(view.hz / hz[:, None]).clip(1), 1)
+    at_pitch = np.abs(view.hz - multiple * hz[:, None]) < 2.5 * _BIN_HZ
     level = excess.sum(axis=1)
     pure = (excess * at_pitch).sum(axis=1) > _PURE * level
     pure &= (hz >= _LOWEST_HZ) & (view.power[frames, peak] > _OVER_NOISE * view.noise[peak])

@@ -1,0 +1,80 @@
+"""Review and export of speech that another program recorded, on two days, with no word list."""
+
+import pandas as pd
+import pytest
+import soundfile
+from praatio import textgrid
+from selenium.webdriver.common.keys import Keys
+
+import eyespy
+from eyespy.browser.review.desk import Desk, Submission
+from eyespy.common.errors import InputError
+from eyespy.study.folder import Study
+from eyespy.study.judgements import read_decisions
+from eyespy.study.keys import SessionKey
+from tests.browser.browser import Page, serving
+from tests.exchange.adopt.labs import builder_project
+from tests.speech.trials import save, trial, vowel
+
+WAV_START_MS = -90  # the recording starts 10 ms into the trial, and the screen 100 ms
+VOICES_MS = {("p_1", 1): [400], ("p_1", 2): [600], ("p_2", 1): [500], ("p_2", 2): [250, 700]}
+
+
+@pytest.fixture
+def study(tmp_path):
+    project = builder_project(tmp_path / "project", ("p_1", "p_2"))
+    for (name, number), voices_ms in VOICES_MS.items():
+        track = trial(*((ms, vowel(150)) for ms in voices_ms), length_ms=1000, beeps=[(30, 660)])
+        save(project / f"results/{name}/recorded_audio/trial{number}.wav", track, 24000)
+    eyespy.adopt(project, tmp_path / "study", participant=r"(?P<participant>p)_(?P<session>\d)")
+    return tmp_path / "study"
+
+
+def answers(study):
+    eyespy.analyze(study, jobs=1)
+    return pd.read_csv(study / "results/answers.csv").set_index(["session", "trial"])
+
+
+def test_only_a_doubtful_onset_comes_up_and_its_decision_stays_in_its_session(study, browser):
+    before = answers(study)
+    assert (before["onset_ms"] - WAV_START_MS).tolist() == pytest.approx(
+        [400, 600, 500, 250], abs=15
+    )
+    with serving(study) as url:
+        page = Page(browser, url)
+        assert (page.key, page.text("count")) == (("p/adopted.2", 2, 1), "0 of 1 checked")
+        page.drag(700, 850, span_ms=(0, 1000))
+        page.press(".")
+        assert page.text("notice").startswith("Nothing is left")
+        page.press(Keys.PAGE_UP)
+        assert page.text("decision") == "Saved as: speech"
+    assert not read_decisions(Study.open(study), SessionKey("p", "adopted"))
+    after = answers(study)
+    pd.testing.assert_frame_equal(after.drop([(2, 2)]), before.drop([(2, 2)]), check_dtype=False)
+    assert after.loc[(2, 2), "response_ms"] == pytest.approx(700 + WAV_START_MS, abs=3)
+    assert set(after["status"]) == {"timed"}
+    assert after[["answer", "correct"]].isna().all(axis=None)
+
+
+def test_timed_speech_takes_no_word(study):
+    desk, address = Desk(study, 100), ("p/adopted", 1, 1)
+    digest = desk.show(address)["wav_digest"]
+    with pytest.raises(InputError, match="only timed"):
+        desk.decide(address, Submission(wav_digest=digest, answer="3", edges_ms=(400, 500)))
+
+
+def test_each_session_has_its_own_clips_and_textgrids(study, tmp_path):
+    eyespy.export(study, tmp_path / "clips", "clips")
+    eyespy.export(study, tmp_path / "grids", "textgrid")
+    clips = pd.read_csv(tmp_path / "clips/clips.csv")
+    folders = ("adopted", "adopted.2")
+    names = [f"p/{folder}/trial{n}_prompt-1_timed.wav" for folder in folders for n in (1, 2)]
+    assert clips["file"].tolist() == names
+    for clip in clips.itertuples():
+        whole, _ = soundfile.read(study / clip.wav)
+        cut = whole[round(24 * clip.wav_onset_ms) : round(24 * clip.wav_offset_ms)]
+        assert soundfile.read(tmp_path / "clips" / clip.file)[0].tolist() == cut.tolist()
+    grid = textgrid.openTextgrid(tmp_path / "grids/p/adopted.2/trial1.TextGrid", False)
+    (status,), (window,) = (grid.getTier(name).entries for name in ("status_1", "window_1"))
+    assert (status.start, status.label) == (pytest.approx(0.5, abs=0.015), "timed")
+    assert window.start == pytest.approx(-WAV_START_MS / 1000)
