@@ -10,13 +10,15 @@ from eyespy.answers.intervals import percent_interval
 from eyespy.answers.models import models
 from eyespy.answers.rates import stimulus_rates
 from eyespy.answers.statistics import holm
-from eyespy.common.schemas import ANSWERS, conform
+from eyespy.common.schemas import conform
+from eyespy.sessions.columns import ANSWERS
 
 
 def answers(**columns):
     """Rows of answers.csv: unless ``columns`` say otherwise, accepted first answers to a 4."""
     usual = {"participant": "P01", "task": "verbal", "block": "test", "stimulus": "s", "label": "4"}
     usual |= {"condition": "A", "prompt": 1, "answer": "4", "status": "accepted"}
+    usual |= {"session": "1", "answered_by": "voice"}
     rows = pd.DataFrame(usual | columns)
     rows["trial"] = rows.get("trial", rows.index + 1)
     correct = (rows["answer"] == rows["label"]).astype("boolean")
@@ -104,3 +106,16 @@ def test_only_trials_with_both_answers_of_the_pair_count_as_reidentified():
     )
     found = reidentified(rows).iloc[0]
     assert found[["a", "b", "n_changed", "n", "percent"]].tolist() == ["4", "9", 2, 5, 40]
+
+
+def test_a_balanced_designs_sds_are_those_of_the_analysis_of_variance():
+    rng = np.random.default_rng(1)
+    time_ms = rng.normal(800, 90, (5, 1)) + rng.normal(0, 90, 4) + rng.normal(0, 30, (5, 4))
+    person, stimulus = np.indices((5, 4)).reshape(2, -1).astype(str)
+    rows = answers(participant=person, stimulus=stimulus, response_ms=time_ms.ravel())
+    found = models(rows, ["A"]).query("outcome == 'time_ms'").set_index("term")["estimate"]
+    people, stimuli = time_ms.mean(axis=1), time_ms.mean(axis=0)
+    residual = ((time_ms - people[:, None] - stimuli + time_ms.mean()) ** 2).sum() / (4 * 3)
+    variances = [people.var(ddof=1) - residual / 4, stimuli.var(ddof=1) - residual / 5, residual]
+    sds = found[["SD of participants", "SD of stimuli", "SD of residuals"]]
+    assert sds.to_numpy() == pytest.approx(np.sqrt(variances), rel=0.003)

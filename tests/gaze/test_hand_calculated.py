@@ -1,0 +1,55 @@
+"""Gaze measures of inputs so plain that they can be worked out by hand."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from eyespy.gaze.maps import Kernel
+from eyespy.gaze.measures import measure
+from eyespy.gaze.pupil import _summaries, pupil_response
+from eyespy.gaze.span import trial_spans
+
+WHO = {"participant": "P01", "task": "verbal"}
+
+
+def test_a_maps_peak_is_for_one_trial():
+    fixations = pd.DataFrame(
+        {"trial": [1, 1, 2], "x_px": 100, "y_px": 100, "duration_ms": [100, 200, 600]}
+    )
+    found = measure(fixations, Kernel((200, 200), 10))
+    assert [found["count_peak"], found["duration_peak_ms"]] == pytest.approx([1.5, 450])
+
+
+def test_spans_are_shares_of_the_stimulus_box():
+    trials = pd.DataFrame(WHO | {"trial": [1], "stimulus_box_px": 1000})
+    whole, early = (
+        pd.DataFrame(WHO | {"trial": [1], "count_box_px": count, "duration_box_px": duration})
+        for count, duration in ((800, 200), (100, 50))
+    )
+    found = trial_spans(trials, whole, early).iloc[0]
+    spans = ["count_span", "duration_span", "span_ratio"]
+    assert found[spans].tolist() == [0.8, 0.2, 0.25]
+    assert found[[f"bv1_{name}" for name in spans]].tolist() == [0.1, 0.05, 0.5]
+
+
+def test_pupil_change_is_a_percentage_of_the_persons_mean_baseline():
+    trial, time_ms = np.repeat([1, 2], 25), np.tile(np.arange(-225.0, 1000, 50), 2)
+    pupil = np.where(trial == 1, 800, 1200) + 50.0 * (time_ms > 0)
+    still = dict.fromkeys(["x_px", "y_px", "xx_px2", "xy_px2", "yy_px2"], 0.0)
+    trace = pd.DataFrame(WHO | still | {"trial": trial, "time_ms": time_ms, "pupil": pupil})
+    trials = pd.DataFrame(WHO | {"trial": [1, 2], "stimulus": "s", "condition": "A"}).assign(
+        start_ms=0.0, end_ms=1000.0, onset_1_ms=[400.0, 500], onset_2_ms=np.nan, agree=None
+    )
+    light = pupil_response([trace], trials).light.query("time_ms > 0")
+    assert light["change_pct"].tolist() == pytest.approx([5] * 20)
+
+
+def test_where_the_effect_is_a_mean_the_jackknife_gives_students_test():
+    effects = np.array([1.0, 4, 2, 6, 3])
+    means = [effects.mean(), *(np.delete(effects, n).mean() for n in range(5))]
+    _, tests = _summaries([("first answer", np.array([0, 250]), np.outer(means, [0, 1]))])
+    expected = stats.ttest_1samp(effects, 0)
+    assert tests.loc[0, ["low", "high", "p"]].tolist() == pytest.approx(
+        [*expected.confidence_interval(), expected.pvalue]
+    )
