@@ -1,4 +1,4 @@
-"""The one table reader and the one table writer."""
+"""The one table reader, and the writers of CSV and of BIDS's TSV."""
 
 import csv
 import gzip
@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -231,6 +232,46 @@ def write_table(path: Path, table: pd.DataFrame) -> None:
         stream.write(header.getvalue().encode())
         # Given a column with an empty chunk, pyarrow 27 writes stray memory into the file.
         pyarrow.csv.write_csv(pa.table(columns, names=names).combine_chunks(), stream, options)
+
+
+def write_tsv(path: Path, table: pd.DataFrame) -> None:
+    """Write a table as BIDS demands: no quoting, n/a if missing, and no header row if gzipped."""
+    with replacing(path) as draft, draft.open("wb") as stream:
+        if path.suffix == ".gz":
+            with gzip.GzipFile("", "wb", compresslevel=1, fileobj=stream, mtime=0) as packed:
+                _write_tsv_rows(packed, table)
+        else:
+            stream.write("\t".join(table.columns).encode() + b"\n")
+            _write_tsv_rows(stream, table)
+
+
+def _write_tsv_rows(stream: Any, table: pd.DataFrame) -> None:
+    if all(map(pd.api.types.is_numeric_dtype, table.dtypes)):
+        options = pyarrow.csv.WriteOptions(include_header=False, delimiter="\t", null_string="n/a")
+        pyarrow.csv.write_csv(
+            pa.table(table.reset_index(drop=True)).combine_chunks(), stream, options
+        )
+        return
+    # pyarrow is several times faster, but will not leave a text's own quotation marks as they are.
+    cells = pd.DataFrame({name: _tsv_cells(column) for name, column in table.items()})
+    cells.to_csv(
+        stream,
+        sep="\t",
+        na_rep="n/a",
+        header=False,
+        index=False,
+        quoting=csv.QUOTE_NONE,
+        quotechar=None,
+        lineterminator="\n",
+    )
+
+
+def _tsv_cells(column: pd.Series) -> Any:
+    if pd.api.types.is_numeric_dtype(column):
+        return pa.array(column).cast(pa.string()).to_pylist()
+    one_line = column.astype("str").str.replace(r"\s*[\t\r\n]\s*", " ", regex=True)
+    # Readers would take a quotation mark at the start for quoting.
+    return _as_text(one_line).str.replace('^"', "'\"", regex=True).replace("", None).to_numpy()
 
 
 def _as_text(column: pd.Series) -> pd.Series:

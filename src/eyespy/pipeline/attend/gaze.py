@@ -105,7 +105,8 @@ def _in_digit(path: Path | str, source: Selected, fixations: pd.DataFrame, image
                 "--screen."
             )
         return places_px * SIDE / source.screen_px[0]
-    for (stimulus, condition), rows in fixations.groupby(["stimulus", "condition"]).indices.items():
+    shown = fixations.fillna({"condition": ""}).groupby(["stimulus", "condition"])
+    for (stimulus, condition), rows in shown.indices.items():
         if (picture := source.image(stimulus, condition)) is None:
             raise InputError(f"{path}: the sessions' image of {stimulus} is missing. Restore it.")
         box, ink = np.array(ink_box(picture)), np.argwhere(images[rows[0]].T > 38)

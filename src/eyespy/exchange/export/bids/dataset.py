@@ -12,8 +12,8 @@ from eyespy import __version__
 from eyespy.common.files import write_text
 from eyespy.common.progress import track
 from eyespy.common.schemas import PARTICIPANTS
-from eyespy.common.table_files import read_table
-from eyespy.exchange.export.bids.gaze import MISSING, write_gaze, write_json, write_tsv
+from eyespy.common.table_files import read_table, write_tsv
+from eyespy.exchange.export.bids.gaze import MISSING, write_gaze, write_json
 from eyespy.exchange.export.folder import exporting
 from eyespy.pipeline.session_steps import SessionSteps
 from eyespy.pipeline.steps import StudyTables, study_tables

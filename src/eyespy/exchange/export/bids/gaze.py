@@ -2,21 +2,18 @@
 
 import json
 import re
-import zlib
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from eyespy.common.files import write_text
+from eyespy.common.table_files import write_tsv
 from eyespy.recordings.model import Recording
 
 MISSING = "n/a"
 _EYE_LABELS = {"left": "eye1", "right": "eye2"}
-_ROWS_AT_ONCE = 200_000
 _EVENT_COLUMNS = {
     "onset": {"Description": "Time on the tracker's clock", "Units": "ms"},
     "duration": {"Description": "Duration", "Units": "s"},
@@ -29,35 +26,6 @@ def write_json(path: Path, content: dict[str, Any]) -> None:
     """Write a sidecar, without the entries whose value is unknown."""
     known = {key: value for key, value in content.items() if value is not None}
     write_text(path, json.dumps(known, indent=2, ensure_ascii=False) + "\n")
-
-
-def write_tsv(path: Path, table: pd.DataFrame) -> None:
-    """Write a BIDS table. A gzipped one has no header row, as the standard demands."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    starts = range(0, len(table), _ROWS_AT_ONCE)
-    pieces = (_lines(table.iloc[start : start + _ROWS_AT_ONCE]) for start in starts)
-    with path.open("wb") as stream:
-        if path.suffix == ".gz":
-            packer = zlib.compressobj(level=1, wbits=31)
-            stream.writelines(map(packer.compress, pieces))
-            stream.write(packer.flush())
-        else:
-            stream.write("\t".join(table.columns).encode() + b"\n")
-            stream.writelines(pieces)
-
-
-def _lines(table: pd.DataFrame) -> bytes:
-    cells = []
-    for _, column in table.items():
-        text = pa.table({"cells": column})["cells"].cast(pa.string())
-        if not pd.api.types.is_numeric_dtype(column):
-            text = pc.replace_substring_regex(text, r"\s*[\t\r\n]\s*", " ")
-            text = pc.replace_substring_regex(text, r'^([=+@"]|-\D)', r"'\1")
-            text = pc.if_else(pc.equal(text, ""), None, text)
-        cells.append(text.fill_null(MISSING))
-    rows = pc.binary_join_element_wise(*cells, "\t").combine_chunks()
-    joined = pc.binary_join(pa.ListArray.from_arrays([0, len(rows)], rows), "\n")
-    return bytes(joined[0].as_buffer()) + b"\n"
 
 
 def write_gaze(stem: Path, recording: Recording, about: dict[str, Any]) -> None:
