@@ -59,6 +59,12 @@ def test_a_distorted_beep_is_no_voice_either(tmp_path):
     assert heard["onset_ms"].item() == pytest.approx(1400, abs=20)
 
 
+def test_a_single_long_tone_that_a_word_runs_into_is_not_its_start(tmp_path):
+    track = trial((1775, 0.5 * tone(400, 250)), (1980, vowel()), beeps=())
+    heard = hear(tmp_path, [track], [[(0, 1500)]])
+    assert heard["onset_ms"].item() == pytest.approx(1980, abs=20)
+
+
 def test_running_speech_is_timed_from_first_word_to_last_even_with_a_word_list(tmp_path):
     words = [(2000 + 700 * n, vowel()) for n in range(190)]
     track = trial(*words, length_ms=140_000)

@@ -2,7 +2,7 @@
 
 A tone comes out of the quiet with nearly all its power at one steady pitch. So may the start of
 "nine", but a word goes on to other things. A tone that speech runs into is therefore believed only
-if the session has it again, at the same pitch and as a window opens or closes.
+if it was held for long, or if the session has it again as a window opens or closes.
 """
 
 from collections.abc import Iterator, Sequence
@@ -25,6 +25,7 @@ _FEWEST_FRAMES = 4
 _WANDER = 0.006  # echoes bend a tone's pitch by this share
 _EDGE_FRAMES = 5  # this far from a tone only its echo is left,
 _ECHO = 0.25  # with this share of its power at most
+_HELD_HZ, _HELD_FRAMES = 1, 12
 _SAME_HZ = 5
 
 
@@ -35,6 +36,8 @@ class Sighting:
     tone: Tone
     isolated: bool
     """It keeps its pitch to the end and quiet follows, so it is no part of a word."""
+    held: bool
+    """It keeps its pitch for longer, and more exactly, than a voice does."""
 
 
 def sight_tones(samples: Samples) -> list[Sighting]:
@@ -65,7 +68,8 @@ def sight_tones(samples: Samples) -> list[Sighting]:
             after = level[end + _EDGE_FRAMES :][:_EDGE_FRAMES]
             level_pitch = np.ptp(hz[strong[1:-1]]) < 2 * _WANDER * pitch_hz
             isolated = level_pitch and len(strong) > _FEWEST_FRAMES and (after < quiet).all()
-            sightings.append(Sighting(tone, bool(isolated)))
+            held = (np.abs(hz[strong] - pitch_hz) < _HELD_HZ).sum() >= _HELD_FRAMES
+            sightings.append(Sighting(tone, bool(isolated), bool(held)))
     return sightings
 
 
@@ -88,7 +92,7 @@ def with_tones(session: Sequence[tuple[Listening, list[Sighting]]]) -> list[List
             for cue in its_cues
         ]
         tones: list[Tone] = []
-        for tone in [*due, *(each.tone for each in sightings if each.isolated)]:
+        for tone in [*due, *(each.tone for each in sightings if each.isolated or each.held)]:
             if not any(_same_pitch(tone, kept) and _is_at(tone, kept.start_ms) for kept in tones):
                 tones.append(tone)
         completed.append(replace(listening, tones=tuple(tones)))
@@ -108,7 +112,7 @@ def _cues(session: Sequence[tuple[Listening, list[Sighting]]], edge: str) -> Ite
         left = [each for each in left if not _same_pitch(each.tone, left[0].tone)]
         if whole := [each.tone for each in alike if each.isolated]:
             yield Tone(median(t.hz for t in whole), 0, median(t.duration_ms for t in whole))
-        elif len(alike) > 1:
+        elif len(alike) > 1 or alike[0].held:
             begun = [each.tone for each in alike]
             yield Tone(median(t.hz for t in begun), 0, max(t.duration_ms for t in begun))
 
@@ -118,4 +122,5 @@ def _same_pitch(one: Tone, other: Tone) -> bool:
 
 
 def _is_at(tone: Tone, due_ms: float) -> bool:
-    return -EARLY_MS <= tone.start_ms - due_ms <= LATE_MS
+    """Tell whether looking for the tone at ``due_ms`` would find at least half of it."""
+    return -EARLY_MS <= tone.start_ms - due_ms <= LATE_MS + tone.duration_ms / 2
