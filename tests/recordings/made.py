@@ -104,3 +104,18 @@ def block(start_ms, end_ms, lines, eyes="LEFT", more="", rate=500, kind="GAZE"):
     ]
     closing = [] if end_ms is None else [f"END\t{end_ms} \tSAMPLES\tEVENTS\tRES\t  40.00\t  40.00"]
     return "".join(f"{line}\n" for line in [*opening, *lines, *closing])
+
+
+def scripted(script):
+    """Return ASC text with a step every 100 ms from 100: a message, or [ and ] for a block."""
+    lines = []
+    for number, step in enumerate(map(str.strip, script.split(";")), 1):
+        if step == "[":
+            lines.append(f"START\t{100 * number} \tLEFT\tEVENTS")
+        elif step == "]":
+            lines.append(f"END\t{100 * number} \tEVENTS\tRES\t  40.00\t  40.00")
+        elif step.startswith("BUTTON"):
+            lines.append(step.replace("BUTTON", f"BUTTON {100 * number}"))
+        else:
+            lines.append(f"MSG\t{100 * number} {step}")
+    return "\n".join(lines) + "\n"

@@ -44,7 +44,7 @@ def size_px(path: Path) -> tuple[int, int]:
             Image.open(path, formats=_FORMATS) as image,
         ):
             if image.format != "TIFF" and "exif" not in image.info:
-                return image.size
+                return image.width, image.height
     except (OSError, ValueError, Image.DecompressionBombWarning, Image.DecompressionBombError):
         pass  # Reading it whole names the fault.
     return read_rgba(path, as_stored=True).size

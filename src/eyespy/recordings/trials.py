@@ -14,7 +14,7 @@ from eyespy.recordings.dataviewer.commands import commands
 from eyespy.recordings.dataviewer.screens import parse_drawing, rarest
 from eyespy.recordings.dataviewer.variables import sent_variables
 from eyespy.recordings.model import EVENT_COLUMNS, TEXT, Recording
-from eyespy.recordings.tries import Tries
+from eyespy.recordings.tries import Rows, Times, Tries
 
 TRIAL_COLUMNS = ("trial", "trial_id", "start_ms", "end_ms", "stimulus", "result")
 IMPORT_COLUMNS = (
@@ -128,7 +128,10 @@ def split_trials(recording: Recording, start: str | None = None, end: str | None
     recorded = np.ones(len(positions), bool)
     if len(starts) and len(firsts_ms):
         recorded = np.searchsorted(lasts_ms, start_ms, "right") < np.searchsorted(firsts_ms, end_ms)
-    tries = Tries(sent_ms, positions, ends["position"].fillna(-1).to_numpy(int), anew, recorded)
+    last_messages = ends["position"].fillna(-1).to_numpy(int)
+    if len(lasts_ms) and not ended.any():
+        last_messages = _last_recorded(sent_ms, start_ms, end_ms, lasts_ms)
+    tries = Tries(sent_ms, positions, last_messages, ended, anew, recorded)
     columns = {"trial_id": ids, "start_ms": start_ms, "end_ms": end_ms, "result": ends["rest"]}
     table = pd.DataFrame(columns)[tries.counted].reset_index(drop=True)
     table.insert(0, "trial", np.arange(1, len(table) + 1))
@@ -163,7 +166,7 @@ def marks(messages: pd.DataFrame, beginning: str, source: str) -> pd.DataFrame:
     return _marks_table(hits, rest)
 
 
-def recorded_spans(recording: Recording) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def recorded_spans(recording: Recording) -> tuple[Times, Times]:
     """Return the blocks' starts and ends; in a file of samples alone, pauses part the blocks."""
     if len(recording.blocks):
         return recording.blocks["start_ms"].to_numpy(), recording.blocks["end_ms"].to_numpy()
@@ -229,4 +232,12 @@ def _started_anew(ids: NDArray[np.object_], ended: NDArray[np.bool_]) -> NDArray
     distinct = ids[~repeated]
     # Where no trial ever ends, ids that name conditions or nothing are repeated by design.
     ids_name_trials = len(set(distinct)) == len(distinct) > len(ids) / 2
-    return repeated & ~ended & (bool(ended.any()) or ids_name_trials)
+    anew: NDArray[np.bool_] = repeated & ~ended & (bool(ended.any()) or ids_name_trials)
+    return anew
+
+
+def _last_recorded(sent_ms: Times, start_ms: Times, end_ms: Times, stops_ms: Times) -> Rows:
+    """Return the last message before each try's recording stopped, or -1 if it ran on."""
+    stop_ms = stops_ms[np.searchsorted(stops_ms, end_ms, "right") - 1]
+    stopped = (stop_ms > start_ms) & (stop_ms <= end_ms)
+    return np.where(stopped, np.searchsorted(sent_ms, stop_ms, "right") - 1, -1)

@@ -7,18 +7,21 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Rows = NDArray[np.int64]
+Times = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
 class Tries:
     """Positions count the messages in the order sent. Rows count the trials, and -1 is none."""
 
-    sent_ms: NDArray[np.float64]
+    sent_ms: Times
     """When each message was sent."""
     starts: Rows
     """The position of each try's first message."""
     ends: Rows
-    """The position of the message that ends it, or -1."""
+    """The position of its last message, or -1 if it runs until the next."""
+    ended: NDArray[np.bool_]
+    """Whether a message ends it."""
     anew: NDArray[np.bool_]
     """Whether the next try starts the same trial again."""
     recorded: NDArray[np.bool_]
@@ -37,20 +40,20 @@ class Tries:
 
         A message inside a trial is that trial's. Between trials, an experiment sends a kind of
         message either ahead of its trial or behind it. One before the first trial, or after the
-        last, shows which; failing that, the nearer trial is the guess.
+        last, shows which; failing that, the nearer trial is the guess. A trial that has the kind
+        inside takes none from outside.
         """
         at = np.asarray(positions, np.int64)
         if not len(self.starts):
             return np.full(len(at), -1), False
         latest = self._latest(at)
-        early, ended = latest < 0, self.ends[latest] >= 0
-        inside = ~early & ended & (at <= self.ends[latest])
-        between = ~early & ended & ~inside
+        early, closed = latest < 0, self.ends[latest] >= 0
+        inside = ~early & closed & (at <= self.ends[latest])
+        between = ~early & closed & ~inside
         last = latest == len(self.starts) - 1
         leads, trails = bool(early.any()), bool((last & ~inside).any())
-        unsure = between & ~last
-        guessed = leads == trails and bool(unsure.any())
-        if guessed:
+        unsure = between & ~last & (leads == trails)
+        if unsure.any():
             since_ms = self.sent_ms[at[unsure]] - self.sent_ms[self.ends[latest[unsure]]]
             until_ms = self.sent_ms[self.starts[latest[unsure] + 1]] - self.sent_ms[at[unsure]]
             ahead = bool(np.median(until_ms - since_ms) < 0)
@@ -58,7 +61,9 @@ class Tries:
             ahead = leads and not trails and bool(between.any() or not inside.any())
         # What was sent ahead of a trial holds for its last try too.
         coming = self._final_tries[np.searchsorted(self._final_tries, latest + 1)]
-        return self._rows[np.where(~inside & ahead, coming, latest)], guessed
+        owners = np.where(~inside & ahead, coming, latest)
+        rows = np.where(~inside & np.isin(owners, latest[inside]), -1, self._rows[owners])
+        return rows, bool((rows[unsure] >= 0).any())
 
     def _latest(self, positions: ArrayLike) -> Rows:
         return np.searchsorted(self.starts, np.asarray(positions, np.int64), side="right") - 1

@@ -5,6 +5,7 @@ import pandas as pd
 
 from eyespy.recordings.model import EVENT_COLUMNS, Recording
 from eyespy.recordings.quality import measure_quality
+from eyespy.recordings.trials import in_trials, trial_at
 from eyespy.sessions.exclusions import choose_eyes, first_reason, off_screen
 from eyespy.sessions.reasons import Reason, sentences
 from eyespy.sessions.shape import Session
@@ -22,9 +23,7 @@ def cut_gaze(session: Session, recording: Recording, analysis: Analysis) -> dict
         return {}
     held = held.sort_values("onset_tracker_ms", kind="stable", ignore_index=True)
     trials = _spans(held, session.audio)
-    quality = measure_quality(
-        recording, trials[["trial", "recording", "start_ms", "end_ms"]], session.geometry.screen
-    )
+    quality = _quality(session, recording, trials)
     chosen = choose_eyes(quality, ["trial"], analysis.eye, analysis.max_gaze_loss)
     trials = trials.merge(
         chosen[["trial", "eye", "data_loss"]].rename(columns={"data_loss": "gaze_loss"}), how="left"
@@ -69,6 +68,20 @@ def _spans(trials: pd.DataFrame, audio: pd.DataFrame) -> pd.DataFrame:
             for name, time_ms in since_onset_ms.items()
         }
     )
+
+
+def _quality(session: Session, recording: Recording, trials: pd.DataFrame) -> pd.DataFrame:
+    """A trial may outlast its recording, and that is no loss. An eye with no gaze at all is."""
+    spans = trials[["trial", "recording", "start_ms", "end_ms"]]
+    first, last = (trial_at(recording.blocks, trials[edge]) for edge in ("start_ms", "end_ms"))
+    paused = bool(((first < 0) | (first != last)).any())
+    quality = measure_quality(recording, spans, session.geometry.screen, recorded_only=paused)
+    fixated = in_trials(recording.fixations, trials, [])[["trial", "eye"]].dropna()
+    unseen = ~pd.MultiIndex.from_frame(quality[["trial", "eye"]]).isin(
+        set(fixated.itertuples(False, None))
+    )
+    quality.loc[unseen & quality["data_loss"].isna(), ["data_loss", "effective_rate_hz"]] = 1, 0
+    return quality
 
 
 def _recorded_drift_deg(checks: pd.DataFrame, trials: pd.DataFrame) -> pd.Series:

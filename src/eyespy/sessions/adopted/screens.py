@@ -10,12 +10,13 @@ import pandas as pd
 
 from eyespy.common.files import folded
 from eyespy.common.pictures import SUFFIXES, size_px
-from eyespy.recordings.dataviewer.commands import commands, spelt_path
+from eyespy.recordings.dataviewer.commands import Command, commands, spelt_path
 from eyespy.recordings.dataviewer.screens import Drawing, parse_drawing, read_vcl
 from eyespy.recordings.trials import Trials
 from eyespy.sessions.adopted.files import Files
 
 _COLUMNS = ("image", "colour", "left_px", "top_px", "width_px", "height_px")
+_ONE_SCREEN_MS = 100
 _Named = TypeVar("_Named")
 
 
@@ -55,7 +56,7 @@ def shown_in(trials: Trials, files: Files) -> list[Shown]:
     shown = []
     for clearings, pictures, lists in zip(*shares, strict=True):
         drawings, unseen = [], []
-        for _, time_ms, verb, rest in sorted(clearings + pictures + lists):
+        for _, time_ms, verb, rest in _cleared_first(sorted(clearings + pictures + lists)):
             if verb == "DRAW_LIST" and rest:
                 listed = files.read(files.find(spelt_path(rest), "draw list"), read_vcl) or []
                 drawings += [each._replace(time_ms=time_ms + each.time_ms) for each in listed]
@@ -65,6 +66,16 @@ def shown_in(trials: Trials, files: Files) -> list[Shown]:
                 drawings.append(drawing)
         shown.append(Shown(sorted(drawings, key=lambda each: each.time_ms), unseen))
     return shown
+
+
+def _cleared_first(sent: list[Command]) -> list[Command]:
+    """A CLEAR with no offset must not wipe the picture that is sent just after it with one."""
+    return [
+        command._replace(time_ms=after.time_ms)
+        if command.verb == "CLEAR" and 0 < command.time_ms - after.time_ms < _ONE_SCREEN_MS
+        else command
+        for command, after in zip(sent, sent[1:] + sent[-1:], strict=True)
+    ]
 
 
 def stimulus_name(picture: str) -> str:

@@ -8,8 +8,10 @@ from eyespy.recordings.dataviewer.audio import played_sounds
 from eyespy.recordings.dataviewer.variables import VARIABLE_MESSAGE
 from eyespy.recordings.model import Recording
 from eyespy.recordings.trials import Trials, marks, recorded_spans, trial_at
+from eyespy.recordings.tries import Times
+from eyespy.sessions.adopted.files import Files, listed
+from eyespy.study.settings.adopt import Adopt
 
-Times = NDArray[np.float64]
 # What the tracker says of itself, and what only tells Data Viewer how to draw.
 _NOT_AN_EVENT = (
     r"!(?:V|CAL|MODE|CMD)\b|(?:RECCFG|ELCLCFG|ELCL_\w+|THRESHOLDS|CAMERA_LENS_FOCAL_LENGTH"
@@ -19,23 +21,56 @@ _NOT_AN_EVENT = (
 )
 
 
-def recorded_part(recording: Recording, trials: Trials) -> tuple[Times, Times]:
+def timed_trials(
+    recording: Recording, trials: Trials, screens_ms: list[float], choices: Adopt, files: Files
+) -> pd.DataFrame:
+    """Return the trials with their times. One that lacks the named onset message has no onset."""
+    numbers, source = trials.table["trial"], recording.name
+    first_ms, last_ms = _recorded_part(recording, trials)
+    if choices.onset:
+        onset_ms = _first_message_ms(trials, choices.onset, source, None)
+        if len(without := numbers[np.isnan(onset_ms)]):
+            files.note(f"Left out, with no message {choices.onset!r}: trial {listed(without)}.")
+    else:
+        # A screen that is announced outside the recording gives no time, only a backdrop.
+        screen_ms = np.array(screens_ms)
+        onset_ms = np.where((screen_ms > first_ms) & (screen_ms < last_ms), screen_ms, first_ms)
+    end_ms = np.where(_ended(trials), trials.table["end_ms"], np.fmax(last_ms, onset_ms))
+    if choices.end:
+        named_ms = _first_message_ms(trials, choices.end, source, onset_ms)
+        end_ms = np.where(np.isnan(named_ms), end_ms, named_ms)
+        if len(without := numbers[np.isnan(named_ms) & ~np.isnan(onset_ms)]):
+            files.note(
+                f"With no message {choices.end!r} after the onset, these count to their end: "
+                f"trial {listed(without)}."
+            )
+    return trials.table[["trial", "trial_id"]].assign(
+        recording=source,
+        onset_tracker_ms=onset_ms,
+        clock_speed=1.0,
+        baseline_ms=np.maximum(onset_ms - first_ms, 0),
+        end_ms=end_ms - onset_ms,
+        last_gaze_ms=last_ms,
+    )
+
+
+def _recorded_part(recording: Recording, trials: Trials) -> tuple[Times, Times]:
     """Return when each trial's gaze starts, and when it ends."""
     firsts_ms, lasts_ms = recorded_spans(recording)
     start_ms, end_ms = (trials.table[name].to_numpy() for name in ("start_ms", "end_ms"))
     first = np.searchsorted(lasts_ms, start_ms, side="right").clip(max=len(lasts_ms) - 1)
     last = np.searchsorted(firsts_ms, end_ms) - 1
     # A trial with no end of its own does not reach into the block in which the next one starts.
-    last -= ~has_end(trials) & (last > first) & (lasts_ms[last] > end_ms)
+    last -= ~_ended(trials) & (last > first) & (lasts_ms[last] > end_ms)
     return np.maximum(firsts_ms[first], start_ms), np.minimum(lasts_ms[last], end_ms)
 
 
-def has_end(trials: Trials) -> NDArray[np.bool_]:
+def _ended(trials: Trials) -> NDArray[np.bool_]:
     """Tell which trials a message ends."""
-    return trials.tries.ends[trials.tries.counted] >= 0
+    return trials.tries.ended[trials.tries.counted]
 
 
-def first_message_ms(trials: Trials, beginning: str, source: str, after_ms: Times | None) -> Times:
+def _first_message_ms(trials: Trials, beginning: str, source: str, after_ms: Times | None) -> Times:
     """Return the time of each trial's first message that begins so; NaN where it has none."""
     found = marks(trials.messages, beginning, source)
     rows, time_ms = trials.tries.following(found.index), found["time_ms"].to_numpy()
@@ -53,7 +88,7 @@ def events(
     recording: Recording, trials: Trials, screens: list[list[tuple[float, str]]]
 ) -> pd.DataFrame:
     """Return the screens, sounds, button presses and own messages, on the tracker's clock."""
-    played = trials.share([(at, sound) for at, *sound in played_sounds(trials.messages)])
+    played = trials.share([(at, (ms, file)) for at, ms, file in played_sounds(trials.messages)])
     named = [
         (row + 1, time_ms, kind, name)
         for kind, shares in (("screen", screens), ("sound", played))

@@ -1,4 +1,4 @@
-"""The variables that the user's choices name."""
+"""A recording's variables: those that the user's choices name, and their results' columns."""
 
 import re
 
@@ -6,7 +6,7 @@ import pandas as pd
 
 from eyespy.common.errors import InputError, spelling_hint
 from eyespy.common.table_files import plain_name
-from eyespy.sessions.variables import result_names
+from eyespy.sessions.variables import FILLING, result_names
 
 _BUILDERS_MISSING = "."
 
@@ -32,3 +32,19 @@ def filled(pattern: str, variables: pd.DataFrame, source: str) -> list[str | Non
     return [
         None if None in cells else "".join(map(str, cells)) for cells in zip(*parts, strict=True)
     ]
+
+
+def result_columns(
+    variables: pd.DataFrame, expects: pd.Series, source: str
+) -> tuple[dict[str, pd.Series], pd.DataFrame]:
+    """Return the columns of ours that variables fill, and the others under their results' names."""
+    scored = expects.notna().any()
+    names = result_names(list(variables), [n for n in FILLING if not (scored and n == "label")])
+    ours = {"block": pd.Series("test", variables.index), "label": expects}
+    for sent, column in names.items():
+        if column in FILLING:
+            ours[column] = pd.Series(values_of(variables, sent, source), dtype="str")
+    block = ours["block"].fillna("test")
+    ours["block"] = block.mask(block.str.lower() == "practice", "practice")
+    others = variables.rename(columns=names)
+    return ours, others.drop(columns=list(FILLING), errors="ignore")

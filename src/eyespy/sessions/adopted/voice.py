@@ -88,18 +88,21 @@ def audio_table(
     started: list[list[Take]], spans_ms: Sequence[tuple[float, float]], files: Files
 ) -> pd.DataFrame:
     """Give each trial its own take or, if it started none, one that runs through most of it."""
-    own = [[clip for take in share if (clip := _clip(take, files))] for share in started]
-    every = sorted(clip for clips in own for clip in clips)
-    rows, unused = [], []
-    for trial, (share, clips, span_ms) in enumerate(zip(started, own, spans_ms, strict=True), 1):
-        if clips:
-            best = max(clips, key=lambda clip: clip.overlap_ms(*span_ms))
-            unused += [clip.file.name for clip in clips if clip != best]
-            rows.append((trial, *best))
-        elif not share:
-            at = bisect_right(every, sum(span_ms) / 2, key=lambda clip: clip.start_ms) - 1
-            if at >= 0 and every[at].overlap_ms(*span_ms) > (span_ms[1] - span_ms[0]) / 2:
-                rows.append((trial, *every[at]))
+    chosen, unused = {}, []
+    for trial, (share, span_ms) in enumerate(zip(started, spans_ms, strict=True), 1):
+        if clips := [clip for take in share if (clip := _clip(take, files))]:
+            chosen[trial] = max(clips, key=lambda clip: clip.overlap_ms(*span_ms))
+            unused += [clip.file.name for clip in clips if clip != chosen[trial]]
+    every = sorted(chosen.values())
+    for trial, (share, (start_ms, end_ms)) in enumerate(zip(started, spans_ms, strict=True), 1):
+        at = bisect_right(every, (start_ms + end_ms) / 2, key=lambda clip: clip.start_ms) - 1
+        if (
+            not share
+            and at >= 0
+            and every[at].overlap_ms(start_ms, end_ms) > (end_ms - start_ms) / 2
+        ):
+            chosen[trial] = every[at]
+    rows = [(trial, *chosen[trial]) for trial in sorted(chosen)]
     if unused:
         files.note(f"Not used, because another file covers more of the trial: {listed(unused)}.")
     return pd.DataFrame(rows, columns=["trial", *Clip._fields]).assign(speed=1.0)
