@@ -224,6 +224,7 @@ def test_a_copy_that_is_cut_short_leaves_no_session(source, study, monkeypatch):
         patch.setattr(Adoption, "write", full)
         with pytest.raises(OSError, match="No space"):
             eyespy.adopt(source / "results/s2/s2.edf", study, participant="s2")
+    assert not (study / "data/s2").exists()
     assert contents(study) == before
 
 
@@ -277,3 +278,29 @@ def test_status_rate_heatmap_and_bids_know_a_second_session(tmp_path, study, cap
     sidecars = {path.name[-11:]: json.loads(path.read_bytes()) for path in out.rglob("*.json")}
     assert sidecars["physio.json"]["SampleCoordinateSystem"] == "gaze-on-screen"
     assert sidecars["physio.json"]["ManufacturersModelName"] == "EyeLink 1000 Plus"
+
+
+def test_part_of_a_project_is_told_to_name_the_whole(source, study):
+    assert "whole folder" in str(eyespy.adopt(source / "results", study))
+    assert eyespy.adopt(source, study).sessions["with_picture"].tolist() == [2, 2]
+
+
+def test_digits_as_right_answers_bring_their_words_and_other_answers_do_not(tmp_path):
+    def messages(trial):
+        return [(5, f"!V ARECSTART 0 {trial}.wav"), (9, f"!V TRIAL_VAR digit {trial}")]
+
+    put(tmp_path / "source/p.edf", recording(1, messages))
+    for trial in (1, 2):
+        labs.wav(tmp_path / f"source/{trial}.wav", trial)
+    for variable, n_words in (("digit", 10), ("item", 0)):
+        eyespy.adopt(tmp_path / "source", tmp_path / variable, expect=variable, language="en")
+        assert len(Study.open(tmp_path / variable).settings.answers.words) == n_words
+
+
+def test_classify_takes_a_trial_variable(tmp_path, study):
+    for seed in range(4):
+        put(tmp_path / f"source/p{seed}.edf", recording(seed))
+    eyespy.adopt(tmp_path / "source", study, stimulus="item")
+    main(["classify", str(study), "--label", "relation", "--out", str(tmp_path / "out")])
+    predictions = pd.read_csv(tmp_path / "out/predictions.csv")
+    assert predictions["truth"].tolist() == ["A", "B"] * 4

@@ -40,6 +40,7 @@ def test_equal_copies_are_no_doubt_and_unequal_ones_are_named(tmp_path):
     finder = Finder(tmp_path, files, {recording: "p"})
     assert finder.locate(recording, "cat.png", PICTURE) == files[0]
     put(files[1], "other")
+    finder = Finder(tmp_path, files, {recording: "p"})
     assert finder.locate(recording, "cat.png", PICTURE) is None
     assert str(Path("b/cat.png")) in finder.doubts[recording, "cat.png"]
 

@@ -116,3 +116,16 @@ def test_real_conversions_of_one_edf_are_one_recording(shared_data, tmp_path, st
     study = Study.open(tmp_path / "study")
     (folder,) = study.adopted_folders()
     assert len(read_session(study, folder).recordings[0].samples) > 10_000
+
+
+def test_every_public_recording_reaches_a_report(shared_data, tmp_path):
+    adopted = eyespy.adopt(shared_data / "recordings", tmp_path)
+    assert [path.name for path in adopted.failed] == ["pypillometry__002_rlmw_samples_short.asc"]
+    assert "different screens" in str(adopted)
+    waiting = adopted.sessions.set_index("participant")["trials"].to_dict()
+    assert len(waiting) >= 20
+    while waiting:  # each round analyses the commonest screen that is left
+        trials, _ = analysed(tmp_path)
+        for code, n_trials in trials["participant"].value_counts().items():
+            assert waiting.pop(code) == n_trials
+            shutil.rmtree(tmp_path / "data" / code)

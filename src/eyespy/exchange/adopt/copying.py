@@ -77,15 +77,17 @@ class Copier:
                 f"{recording}: its place, {folder}, is taken and is never overwritten. Move that "
                 "folder out of the study, or give this recording another name with --participant."
             )
-        with scratch_in(self._study.data) as scratch:
+        # The draft lies with the participant, so that a withdrawal also erases a forgotten one.
+        for forgotten in folder.parent.glob(".partial-*"):
+            shutil.rmtree(forgotten, ignore_errors=True)
+        self._fresh.append(folder)
+        with scratch_in(folder.parent) as scratch:
             draft = scratch / "session"
             draft.mkdir()
             shutil.copyfile(recording, draft / record.recording)
             files = self._store_named(named, draft, folder)
             record.model_copy(update={"files": files}).write(draft)
-            folder.parent.mkdir(exist_ok=True)
             draft.rename(folder)
-        self._fresh.append(folder)
 
     def add_files(self, record: Adoption, named: Iterable[NamedFile]) -> dict[str, str]:
         """Copy more files for a session that is there, and return where they are."""

@@ -1,9 +1,11 @@
 """Finding the files that a recording names, wherever they have been moved."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from eyespy.common.files import digest, folded
@@ -12,17 +14,18 @@ from eyespy.recordings.fixation_table import participant_of
 AUDIO, PICTURE = "audio file", "picture"
 # In Experiment Builder's folders, the next folder is named after the session.
 _ABOVE_SESSIONS = ("results", "dataviewer")
+_REMEDY = "Put the right file beside the recording, and adopt again."
 Parts = tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class _Claim:
-    recording: Path
-    written: Parts
-    private: bool
-    """Only one session can have made the file."""
-    tail: int
-    nearness: tuple[int, int]
+    owner: Path | None
+    """The recording, if only one session can have made the file."""
+    folder: Parts
+    """The last folder in the name as written, if it has one."""
+    fit: tuple[int, ...]
+    """The length of the common tail first, and then how near the file is to the recording."""
 
 
 class Finder:
@@ -36,9 +39,12 @@ class Finder:
     def __init__(self, root: Path, files: Iterable[Path], owners: Mapping[Path, str]) -> None:
         """``owners`` gives each recording's participant."""
         self._root = root
-        self._by_name: dict[str, list[Path]] = defaultdict(list)
+        # Every session may have a file of one name, so each is judged by its folder, and once.
+        self._parts, self._folders_for = cache(self._parts_of), cache(self._folders_open_to)
+        self._digest = cache(digest)
+        self._files: dict[str, dict[Parts, list[Path]]] = defaultdict(lambda: defaultdict(list))
         for path in dict.fromkeys(files):
-            self._by_name[folded(path.name)].append(path)
+            self._files[folded(path.name)][self._parts(path)[:-1]].append(path)
         self._names = {
             path: {folded(participant_of(path.name)), folded(code)} for path, code in owners.items()
         }
@@ -57,28 +63,35 @@ class Finder:
         """Return the file that ``spelling``, as written in the recording, stands for."""
         steps = [folded(step) for step in re.split(r"[\\/]+", spelling) if step not in ("", ".")]
         written = tuple(step for step in steps if step != "..")
-        named = self._by_name.get(written[-1], []) if written else []
-        target = self._followed(recording, steps)
-        fitting = [path for path in named if self._parts(path) == target] or [
-            path for path in named if not self._is_foreign(path, recording, written)
-        ]
-        claims = {path: self._claim(path, recording, written, kind) for path in fitting}
-        top = max(((claim.tail, claim.nearness) for claim in claims.values()), default=None)
-        best = [path for path, claim in claims.items() if (claim.tail, claim.nearness) == top]
-        if not best:
-            doubt = named and f"{self._shown(named[:1])} seems to be another session's"
-        elif len(best) > 1 and len(set(map(digest, best))) > 1:
-            doubt = f"it could be {self._shown(best)}"
+        named = self._files.get(written[-1], {}) if written else {}
+        target = self._followed(recording, steps[:-1])
+        if target is not None and target in named:
+            fitting = named[target]
         else:
-            self._claims[best[0]].add(claims[best[0]])
-            if not any(_bars(other, claims[best[0]]) for other in self._claims[best[0]]):
+            folders = self._folders_for(recording, written[:-1], frozenset(named))
+            fitting = [path for folder in folders for path in named[folder]]
+        claims = {path: self._claim(path, recording, written, kind) for path in fitting}
+        top = max((claim.fit for claim in claims.values()), default=None)
+        best = sorted(path for path, claim in claims.items() if claim.fit == top)
+        if len(best) > 1 and len(set(map(self._digest, best))) > 1:
+            doubt = f"it could be {self._shown(best)}. {_REMEDY}"
+        elif best:
+            claim = claims[best[0]]
+            self._claims[best[0]].add(claim if claim.owner else replace(claim, fit=()))
+            if not any(_bars(other, claim) for other in self._claims[best[0]]):
                 return best[0]
-            doubt = f"{self._shown(best[:1])} may as well belong to another session or trial"
-        if doubt:
-            self.doubts[recording, spelling] = doubt
+            doubt = f"{self._shown(best[:1])} may be another session's or trial's. {_REMEDY}"
+        elif steps[:1] == [".."] and os.path.isfile(recording.parent / spelling):  # noqa: PTH113 (never raises)
+            doubt = f"it lies outside {self._root}. Adopt the experiment's whole folder."
+        elif named:
+            doubt = f"{self._shown(min(named.values()))} seems to be another session's. {_REMEDY}"
+        else:
+            return None
+        self.doubts[recording, spelling] = doubt
         return None
 
-    def _parts(self, path: Path) -> Parts:
+    def _parts_of(self, path: Path) -> Parts:
+        """A file from elsewhere, as from --images, is known by its name alone."""
         inside = path.is_relative_to(self._root)
         return tuple(map(folded, path.relative_to(self._root).parts if inside else [path.name]))
 
@@ -100,47 +113,48 @@ class Finder:
     def _own_names(self, recording: Path, written: Parts) -> set[str]:
         return self._names[recording] | set(_session_folders(written))
 
-    def _is_foreign(self, path: Path, recording: Path, written: Parts) -> bool:
-        """Tell whether one of the file's folders is named after another session."""
+    def _folders_open_to(
+        self, recording: Path, written: Parts, folders: frozenset[Parts]
+    ) -> list[Parts]:
+        """Return the ``folders`` that have no step named after another session."""
         own, home = self._own_names(recording, written), self._parts(recording)[:-1]
-        parts = self._parts(path)
+        own_words = set(map(_words, own))
         # P01 is a sibling of P02, and day1 of day2, even if its recording is not there.
         patterns = {_numberless(name) for name in (*own, *home) if re.search(r"\d", name)}
-        for folder in set(parts[:-1]) - {*home, *written}:
-            runs = _runs_of_words(folder)
-            if runs.isdisjoint(map(_words, own)) and (
+
+        def is_foreign(step: str, folder: Parts) -> bool:
+            runs = _runs_of_words(step)
+            if step in home or step in written or not runs.isdisjoint(own_words):
+                return False
+            return (
                 not runs.isdisjoint(self._all_names)
-                or _numberless(folder) in patterns
-                or folder in _session_folders(parts)
-            ):
-                return True
-        return False
+                or _numberless(step) in patterns
+                or step in _session_folders(folder)
+            )
+
+        return [each for each in folders if not any(is_foreign(step, each) for step in each)]
 
     def _claim(self, path: Path, recording: Path, written: Parts, kind: str) -> _Claim:
-        parts, own = self._parts(path), self._own_names(recording, written)
+        parts, own = self._parts(path), self._own_names(recording, written[:-1])
         runs = set().union(*map(_runs_of_words, parts[:-1]))
         mentions = sum(_words(name) in runs for name in own)
         lost_its_folder = not mentions and not own.isdisjoint(written[:-1])
-        return _Claim(
-            recording,
-            written,
-            private=kind == AUDIO or (kind != PICTURE and lost_its_folder),
-            tail=_common_start(parts[::-1], written[::-1]),
-            nearness=(mentions, _common_start(parts[:-1], self._parts(recording)[:-1])),
-        )
+        private = kind == AUDIO or (kind != PICTURE and lost_its_folder)
+        tail = _common_start(parts[::-1], written[::-1])
+        depth = _common_start(parts[:-1], self._parts(recording)[:-1])
+        return _Claim(recording if private else None, written[-2:-1], (tail, mentions, depth))
 
 
 def _bars(other: _Claim, claim: _Claim) -> bool:
-    if claim.private and other.recording != claim.recording:
-        return (other.tail, other.nearness) >= (claim.tail, claim.nearness)
+    if claim.owner and other.owner != claim.owner:
+        return other.owner is None or other.fit >= claim.fit
     # faint/7.png and clear/7.png are two pictures, whatever is left of their folders.
-    folders = {each.written[-2:-1] for each in (other, claim)}
-    return claim.tail == 1 and len(folders) == 2 and () not in folders
+    return claim.fit[0] == 1 and all((other.folder, claim.folder, other.folder != claim.folder))
 
 
-def _session_folders(parts: Parts) -> list[str]:
-    """Return the session's name from results/NAME/recorded_audio/... and the like."""
-    return [parts[n + 1] for n in range(len(parts) - 3) if parts[n] in _ABOVE_SESSIONS]
+def _session_folders(folder: Parts) -> list[str]:
+    """Return the session's name from results/NAME/recorded_audio and the like."""
+    return [folder[n + 1] for n in range(len(folder) - 2) if folder[n] in _ABOVE_SESSIONS]
 
 
 def _common_start(one: Parts, other: Parts) -> int:
@@ -156,6 +170,7 @@ def _words(name: str) -> Parts:
     return tuple(re.findall(r"[^\W_]+", name))
 
 
+@cache
 def _runs_of_words(name: str) -> set[Parts]:
     """Return what a name mentions: p01_mic_recorded mentions p01, but p011 does not."""
     words = _words(name)

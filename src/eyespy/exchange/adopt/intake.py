@@ -17,6 +17,7 @@ from eyespy.exchange.adopt.finding import Finder
 from eyespy.exchange.adopt.source import Original, files_under, read_originals, started
 from eyespy.exchange.adopt.summary import Adopted, hints
 from eyespy.recordings.fixation_table import participant_of
+from eyespy.recordings.read import SUFFIXES
 from eyespy.sessions.from_recording import NamedFile, named_files, read_adopted
 from eyespy.sessions.shape import Session
 from eyespy.study.adoption import Adoption, read_withdrawn
@@ -62,11 +63,7 @@ class Intake:
                 "--participant."
             )
         self._report_unread(unread, originals)
-        owners = {
-            each.path: each.key.participant if each.key else participant_of(each.path.name)
-            for each in originals
-        }
-        finder = Finder(root, [*files, *given_pictures], owners)
+        finder = Finder(root, [*files, *given_pictures], _owners(files, originals))
         for original in originals:  # so that the finder knows every claim before it grants one
             with suppress(InputError):
                 named_files(
@@ -85,6 +82,13 @@ class Intake:
                 "the recordings, at any depth."
             )
         self.done.hints += self._hints or []
+        screens = {Adoption.read(folder).screen_px for folder in self.study.adopted_folders()}
+        if len(screens) > 1:
+            sizes = ", ".join(f"{width}x{height}" for width, height in sorted(screens))
+            self.done.notes.append(
+                f"The recordings have different screens ({sizes}). Only those with the commonest "
+                "are analysed, so give the others a study of their own."
+            )
 
     def _explained(self, fault: InputError, original: Original) -> str:
         """Name the original, since its copy is gone."""
@@ -150,8 +154,7 @@ class Intake:
         wanted = [each for each in named if each.spelling not in had]
         key = self._renew(known, original, wanted) if known else self._add(original, wanted)
         doubts = [
-            f"{each.spelling} was not taken, because {doubt}. Put the right file in a "
-            "folder with the recording, and adopt again."
+            f"{each.spelling} was not taken, because {doubt}"
             for each in wanted
             if each.path is None and (doubt := finder.doubts.get((original.path, each.spelling)))
         ]
@@ -221,3 +224,14 @@ class Intake:
         self.done.add(session, new=new)
         if self._hints is None:
             self._hints = hints(session, original.recording, self._choices, self._pictures)
+
+
+def _owners(files: Sequence[Path], originals: Sequence[Original]) -> dict[Path, str]:
+    """Return every recording's participant. One that is not adopted still owns its files."""
+    twins = {twin for original in originals for twin in original.twins}
+    recordings = [path for path in files if path.name.lower().endswith(SUFFIXES)]
+    owners = {path: participant_of(path.name) for path in recordings if path not in twins}
+    for original in originals:
+        key = original.key
+        owners[original.path] = key.participant if key else participant_of(original.path.name)
+    return owners
