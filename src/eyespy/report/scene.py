@@ -93,7 +93,7 @@ def _grey_of(screen: Image.Image) -> int:
 
 def _legible(picture: Image.Image, grey: int, grey_ink: bool) -> Image.Image:
     alpha = picture.getchannel("A")
-    if alpha.getextrema()[0] > 0:
+    if alpha.getextrema()[0] != 0:
         return picture
     inks = np.flatnonzero(picture.convert("L").histogram(alpha))
     if len(inks) != 1 or (not grey_ink and abs(inks[0] - grey) >= _INK_CONTRAST):
