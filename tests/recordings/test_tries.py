@@ -87,6 +87,7 @@ def test_opensesame_needs_no_options(tmp_path):
         ("x <[a] <[b] <[]", "ab-"),
         ("[]a [] []c", "a-c"),
         ("a [] b []", "ab"),
+        ("x <[]> a", "a"),
         ("<[]> ... b <[]> ... c <[]>", "-bc"),
         ("<[]> a ... <[]> b ... <[]>", "ab-"),
     ],
