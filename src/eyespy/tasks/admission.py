@@ -84,6 +84,11 @@ def checked_task(study: Study, task: str) -> Task:
     for known in study.settings.short_tasks:
         if known == task.lower():
             return known
+    if task.lower() in map(str.lower, study.settings.tasks):
+        raise InputError(
+            f"{study.root / 'study.toml'}: the task {task} is only analysed, not run. Bring in "
+            "its recordings with `eyespy adopt`."
+        )
     raise InputError(
         f"{study.root / 'study.toml'}: {task!r} is not among its tasks. "
         f"{spelling_hint(task, study.settings.tasks)}"
