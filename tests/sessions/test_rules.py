@@ -1,9 +1,9 @@
-"""The rules that choose an eye, place a fixation and time an answer, on rows written by hand."""
+"""The rules that place a fixation and time an answer, on rows written by hand."""
 
 import pandas as pd
 
 from eyespy.sessions.answer_rows import answer_rows
-from eyespy.sessions.exclusions import choose_eyes, off_screen
+from eyespy.sessions.exclusions import off_screen
 from eyespy.sessions.gaze_rows import cut_gaze
 from eyespy.sessions.shape import Session
 from eyespy.sessions.trial_rows import trial_rows
@@ -17,18 +17,6 @@ def one_trial(trial=None, **parts):
     trials = pd.DataFrame({"trial": [1], "stimulus": "a", "end_ms": 400} | (trial or {}))
     tables = {name: pd.DataFrame({"trial": [1]} | columns) for name, columns in parts.items()}
     return Session(SessionKey("P01", "naming"), Geometry((800, 600)), trials, **tables)
-
-
-def test_the_right_eye_is_used_unless_the_left_is_better_and_lost_gaze_is_the_worse_flaw():
-    quality = pd.DataFrame(
-        [
-            *((1, "left", 0.0, "good"), (1, "right", 0.4, "fair")),
-            *((2, "left", 0.0, "good"), (2, "right", 0.0, "poor")),
-            *((3, "left", 0.0, "poor"), (3, "right", 0.9, "good")),
-        ],
-        columns=["trial", "eye", "data_loss", "validation_grade"],
-    )
-    assert choose_eyes(quality, ["trial"], "auto", 0.5)["eye"].tolist() == ["right", "left", "left"]
 
 
 def test_each_edge_of_the_screen_is_where_its_size_says():

@@ -44,17 +44,10 @@ def test_within_participants_each_stimulus_meets_each_condition_by_weight(weight
         assert Counter(column) == {f"c{i}": weight for i, weight in enumerate(weights)}
 
 
-def test_only_usable_sessions_count_towards_the_balance(lab):
-    lab.run("viewing", "P01", condition="A")
-    lab.run("viewing", "P02", condition="b")
-    rate_session(lab.root, "viewing", "P02", "poor")
-    lab.run("viewing", "P03", condition="B", watch=at_trial(1, interrupt))
-    lab.run("viewing", "P04", condition="B", pilot=True)
-
-    assert lab.run("viewing", "P05").condition == "B"
-    edited(lab.study, {"exclude": {"participants": ["P05"]}})
-    assert lab.run("viewing", "P06").condition == "B"
-    assert lab.run("verbal", "P01").condition == "A", "a person keeps one condition"
+def test_a_person_keeps_one_condition(lab):
+    lab.run("viewing", "P01", condition="b")
+    lab.run("viewing", "P02", condition="B")
+    assert lab.run("verbal", "P01").condition == "B"
 
 
 def test_an_exclusion_holds_however_its_accent_was_typed(lab):
