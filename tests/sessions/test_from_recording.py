@@ -353,3 +353,26 @@ def test_a_rig_of_the_recordings_size_gives_the_geometry(read, tmp_path, width_p
     (tmp_path / "study/rig.toml").write_text(rig)
 
     assert (read(["[; ]"]).geometry.screen is not None) == used
+
+
+@pytest.mark.parametrize(
+    ("trials", "settings", "stimuli"),
+    [
+        (["+ a", "+ b", "+ a slow", "+ b"], "", "a b a b"),
+        (["+ a ok", "+ b ok", "+ a no", "+ b ok"], "", "a b a b"),
+        (["+ a", "+", "+ b", "+"], "", "a + b +"),
+        (["up a", "up b", "down c", "down d"], "", "a b c d"),
+        (["a KEY x", "a KEY y", "b KEY z"], 'end = "KEY"', "a a b"),
+    ],
+)
+def test_no_cross_cue_or_feedback_passes_for_the_stimulus(read, trials, settings, stimuli):
+    steps = [[s if s == "KEY" else f"!V IMGLOAD FILL {s}" for s in t.split()] for t in trials]
+    session = read([f"[; {'; '.join(each)}; ]" for each in steps], settings)
+
+    assert session.trials["stimulus"].tolist() == stimuli.split()
+
+
+def test_a_variable_called_practice_marks_the_practice_trials(read):
+    session = read([f"[; var Practice {value}; ]" for value in ("yes", "no", "True", "0", "")])
+
+    assert session.trials["block"].tolist() == ["practice", "test", "practice", "test", "test"]

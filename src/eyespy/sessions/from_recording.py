@@ -13,7 +13,7 @@ from eyespy.recordings.read import read_recording
 from eyespy.recordings.trials import recorded_spans, split_trials
 from eyespy.sessions.adopted import areas, screens, timing, voice
 from eyespy.sessions.adopted.files import FileKind, Files, Locate, NamedFile, listed
-from eyespy.sessions.adopted.stimuli import stimulus_names, stimulus_screens
+from eyespy.sessions.adopted.stimuli import main_pictures, stimulus_names, stimulus_screens
 from eyespy.sessions.adopted.variables import result_columns
 from eyespy.sessions.reasons import Reason
 from eyespy.sessions.shape import Session
@@ -67,8 +67,9 @@ def read_adopted(study: Study, folder: Path) -> Session:
         files.note(f"Sent between trials, and given to the nearer one: {listed(guessed)}.")
     shown = screens.shown_in(trials, files)
     table = timing.timed_trials(recording, trials, [s.first_ms for s in shown], choices, files)
+    main = [name and adoption.names.get(name, name) for name in main_pictures(table, shown)]
     stimuli = stimulus_names(
-        choices.stimulus or task.item, variables, shown, pictures, source, files
+        choices.stimulus or task.item, variables, main, pictures, source, files
     )
     images, drawn = stimulus_screens(table, stimuli, shown, pictures, adoption.screen_px, files)
     if choices.areas:

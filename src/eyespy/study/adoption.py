@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
 
+from pydantic import Field
+
 from eyespy.common.errors import InputError
 from eyespy.common.files import write_text
 from eyespy.study.keys import SessionKey
@@ -31,6 +33,8 @@ class Adoption(Entry):
     """Where each file that the messages name was copied to, counted from the study folder.
 
     The keys are the names as written. A file that was not found has no entry."""
+    names: dict[str, str] = Field(default_factory=dict)
+    """What to call each picture whose name as written would not tell it from the others."""
     n_trials: int = 0
     """As `adopt` last counted them."""
     digests: tuple[str, ...] = ()

@@ -74,6 +74,15 @@ def read_vcl(path: Path) -> list[Drawing]:
 
 
 def rarest(pictures: Sequence[Sequence[str]]) -> list[str | None]:
-    """Pick each trial's picture that is shown least, so that a fixation cross never wins."""
+    """Pick each trial's picture that is shown least, so that a fixation cross never wins.
+
+    Rare feedback does not win either: it follows a picture that is the rarest in other trials.
+    """
     shown = Counter(picture for of_trial in pictures for picture in set(of_trial))
-    return [min(of_trial, key=shown.__getitem__, default=None) for of_trial in pictures]
+    least = [min(of_trial, key=shown.__getitem__, default=None) for of_trial in pictures]
+    wins, n_trials = Counter(least), sum(map(bool, pictures))
+    items = {each for each, n in shown.items() if n < n_trials and n <= 2 * wins[each]}
+    return [
+        next((each for each in of_trial if each in items or each == winner), None)
+        for of_trial, winner in zip(pictures, least, strict=True)
+    ]

@@ -12,10 +12,21 @@ from eyespy.sessions.adopted.files import Files, listed
 from eyespy.sessions.adopted.variables import values_of
 
 
+def main_pictures(table: pd.DataFrame, shown: list[screens.Shown]) -> list[str | None]:
+    """Return each trial's own picture. One that came after its end counts only if all did."""
+    ends_ms = table["onset_tracker_ms"] + table["end_ms"]
+    return rarest(
+        [
+            [d.picture for d in each.drawings if d.picture and d.time_ms < end_ms] or each.pictures
+            for each, end_ms in zip(shown, ends_ms, strict=True)
+        ]
+    )
+
+
 def stimulus_names(
     chosen: str | None,
     variables: pd.DataFrame,
-    shown: list[screens.Shown],
+    drawn: list[str | None],
     pictures: Mapping[str, Path],
     source: str,
     files: Files,
@@ -23,7 +34,6 @@ def stimulus_names(
     """Name each trial's stimulus: by the chosen variable, or else by the picture shown."""
     if chosen:
         return values_of(variables, chosen, source)
-    drawn = rarest([each.pictures for each in shown])
     if any(drawn):
         return [picture and screens.stimulus_name(picture) for picture in drawn]
     if "stimulus" in variables:
@@ -48,7 +58,7 @@ def stimulus_screens(
     """Return the picture that stands for each trial's stimulus, and the table of screens."""
     images, rows, unplaced = [], [], []
     times = zip(table["onset_tracker_ms"], table["end_ms"], table["last_gaze_ms"], strict=True)
-    drawn = rarest([each.pictures for each in shown])
+    drawn = main_pictures(table, shown)
     for stimulus, each, picture, (onset_ms, length_ms, last_ms) in zip(
         stimuli, shown, drawn, times, strict=True
     ):

@@ -45,6 +45,10 @@ def result_columns(
         if column in FILLING:
             ours[column] = pd.Series(values_of(variables, sent, source), dtype="str")
     block = ours["block"].fillna("test")
-    ours["block"] = block.mask(block.str.lower() == "practice", "practice")
+    is_practice = block.str.lower() == "practice"
+    for sent in variables:
+        if plain_name(sent) == "practice":  # as OpenSesame's templates mark it
+            is_practice |= variables[sent].str.lower().isin(("yes", "true", "1"))
+    ours["block"] = block.mask(is_practice, "practice")
     others = variables.rename(columns=names)
     return ours, others.drop(columns=list(FILLING), errors="ignore")

@@ -1,0 +1,52 @@
+"""One name for one picture, in all the sessions that showed it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache
+from os.path import commonprefix
+from pathlib import Path
+
+from eyespy.common.files import digest, folded
+from eyespy.sessions.from_recording import NamedFile
+
+_ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
+
+
+class Namer:
+    """Renames the pictures whose paths as written would split or pool the stimuli.
+
+    A full path differs from one computer to the next. And a script may save other screenshots
+    under the same names in each session's folder.
+    """
+
+    def __init__(self, root: Path, pictures: Iterable[Path]) -> None:
+        self._root, self._digest = root, cache(digest)
+        self._by_name: dict[str, list[Path]] = defaultdict(list)
+        for path in sorted(pictures):
+            self._by_name[folded(path.name)].append(path)
+
+    def names(self, named: Iterable[NamedFile]) -> dict[str, str]:
+        """Return the new names, by spelling."""
+        return {
+            spelling: name
+            for spelling, kind, path in named
+            if kind == "picture" and path and (name := self._name(spelling, path))
+        }
+
+    def _name(self, spelling: str, path: Path) -> str | None:
+        written = [folded(step) for step in reversed(spelling.split("/"))]
+
+        def n_shared(file: Path) -> int:
+            return len(commonprefix([written, [folded(s) for s in reversed(self._steps(file))]]))
+
+        tail = n_shared(path)
+        rivals = [each for each in self._by_name[folded(path.name)] if n_shared(each) >= tail]
+        same = [each for each in rivals if each == path or self._digest(each) == self._digest(path)]
+        if same and len(same) < len(rivals):
+            return "/".join(self._steps(same[0]))
+        return "/".join(self._steps(path)[-tail:]) if _ABSOLUTE.match(spelling) else None
+
+    def _steps(self, path: Path) -> tuple[str, ...]:
+        inside = path.is_relative_to(self._root)
+        return path.relative_to(self._root).parts if inside else (path.name,)
