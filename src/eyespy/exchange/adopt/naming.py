@@ -22,6 +22,7 @@ class Namer:
 
     def __init__(self, root: Path, pictures: Iterable[Path]) -> None:
         self._root, self._digest = root, cache(digest)
+        self._steps = cache(self._steps_of)
         self._by_name: dict[str, list[Path]] = defaultdict(list)
         for path in sorted(pictures):
             self._by_name[folded(path.name)].append(path)
@@ -35,10 +36,10 @@ class Namer:
         }
 
     def _name(self, spelling: str, path: Path) -> str | None:
-        written = [folded(step) for step in reversed(spelling.split("/"))]
+        written = _backwards(tuple(spelling.split("/")))
 
         def n_shared(file: Path) -> int:
-            return len(commonprefix([written, [folded(s) for s in reversed(self._steps(file))]]))
+            return len(commonprefix([written, _backwards(self._steps(file))]))
 
         tail = n_shared(path)
         rivals = [each for each in self._by_name[folded(path.name)] if n_shared(each) >= tail]
@@ -47,6 +48,11 @@ class Namer:
             return "/".join(self._steps(same[0]))
         return "/".join(self._steps(path)[-tail:]) if _ABSOLUTE.match(spelling) else None
 
-    def _steps(self, path: Path) -> tuple[str, ...]:
+    def _steps_of(self, path: Path) -> tuple[str, ...]:
         inside = path.is_relative_to(self._root)
         return path.relative_to(self._root).parts if inside else (path.name,)
+
+
+@cache
+def _backwards(steps: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(map(folded, reversed(steps)))
