@@ -376,3 +376,9 @@ def test_a_variable_called_practice_marks_the_practice_trials(read):
     session = read([f"[; var Practice {value}; ]" for value in ("yes", "no", "True", "0", "")])
 
     assert session.trials["block"].tolist() == ["practice", "test", "practice", "test", "test"]
+
+
+def test_an_amount_of_practice_marks_none(read):
+    session = read([f"[; var practice {amount}; ]" for amount in (0, 1, 2)])
+
+    assert session.trials["block"].tolist() == ["test"] * 3

@@ -9,6 +9,7 @@ from eyespy.common.table_files import plain_name
 from eyespy.sessions.variables import FILLING, result_names
 
 _BUILDERS_MISSING = "."
+_YES, _NO = ("yes", "true", "1"), ("no", "false", "0", "na")
 
 
 def values_of(variables: pd.DataFrame, name: str, source: str) -> list[str | None]:
@@ -48,7 +49,9 @@ def result_columns(
     is_practice = block.str.lower() == "practice"
     for sent in variables:
         if plain_name(sent) == "practice":  # as OpenSesame's templates mark it
-            is_practice |= variables[sent].str.lower().isin(("yes", "true", "1"))
+            said = variables[sent].str.lower()
+            if said.dropna().isin((*_YES, *_NO, _BUILDERS_MISSING)).all():
+                is_practice |= said.isin(_YES)
     ours["block"] = block.mask(is_practice, "practice")
     others = variables.rename(columns=names)
     return ours, others.drop(columns=list(FILLING), errors="ignore")
