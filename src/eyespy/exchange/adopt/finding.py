@@ -140,8 +140,8 @@ class Finder:
         mentions = sum(_words(name) in runs for name in own)
         lost_its_folder = not mentions and not own.isdisjoint(written[:-1])
         private = kind == AUDIO or (kind != PICTURE and lost_its_folder)
-        tail = _common_start(parts[::-1], written[::-1])
-        depth = _common_start(parts[:-1], self._parts(recording)[:-1])
+        tail = common_start(parts[::-1], written[::-1])
+        depth = common_start(parts[:-1], self._parts(recording)[:-1])
         return _Claim(recording if private else None, written[-2:-1], (tail, mentions, depth))
 
 
@@ -157,7 +157,7 @@ def _session_folders(folder: Parts) -> list[str]:
     return [folder[n + 1] for n in range(len(folder) - 2) if folder[n] in _ABOVE_SESSIONS]
 
 
-def _common_start(one: Parts, other: Parts) -> int:
+def common_start(one: Parts, other: Parts) -> int:
     pairs = enumerate(zip(one, other, strict=False))
     return next((n for n, (a, b) in pairs if a != b), min(len(one), len(other)))
 

@@ -14,6 +14,7 @@ from eyespy.common.progress import track
 from eyespy.common.wording import how_many
 from eyespy.exchange.adopt.copying import Copier
 from eyespy.exchange.adopt.finding import Finder
+from eyespy.exchange.adopt.naming import Namer
 from eyespy.exchange.adopt.source import Original, files_under, read_originals, started
 from eyespy.exchange.adopt.summary import Adopted, hints
 from eyespy.recordings.fixation_table import participant_of
@@ -54,6 +55,7 @@ class Intake:
         own = self.study.root.resolve()
         files = [path for path in files_under(root) if not path.is_relative_to(own)]
         self._pictures = [path for path in files if path.suffix.lower() in pictures.SUFFIXES]
+        self._namer = Namer(root, self._pictures)
         wanted = files if source.is_dir() else [source]
         originals, unread = read_originals(root, wanted, self._choices.participant)
         if originals and not any(original.key for original in originals):
@@ -177,6 +179,7 @@ class Intake:
             recording=name if is_safe_name(name) else f"recording.{recording.format}",
             screen_px=screen_px,
             files={},
+            names=self._namer.names(named),
             digests=tuple(sorted(original.digests)),
         )
         with self.copier.tentatively():
@@ -206,7 +209,8 @@ class Intake:
         files = self.copier.add_files(record, named)
         digests = tuple(sorted(original.digests.union(record.digests)))
         if files or digests != record.digests:
-            update = {"files": record.files | files, "digests": digests}
+            names = record.names | self._namer.names(named)
+            update = {"files": record.files | files, "names": names, "digests": digests}
             record.model_copy(update=update).write(folder)
         if named or self.read_all:
             self._try(key, original, new=False)

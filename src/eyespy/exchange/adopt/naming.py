@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
-from os.path import commonprefix
 from pathlib import Path
 
 from eyespy.common.files import digest, folded
+from eyespy.exchange.adopt.finding import common_start
 from eyespy.sessions.from_recording import NamedFile
 
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
@@ -39,7 +39,7 @@ class Namer:
         written = _backwards(tuple(spelling.split("/")))
 
         def n_shared(file: Path) -> int:
-            return len(commonprefix([written, _backwards(self._steps(file))]))
+            return common_start(written, _backwards(self._steps(file)))
 
         tail = n_shared(path)
         rivals = [each for each in self._by_name[folded(path.name)] if n_shared(each) >= tail]
