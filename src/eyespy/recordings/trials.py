@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from eyespy.common.errors import InputError, spelling_hint
 from eyespy.common.table_files import plain_name
+from eyespy.common.wording import how_many
 from eyespy.recordings.dataviewer.commands import commands
 from eyespy.recordings.dataviewer.screens import parse_drawing, rarest
 from eyespy.recordings.dataviewer.variables import sent_variables
@@ -59,15 +60,25 @@ class Trials:
         return shares
 
     def variables(self) -> tuple[pd.DataFrame, list[str]]:
-        """Return a column of text for each variable, and those whose trials had to be guessed."""
-        columns, guessed = {}, []
-        for name, sent in sent_variables(self.messages).items() if len(self.table) else ():
+        """Return a column of text for each variable, and sentences on what is in doubt."""
+        columns, guessed, doubts = {}, [], []
+        by_name, misfits = sent_variables(self.messages)
+        for name, sent in by_name.items() if len(self.table) else ():
             rows, is_guess = self.tries.owning([position for position, _ in sent])
             last = dict(zip(rows.tolist(), (value for _, value in sent), strict=True))
             columns[name] = pd.array([last.get(row) or None for row in self.table.index], TEXT)
             if is_guess:
                 guessed.append(name)
-        return pd.DataFrame(columns, index=self.table.index), guessed
+        if guessed:
+            names = ", ".join(guessed)
+            doubts.append(f"Sent between trials, and given to the nearer one: {names}.")
+        if misfits:
+            doubts.append(
+                f"Not read, with more values than labels: {how_many(len(misfits), 'message')}, "
+                f"first {misfits[0][:80]!r}. In an ASC, put quotation marks round a value with "
+                "spaces."
+            )
+        return pd.DataFrame(columns, index=self.table.index), doubts
 
 
 def find_trials(

@@ -12,7 +12,7 @@ from eyespy.recordings.model import Recording
 from eyespy.recordings.read import read_recording
 from eyespy.recordings.trials import recorded_spans, split_trials
 from eyespy.sessions.adopted import areas, screens, timing, voice
-from eyespy.sessions.adopted.files import FileKind, Files, Locate, NamedFile, listed
+from eyespy.sessions.adopted.files import FileKind, Files, Locate, NamedFile
 from eyespy.sessions.adopted.stimuli import main_pictures, stimulus_names, stimulus_screens
 from eyespy.sessions.adopted.variables import result_columns
 from eyespy.sessions.reasons import Reason
@@ -60,11 +60,11 @@ def read_adopted(study: Study, folder: Path) -> Session:
         return screens.named_by(spelling, pictures) if kind == "picture" else None
 
     files = Files(locate)
-    variables, guessed = trials.variables()
+    variables, doubts = trials.variables()
     if recording.fixations.empty:
         files.note(f"{source}: it has no fixations. Convert its EDF again, with events.")
-    if guessed:
-        files.note(f"Sent between trials, and given to the nearer one: {listed(guessed)}.")
+    for doubt in doubts:
+        files.note(doubt)
     shown = screens.shown_in(trials, files)
     table = timing.timed_trials(recording, trials, [s.first_ms for s in shown], choices, files)
     main = [name and adoption.names.get(name, name) for name in main_pictures(table, shown)]

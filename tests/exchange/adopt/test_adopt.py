@@ -304,3 +304,17 @@ def test_classify_takes_a_trial_variable(tmp_path, study):
     main(["classify", str(study), "--label", "relation", "--out", str(tmp_path / "out")])
     predictions = pd.read_csv(tmp_path / "out/predictions.csv")
     assert predictions["truth"].tolist() == ["A", "B"] * 4
+
+
+def test_wavs_that_only_a_variable_names_bring_the_option_that_times_them(tmp_path, study):
+    def messages(trial):
+        return [(10, "mic on"), (900, f"!V TRIAL_VAR mic.clip take{trial}.wav")]
+
+    put(tmp_path / "lab/p1.edf", recording(1, messages))
+    for trial in (1, 2):
+        labs.wav(tmp_path / f"lab/take{trial}.wav", trial)
+
+    assert "--audio-start" in str(eyespy.adopt(tmp_path / "lab", study))
+    again = eyespy.adopt(tmp_path / "lab", study, audio_start="mic on")
+    assert "--audio-start" not in str(again)
+    assert again.sessions["with_audio"].tolist() == [2]

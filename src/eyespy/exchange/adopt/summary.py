@@ -102,6 +102,11 @@ def hints(
 ) -> list[str]:
     """Offer the options that this session suggests. ``pictures`` are those in the source."""
     found = [] if choices.onset else [_onset_hint(session, recording)]
+    if session.audio.empty and not choices.audio_start and _names_wavs(session, recording):
+        found.append(
+            "A variable names WAV files, but nothing says when they began. If they hold the "
+            "voice, name the message that marks their start with --audio-start."
+        )
     if session.trials["image"].isna().all() and not choices.images:
         folders = {
             folded(name): path.parent for path in pictures for name in (path.name, path.stem)
@@ -115,6 +120,14 @@ def hints(
                 )
                 break
     return found
+
+
+def _names_wavs(session: Session, recording: Recording) -> bool:
+    """Experiment Builder times its own audio, so there the files are missing or were played."""
+    if recording.messages["text"].str.match(r"!V +A(?:REC|PLAY)START").any():
+        return False
+    columns = session.variables.drop(columns="trial").items()
+    return any(values.str.lower().str.endswith(".wav").any() for _, values in columns)
 
 
 def _onset_hint(session: Session, recording: Recording) -> str:
