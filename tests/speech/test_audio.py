@@ -73,3 +73,13 @@ def test_an_unusable_file_is_refused_by_name(tmp_path, make, problem):
     with pytest.raises(UnusableAudio, match=rf"a\.wav: .*{problem}") as refusal:
         read_audio(tmp_path / "a.wav")
     assert str(pickle.loads(pickle.dumps(refusal.value))) == str(refusal.value)
+
+
+@pytest.mark.parametrize("wave", [np.positive, np.sign])
+@pytest.mark.parametrize("first", [0, 1])
+def test_a_channel_with_only_the_beeps_is_not_taken_for_the_voice(tmp_path, wave, first):
+    beeps = np.zeros(len(TRACK))
+    for start, hz in ((333, 1000), (16_100, 437)):
+        beeps[start : start + 1600] = 0.5 * wave(np.sin(np.arange(1600) * 2 * np.pi * hz / 16000))
+    soundfile.write(tmp_path / "a.wav", np.roll(np.c_[TRACK, beeps], first, axis=1), 16000)
+    np.testing.assert_allclose(read_audio(tmp_path / "a.wav").samples, TRACK, atol=1e-4)

@@ -93,3 +93,15 @@ def test_a_hub_that_never_answers_is_given_up(wav, tmp_path):
         )
     assert "huggingface.co did not supply it" in done.stderr
     assert "0 accepted, 2 doubtful" in done.stdout
+
+
+def test_each_folder_is_heard_by_the_settings_beside_it(tmp_path):
+    for name, opens_ms in (("early", 500), ("late", 2500)):
+        track = trial((opens_ms + 300, said("two")), length_ms=4000, beeps=((opens_ms, 1000),))
+        save(tmp_path / name / "audio" / "a.wav", track)
+        (tmp_path / name / "study.toml").write_text(
+            f"[verbal]\nwindows_ms = [[{opens_ms}, {opens_ms + 1000}]]\n"
+        )
+    table = transcribe(tmp_path)
+    assert table["answer"].tolist() == ["2", "2"]
+    assert table["onset_ms"].tolist() == pytest.approx([800, 2800], abs=40)

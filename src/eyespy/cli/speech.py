@@ -20,7 +20,8 @@ def speech(
     out
         The CSV file to write, with one row for each recording and prompt.
     study
-        The study whose timing and answer words apply. Without it, the default protocol's do.
+        The study whose timing and answer words apply. Default: the study.toml beside or above
+        the recordings, or else the default protocol.
     model
         A Whisper model's name on huggingface.co, or a folder that holds one.
     """

@@ -16,6 +16,7 @@ LIMIT_S = 900
 WHOLE = 0.0, math.inf
 _SILENT_BELOW = 3 / 2**15  # what a muted 16-bit input still delivers
 _CLIPPED_MS = 1
+_STEADY = 0.05  # the share by which a tone's spectrum changes in 20 ms, at most
 
 
 class UnusableAudio(InputError):
@@ -59,8 +60,8 @@ def read_audio(
 ) -> Sound:
     """Read a WAV or FLAC file, or a span of it, resampled to ``rate_hz`` if given.
 
-    Of several channels the one with the clearest signal is taken: averaging would add the noise
-    of an unused input, and cancel a balanced one.
+    Of several channels the one with the clearest voice is taken: averaging would add the noise
+    of an unused input or the beeps of a loop-back, and cancel a balanced one.
     """
     channels, file_rate_hz, cut_off = _decode(Path(path), span_ms)
     samples = _clearest(channels, file_rate_hz)
@@ -109,15 +110,26 @@ def _decode(path: Path, span_ms: tuple[float, float]) -> tuple[Samples, int, boo
 
 
 def _clearest(channels: Samples, rate_hz: int) -> Samples:
-    """Return the channel whose loud moments stand highest over its usual level."""
-    step = rate_hz // 20
-    frames = channels.shape[1] // step
+    """Return the channel whose loud moments, tones apart, stand highest over its usual level."""
+    step = rate_hz // 50
+    n_frames = channels.shape[1] // step
     best = 0
-    if len(channels) > 1 and frames:
-        power = channels[:, : frames * step].reshape(len(channels), frames, step).var(axis=2)
-        usual, loud = np.percentile(power, [20, 97], axis=1)
+    if len(channels) > 1 and n_frames:
+        frames = channels[:, : n_frames * step].reshape(len(channels), n_frames, step)
+        power = frames.var(axis=2)
+        usual = np.percentile(power, 20, axis=1)
+        power[np.array([_in_tones(own) for own in frames])] = 0
+        loud = np.percentile(power, 97, axis=1)
         best = int(np.argmax(loud / (usual + 1e-4 * loud.max() + 1e-20)))
     return np.ascontiguousarray(channels[best])
+
+
+def _in_tones(frames: Samples) -> NDArray[np.bool_]:
+    """Mark the frames whose spectrum the next repeats, as no voice's does, and their edges."""
+    spectra = np.abs(np.fft.rfft(frames * np.hanning(frames.shape[1]).astype(np.float32)))[:, 2:]
+    change = np.linalg.norm(np.diff(spectra, axis=0), axis=1)
+    repeated = np.append(change < _STEADY * np.linalg.norm(spectra[1:], axis=1), False)
+    return np.convolve(repeated, np.ones(5))[2:-2] > 0
 
 
 def _is_clipped(samples: Samples, rate_hz: int) -> bool:

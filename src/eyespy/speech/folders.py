@@ -11,7 +11,9 @@ from eyespy.common.errors import InputError
 from eyespy.common.progress import track
 from eyespy.speech.answers import MODEL_PROBLEM, find_answers
 from eyespy.study.folder import Study
+from eyespy.study.settings.base import read_settings
 from eyespy.study.settings.speech import Answers
+from eyespy.study.settings.study import Settings
 from eyespy.study.settings.tasks import Verbal
 
 _SUFFIXES = (".wav", ".flac")
@@ -30,7 +32,8 @@ def transcribe(
     paths
         Files, and folders to search at any depth. The files of one folder count as one session.
     study
-        The study whose timing and answer words apply. Without it, the default protocol's do.
+        The study whose timing and answer words apply. Without it, those of the study.toml beside
+        or above a recording do, and failing that the default protocol's.
     model
         A Whisper model's name or folder, in place of the study's.
 
@@ -38,31 +41,41 @@ def transcribe(
     -------
     The table of `eyespy.speech.answers.find_answers`, with each file's ``folder`` last.
     """
-    verbal, answers = Verbal(), Answers()
-    if study is not None:
-        opened = Study.open(study)
-        verbal, answers = opened.settings.verbal, opened.settings.answers.located(opened.root)
-        if not answers.words:
-            raise InputError(
-                f"{opened.root}: the study lists no answer words. Add [answers.words] to its "
-                "study.toml, or run 'eyespy analyze', which times its speech without them."
-            )
-    if model is not None:
-        answers = answers.model_copy(update={"model": str(model)})
     sessions = list(_sessions([paths] if isinstance(paths, Path | str) else paths))
     if not sessions:
         raise InputError("No recordings were named. Give WAV or FLAC files, or their folders.")
+    named = None if study is None else [Study.open(study).root]
+    protocols = [_protocol(named or _with_settings(files[0]), model) for files in sessions]
     progress = track(range(sum(map(len, sessions))), "Listening")
     next(progress)
     tables = [
         find_answers(files, verbal, answers, lambda: next(progress, None)).assign(
             folder=files[0].parent.as_posix()
         )
-        for files in sessions
+        for files, (verbal, answers) in zip(sessions, protocols, strict=True)
     ]
     table = pd.concat(tables, ignore_index=True)
     table.attrs[MODEL_PROBLEM] = max(each.attrs[MODEL_PROBLEM] for each in tables)
     return table
+
+
+def _with_settings(recording: Path) -> list[Path]:
+    """Return the recording's session, which holds the settings as run, and then its study."""
+    return [folder for folder in recording.resolve().parents if (folder / "study.toml").is_file()]
+
+
+def _protocol(folders: list[Path], model: Path | str | None) -> tuple[Verbal, Answers]:
+    """Read the first folder's settings. Paths in them count from the last."""
+    verbal, answers = Verbal(), Answers()
+    if folders:
+        settings = read_settings(folders[0] / "study.toml", Settings)
+        verbal, answers = settings.verbal, settings.answers.located(folders[-1])
+        if not answers.words:
+            raise InputError(
+                f"{folders[0]}: the study lists no answer words. Add [answers.words] to its "
+                "study.toml, or run 'eyespy analyze', which times its speech without them."
+            )
+    return verbal, answers if model is None else answers.model_copy(update={"model": str(model)})
 
 
 def _sessions(paths: Iterable[Path | str]) -> Iterator[list[Path]]:
