@@ -318,3 +318,23 @@ def test_wavs_that_only_a_variable_names_bring_the_option_that_times_them(tmp_pa
     again = eyespy.adopt(tmp_path / "lab", study, audio_start="mic on")
     assert "--audio-start" not in str(again)
     assert again.sessions["with_audio"].tolist() == [2]
+
+
+def test_a_missing_area_file_is_not_taken_from_the_same_persons_other_day(tmp_path, study):
+    source = builder_project(tmp_path / "lab", ["p1_1", "p1_2"])
+    (source / "runtime/dataviewer").rename(source / "areas")
+    (source / "areas/p1_2/aoi/IA_1.ias").unlink()
+    eyespy.adopt(source, study, participant=r"(?P<participant>p\d)_(?P<session>\d)")
+
+    areas = [shape(study, "p1", day).areas[["trial", "left_px"]] for day in "12"]
+    assert [each.to_numpy().tolist() for each in areas] == [[[1, 1], [2, 1]], [[2, 2]]]
+
+
+def test_no_wav_is_taken_from_a_day_whose_recording_is_gone(tmp_path, study):
+    source = builder_project(tmp_path / "lab", ["p1_1", "p1_2"])
+    (source / "results").rename(source / "sessions")
+    for name in ("p1_1/p1_1.edf", "p1_2/recorded_audio/trial1.wav"):
+        (source / "sessions" / name).unlink()
+    eyespy.adopt(source, study, participant=r"(?P<participant>p\d)_(?P<session>\d)")
+
+    assert shape(study, "p1", "2").audio["trial"].tolist() == [2]

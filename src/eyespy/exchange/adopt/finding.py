@@ -124,12 +124,12 @@ class Finder:
 
         def is_foreign(step: str, folder: Parts) -> bool:
             runs = _runs_of_words(step)
-            if step in home or step in written or not runs.isdisjoint(own_words):
+            if step in home or step in written or _words(step) in own_words:
                 return False
-            return (
-                not runs.isdisjoint(self._all_names)
-                or _numberless(step) in patterns
-                or step in _session_folders(folder)
+            if _numberless(step) in patterns:  # p01_1 mentions p01, but is not p01_2
+                return True
+            return runs.isdisjoint(own_words) and (
+                not runs.isdisjoint(self._all_names) or step in _session_folders(folder)
             )
 
         return [each for each in folders if not any(is_foreign(step, each) for step in each)]
@@ -138,7 +138,7 @@ class Finder:
         parts, own = self._parts(path), self._own_names(recording, written[:-1])
         runs = set().union(*map(_runs_of_words, parts[:-1]))
         mentions = sum(_words(name) in runs for name in own)
-        lost_its_folder = not mentions and not own.isdisjoint(written[:-1])
+        lost_its_folder = any(_words(name) not in runs for name in own.intersection(written[:-1]))
         private = kind == AUDIO or (kind != PICTURE and lost_its_folder)
         tail = common_start(parts[::-1], written[::-1])
         depth = common_start(parts[:-1], self._parts(recording)[:-1])
