@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from benchmarks import speech_material
 from eyespy.common.errors import InputError
 from eyespy.speech.answers import COLUMNS, MODEL_PROBLEM, find_answers
-from eyespy.speech.recognition import recogniser
+from eyespy.speech.recognition import recogniser, transcriber
 from eyespy.study.settings.speech import Answers
 from eyespy.study.settings.tasks import Verbal
 from tests.speech.trials import NUMERALS, hiss, said, save, tone, trial, vowel
@@ -86,7 +86,10 @@ def test_any_list_with_synonyms_and_phrases(tmp_path):
 def test_processors_without_16_bit_arithmetic_agree(tmp_path, monkeypatch):
     trials = [[(400, said(word, "cori"))] for word in NUMERALS[:4]]
     usual = heard(tmp_path, trials)
-    monkeypatch.setattr(recogniser, "best_arithmetic", lambda: (torch.device("cpu"), torch.float32))
+    monkeypatch.setattr(transcriber, "load", transcriber.load.__wrapped__)
+    monkeypatch.setattr(
+        transcriber, "best_arithmetic", lambda: (torch.device("cpu"), torch.float32)
+    )
     monkeypatch.setattr(recogniser, "load", recogniser.load.__wrapped__)
     pd.testing.assert_frame_equal(heard(tmp_path, trials), usual, atol=0.05)
 

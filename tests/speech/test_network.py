@@ -69,3 +69,11 @@ def test_the_spectrogram_is_as_in_transformers(bins):
     extractor = transformers.WhisperFeatureExtractor(feature_size=bins)
     expected = extractor(PEAK * clip / np.abs(clip).max(), sampling_rate=16000).input_features[0]
     np.testing.assert_allclose(log_mel(clip, 100, bins, depth=8), expected[:, :100], atol=0.002)
+
+
+def test_reading_on_from_the_past_is_reading_all_at_once(models):
+    _, ours = models
+    heard = ours.encode(torch.randn(2, 80, 40))[1]
+    _, past = ours.decode(TOKENS[:, :3], heard)
+    stepwise, _ = ours.decode(TOKENS[:, 3:], heard, past=past)
+    torch.testing.assert_close(stepwise, ours.decode(TOKENS, heard)[0])

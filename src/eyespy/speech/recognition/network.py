@@ -93,14 +93,17 @@ class Whisper:
         heard: Memory,
         silence: Memory | None = None,
         preamble: Memory | None = None,
+        past: Memory | None = None,
     ) -> tuple[Tensor, Memory]:
-        """Read tokens shaped (clips, length) that follow ``preamble``.
+        """Read tokens shaped (clips, length) after the shared ``preamble`` and their own ``past``.
 
         Returns the probabilities of the next token, and the decoder's own memory.
         """
-        start, length = len(preamble.log_weight) if preamble else 0, tokens.shape[1]
-        future = torch.full((length, length), -torch.inf).triu(1)
-        x, own = self._read(tokens, range(start, start + length), future, heard, silence, preamble)
+        shared, known = (len(each.log_weight) if each else 0 for each in (preamble, past))
+        length = tokens.shape[1]
+        future = torch.full((length, known + length), -torch.inf).triu(known + 1)
+        positions = range(shared + known, shared + known + length)
+        x, own = self._read(tokens, positions, future, heard, silence, preamble, past)
         return self._next_token(x[:, -1]), own
 
     def decode_each(
@@ -129,13 +132,18 @@ class Whisper:
         heard: Memory,
         silence: Memory | None,
         preamble: Memory | None,
+        past: Memory | None = None,
     ) -> tuple[Tensor, Memory]:
         x = self._weights["decoder.embed_tokens.weight"][tokens.to(self._device)].float()
         x = x + self._weights["decoder.embed_positions.weight"][list(positions)]
-        own, mask = Memory([], x.new_zeros(len(positions))), mask.to(self._device)
+        own, mask = Memory([], x.new_zeros(mask.shape[1])), mask.to(self._device)
         for depth, layer in enumerate(self._decoder):
             normal = self._norm(x, f"{layer}self_attn_layer_norm")
-            own.layers.append(self._keys_values(normal, f"{layer}self_attn"))
+            keys, values = self._keys_values(normal, f"{layer}self_attn")
+            if past:
+                old_keys, old_values = past.layers[depth]
+                keys, values = torch.cat([old_keys, keys], 2), torch.cat([old_values, values], 2)
+            own.layers.append((keys, values))
             x = x + self._attend(normal, f"{layer}self_attn", depth, own, preamble, mask)
             normal = self._norm(x, f"{layer}encoder_attn_layer_norm")
             x = x + self._attend(normal, f"{layer}encoder_attn", depth, heard, silence)

@@ -5,74 +5,56 @@ and without, which shows whether it is rather some other word or no speech at al
 """
 
 import functools
-from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors import SafetensorError
 from torch import Tensor
 
-from eyespy.speech.audio import Samples
+from eyespy.speech.recognition import transcriber
 from eyespy.speech.recognition.hearing import Hearing
-from eyespy.speech.recognition.mel import brightened, log_mel
-from eyespy.speech.recognition.model_files import no_model
-from eyespy.speech.recognition.network import Memory, Whisper, best_arithmetic
-from eyespy.speech.recognition.vocabulary import Tokens, Vocabulary
+from eyespy.speech.recognition.network import Memory
+from eyespy.speech.recognition.script import Tokens
+from eyespy.speech.recognition.transcriber import PER_POSITION, Transcriber, batches, positions_for
+from eyespy.speech.recognition.vocabulary import Vocabulary
 from eyespy.speech.timing.spectra import RATE_HZ, Floats
 from eyespy.speech.timing.utterances import Cut
 from eyespy.study.settings.speech import Answers
 
-_PER_POSITION = RATE_HZ // 50  # samples
-_SHORTEST, _LONGEST = 32, 160  # positions given to one sound
-_BATCH = 32
+_LONGEST = 160  # positions given to one sound
 _WORTH_FOLLOWING = 0.005
 _ROOM_FOR_TWO_WORDS = RATE_HZ * 450 // 1000
 _RARE, _COMMON = 2e-5, 2e-3  # how often the model writes a word on hearing mere noise
 _PROFILE_PARTS = 4
 
 
-@functools.lru_cache(maxsize=1)
+@functools.lru_cache(maxsize=2)
 def load(folder: Path, answers_json: str) -> "Recogniser":
     """Return the recogniser for these answer settings, made once a process."""
     answers = Answers.model_validate_json(answers_json)
-    try:
-        return Recogniser(Whisper(folder, *best_arithmetic()), Vocabulary(folder, answers))
-    except (SafetensorError, KeyError, ValueError) as fault:
-        raise no_model(answers.model, f"it is not a whole Whisper model ({fault})") from None
+    return Recogniser(transcriber.load(folder, answers.language), answers)
 
 
 class Recogniser:
     """One model, prepared for one list of answers."""
 
     @torch.inference_mode()
-    def __init__(self, network: Whisper, vocabulary: Vocabulary) -> None:
-        self._network, self._vocabulary = network, vocabulary
-        # A burst of noise stands in for the word. The silence after it is thinned out, by a
-        # stride that does not beat with the sines of the position code.
-        burst = np.random.default_rng(0).standard_normal(RATE_HZ // 2) * np.hanning(RATE_HZ // 2)
-        self._positions = torch.tensor(
-            [
-                *range(_SHORTEST),
-                *range(_SHORTEST, _LONGEST, 4),
-                *range(_LONGEST, network.positions, 7),
-            ]
-        )
-        self._silence, self._heard_silence = network.encode(
-            self._mel([burst.astype(np.float32)], 40), positions=self._positions
-        )
-        # All but the last token of each text, which they share, is read once over that stand-in.
+    def __init__(self, model: Transcriber, answers: Answers) -> None:
+        self.transcriber, self._script = model, model.script
+        self._network = network = model.network
+        self._vocabulary = vocabulary = Vocabulary(model.script, answers)
+        # All but the last token of each text, which they share, is read once over the stand-in.
         self._preambles = [
-            network.decode(torch.tensor([text[:-1]]), self._heard_silence)[1]
-            for text in (vocabulary.start, *vocabulary.primers())
+            network.decode(torch.tensor([text[:-1]]), model.silence_after(0))[1]
+            for text in (model.script.start, *vocabulary.primers())
         ]
 
         # "Bye" and "thanks" come to the model whatever it hears; "tree" only if it was said.
-        habit = network.decode(torch.tensor([vocabulary.start]), self._heard_silence)[0][0]
+        habit = network.decode(torch.tensor([model.script.start]), model.silence_after(0))[0][0]
         self._rival_weight = _RARE / (_RARE + habit)
         self._rival_weight[list(vocabulary.following[()])] = 0
-        self._rival_weight[vocabulary.end_of_text :] = 0
+        self._rival_weight[model.script.end_of_text :] = 0
         # For the same reason a synonym such as "oh" counts for less than it seems to.
         self._word_weight = np.ones(len(vocabulary.words), np.float32)
         for tokens, word in vocabulary.spellings.items():
@@ -86,25 +68,19 @@ class Recogniser:
 
         ``again`` alters the sound, so that the mistakes are not those of the first hearing.
         """
-        by_length = defaultdict(list)
-        for index, cut in enumerate(cuts):
-            needed = 4 * (len(cut.clip) // (4 * _PER_POSITION) + 2)
-            by_length[min(max(needed, _SHORTEST), _LONGEST)].append(index)
         heard: dict[int, Hearing] = {}
-        for length, indices in by_length.items():
-            for first in range(0, len(indices), _BATCH):
-                batch = indices[first : first + _BATCH]
-                mel = self._mel([cuts[n].clip for n in batch], length, again)
-                heard.update(zip(batch, self._hear([cuts[n] for n in batch], mel), strict=True))
+        clips = [cut.clip for cut in cuts]
+        for batch in batches([min(positions_for(clip), _LONGEST) for clip in clips]):
+            encoded = self.transcriber.encode([clips[n] for n in batch], again, _LONGEST)
+            heard.update(zip(batch, self._hear([cuts[n] for n in batch], *encoded), strict=True))
         return [heard[index] for index in range(len(cuts))]
 
-    def _hear(self, cuts: Sequence[Cut], mel: Tensor) -> list[Hearing]:
-        vocabulary, length = self._vocabulary, mel.shape[2] // 2
-        own, heard = self._network.encode(mel, self._after(self._silence, length))
+    def _hear(self, cuts: Sequence[Cut], own: Memory, heard: Memory) -> list[Hearing]:
+        vocabulary = self._vocabulary
         # Late in the encoder, sounds are told apart by what was said more than by who said it.
         states = own.layers[-2][1].permute(1, 2, 0, 3).flatten(2).cpu().numpy()
-        tokens = torch.full((len(cuts), len(self._preambles)), vocabulary.start[-1])
-        silence = self._after(self._heard_silence, length)
+        tokens = torch.full((len(cuts), len(self._preambles)), self._script.start[-1])
+        silence = self.transcriber.silence_after(len(heard.log_weight))
         free, *primed = self._network.decode_each(tokens, heard, silence, self._preambles)
         rivals = (torch.stack([free, primed[0]]) * self._rival_weight).topk(2).values.sum((0, 2))
         spelt = np.mean(
@@ -131,7 +107,7 @@ class Recogniser:
                     np.bincount(vocabulary.answer_of, words).astype(np.float32),
                     vocabulary.words[words.argmax()],
                     float(rivals[n]),
-                    float(free[n, vocabulary.annotations].sum()),
+                    float(free[n, self._script.annotations].sum()),
                     n in going_on,
                     _profile(states[n], cut.core),
                 )
@@ -166,7 +142,7 @@ class Recogniser:
             chances = self._decode(
                 self._preambles[0], heard, clips, [spelling[clip] for clip in clips]
             )
-            ends = chances[:, self._vocabulary.endings].sum(1).tolist()
+            ends = chances[:, self._script.endings].sum(1).tolist()
             found |= {clip for clip, end in zip(clips, ends, strict=True) if end < 0.25}
         return found
 
@@ -174,22 +150,15 @@ class Recogniser:
         self, preamble: Memory, heard: Memory, clips: list[int], written: Sequence[Tokens]
     ) -> Tensor:
         """Return next-token probabilities for some clips, each after tokens of one length."""
-        tokens = torch.tensor([(self._vocabulary.start[-1], *tokens) for tokens in written])
-        silence = self._after(self._heard_silence, len(heard.log_weight))
+        tokens = torch.tensor([(self._script.start[-1], *tokens) for tokens in written])
+        silence = self.transcriber.silence_after(len(heard.log_weight))
         return self._network.decode(tokens, heard.select(clips), silence, preamble)[0]
-
-    def _after(self, silence: Memory, length: int) -> Memory:
-        return silence.select(slice(None), slice(int((self._positions < length).sum()), None))
-
-    def _mel(self, clips: Sequence[Samples], length: int, again: bool = False) -> Tensor:
-        bins, view = self._network.mel_bins, brightened if again else log_mel
-        return torch.from_numpy(np.stack([view(clip, 2 * length, bins) for clip in clips]))
 
 
 def _profile(states: Floats, core: slice) -> Floats:
     """Average the encoder's states over equal parts of the word, whatever its length."""
-    last = min(core.stop / _PER_POSITION + 3, len(states))
-    first = np.clip(core.start / _PER_POSITION - 3, 0, last - 1)
+    last = min(core.stop / PER_POSITION + 3, len(states))
+    first = np.clip(core.start / PER_POSITION - 3, 0, last - 1)
     width = (last - first) / _PROFILE_PARTS
     centres = first + (np.arange(_PROFILE_PARTS)[:, None] + 0.5) * width
     weights = np.exp(-2 * ((np.arange(len(states)) + 0.5 - centres) / width) ** 2).astype("f4")
