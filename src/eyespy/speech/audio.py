@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from eyespy.common.errors import InputError
 
 Samples = NDArray[np.float32]
-LIMIT_S = 900
+LIMIT_S = 1800
 WHOLE = 0.0, math.inf
 _SILENT_BELOW = 3 / 2**15  # what a muted 16-bit input still delivers
 _CLIPPED_MS = 1
