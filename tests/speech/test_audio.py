@@ -65,7 +65,7 @@ def test_silence_and_clipping_are_named(tmp_path, track, problem):
         (lambda path: soundfile.write(path, [], 16000), "empty"),
         (lambda path: path.write_text("not sound at all, only a note"), "unreadable"),
         (lambda path: soundfile.write(path, [0, np.nan], 16000, "FLOAT"), "not numbers"),
-        (lambda path: soundfile.write(path, np.zeros(901_000), 1000), "at most 900 s"),
+        (lambda path: soundfile.write(path, np.zeros(1_801_000), 1000), "at most 1800 s"),
     ],
 )
 def test_an_unusable_file_is_refused_by_name(tmp_path, make, problem):
