@@ -337,15 +337,21 @@ def test_data_viewer_gets_trials_images_and_variables_at_the_right_times(bench):
             "!V IAREA RECTANGLE 1 10 20 30 40 the_digit",
             "3 cheers",
             "!V TRIAL_VAR who 007",
-            "!V TRIAL_VAR two_words Zoe TRIALID 9",
+            "!V TRIAL_VAR two_words Zoë TRIALID 9",
             "!V TRIAL_VAR none .",
             "TRIAL_RESULT 0",
         }
 
 
+def test_names_in_any_script_and_of_any_length_stay_distinct():
+    names = ["кошка", "мышка", "猫" * 60 + "a", "猫" * 60 + "b", "caf\u00e9", "cafe"]
+    assert len({message_text(name, None) for name in names}) == len(names)
+    assert message_text("cafe\u0301", None) == "caf\u00e9"
+
+
 @given(st.text(), st.none() | st.integers(-5000, 5000))
 def test_any_text_stays_one_short_harmless_line(text, late_ms):
-    assert re.fullmatch(r"[ -$&-~]{1,119}", message_text(text, late_ms))
+    assert re.fullmatch(rb"[ -$&-~\x80-\xff]{1,119}", message_text(text, late_ms).encode())
     assert re.fullmatch(r"'[^'\";%\n]{0,70}'", quoted(text, 70))
 
 

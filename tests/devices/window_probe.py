@@ -15,6 +15,7 @@ from eyespy.devices.eyelink.calibration import make_screen
 from eyespy.devices.interfaces import Cross, GazeWindow, Picture, Target, Text
 from eyespy.devices.lab import SystemClock, open_window
 from eyespy.study.settings.rig import Screen
+from eyespy.study.settings.texts import OperatorTexts
 
 
 class Hairs:
@@ -56,7 +57,7 @@ def main(folder):
     found["flips_ms"] = [display.show(blank) for _ in range(11)]
 
     screen = make_screen(SimpleNamespace(EyeLinkCustomDisplay=Hairs))
-    screen.attach(None, None, (clock, display, keys, None), "q")
+    screen.attach(None, None, (clock, display, keys, None), "q", OperatorTexts())
     with screen.running("Eye tracker set-up: calibrate, then validate"):
         screen.setup_cal_display()
         grab("menu")

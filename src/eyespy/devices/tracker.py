@@ -14,6 +14,8 @@ from eyespy.devices.audio.stream import AudioStream
 from eyespy.devices.interfaces import Clock, Cue, Display, Keys, Point
 from eyespy.study.settings.rig import Rig
 from eyespy.study.settings.tasks import Procedure
+from eyespy.study.settings.texts import OperatorTexts
+from eyespy.study.timeline import Box
 
 
 class TrialAborted(DeviceError):
@@ -66,8 +68,10 @@ class Tracker(Protocol):
     def begin_trial(self, trial: int, status: str, backdrop: Path | None = None) -> None:
         """Mark a trial's start, and show the operator its status and stimulus."""
 
-    def drift_correct(self, cue: Cue | None = None, text: str = "") -> Drift:
-        """Show a central dot until the gaze is on it."""
+    def drift_correct(
+        self, cue: Cue | None = None, text: str = "", at_px: tuple[int, int] | None = None
+    ) -> Drift:
+        """Show a dot, by default at the centre, until the gaze is on it."""
 
     def start_recording(self) -> None: ...
 
@@ -76,19 +80,36 @@ class Tracker(Protocol):
 
     def message(self, text: str, at_ms: float | None = None) -> None: ...
 
-    def show_image(self, relative_path: PurePath | str, at_ms: float | None = None) -> None:
-        """Mark which image, relative to the recording, is at the screen's centre."""
+    def show_image(
+        self, relative_path: PurePath | str, at_ms: float | None = None, box_px: Box | None = None
+    ) -> None:
+        """Mark where an image is, named from the recording; by default, at the centre."""
 
     def clear_image(self, at_ms: float | None = None) -> None: ...
 
-    def interest_area(self, number: int, box_px: tuple[float, ...], label: str) -> None:
-        """Mark a rectangle: left, top, right, bottom."""
+    def interest_area(
+        self,
+        number: int,
+        box_px: tuple[float, ...],
+        label: str,
+        span_ms: tuple[float, float] | None = None,
+    ) -> None:
+        """Mark a rectangle: left, top, right, bottom. Without a span it lasts the whole trial."""
+
+    def mark_wav(self, name: str, sample: int, at_ms: float) -> None:
+        """Mark when the microphone's file had its first sample, which is 0, or its last."""
+
+    def mark_sound(self, relative_path: str, number: int, at_ms: float) -> None:
+        """Mark the start of a trial's ``number``-th sound."""
+
+    def stop_recording(self) -> None:
+        """Stop taking gaze. The trial stays open to marks until ``end_trial``."""
 
     def end_trial(self, variables: Mapping[str, object], ok: bool = True) -> LinkTrial:
         """Stop recording and save the link's data. After a fault, ``ok=False`` raises no other."""
 
-    def button(self) -> bool:
-        """Tell whether one of the tracker's own buttons was pressed since the last call."""
+    def button(self) -> float | None:
+        """Return when one of the tracker's buttons was pressed, if one was since the last call."""
 
     def close_file(self) -> None: ...
 
@@ -112,4 +133,5 @@ class TrackerDriver(Protocol):
         keys: Keys | None = None,
         audio: AudioStream | None = None,
         background: int = 240,
+        texts: OperatorTexts | None = None,
     ) -> Tracker: ...

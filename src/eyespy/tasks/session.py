@@ -178,7 +178,7 @@ def _open_recording(
     background = stage.settings.stimuli.background_grey
     assert devices.tracker_driver is not None
     stage.tracker = tracker = devices.tracker_driver(
-        rig, stage.clock, stage.display, devices.keys, audio, background
+        rig, stage.clock, stage.display, devices.keys, audio, background, stage.texts.operator
     )
     closing.callback(tracker.close)
     tracker.connect()

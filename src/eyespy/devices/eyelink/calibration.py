@@ -27,6 +27,7 @@ from eyespy.devices.interfaces import (
     Target,
     Text,
 )
+from eyespy.study.settings.texts import OperatorTexts
 
 KEY_CODES = {
     "backspace": 8,
@@ -44,16 +45,7 @@ KEY_CODES = {
 }
 # By pylink's beep number. Drift correction comes before every trial, so only its failure sounds.
 _BEEPS = {1: (800, 50), 0: (1200, 150), -1: (300, 300), -2: (300, 300)}
-_MENU = (
-    "Enter: camera image\nC: calibrate\nV: validate\nSpace: accept a target\n"
-    "Backspace: repeat the last target\n"
-    "O or Esc: go on with the session\n{quit}: quit"
-)
 _BLANK_MS = 1500
-_CAMERA_KEYS = (
-    "Left, Right: view     Up, Down: pupil threshold     + -: corneal threshold\n"
-    "A: automatic thresholds     C: calibrate     Enter: close"
-)
 
 
 def _guarded(otherwise: object = None) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
@@ -82,7 +74,9 @@ class CalibrationScreen:
         link: Any,
         devices: tuple[Clock, Display, Keys, AudioStream | None],
         quit_key: str,
+        texts: OperatorTexts,
     ) -> None:
+        self._texts = texts
         self._pylink, self._link, self._quit_key = pylink, link, quit_key
         self._clock, self._display, self._keys, self._audio = devices
         self._camera = CameraImage(self._display.size_px)
@@ -124,7 +118,7 @@ class CalibrationScreen:
             self._show()
             return
         self._drift = None
-        menu = Text(_MENU.format(quit=self._quit_key.upper()), size=0.9)
+        menu = Text(self._texts.setup_keys.replace("{quit}", self._quit_key.upper()), size=0.9)
         self._show(Text(self._heading, y=0.2), menu, *self._alerts(), cue=Cue("setup"))
 
     @_guarded()
@@ -145,11 +139,11 @@ class CalibrationScreen:
             with suppress(DeviceError):  # Calibration can do without sound.
                 self._audio.play(tone(*_BEEPS[beep], self._audio.rate_hz, level=0.15))
         if beep == -2 and self._drift is not None and self._target is not None:
-            hint = Text("Look at the dot and try again. Esc: calibrate", y=0.95, size=0.6)
+            hint = Text(self._texts.drift_failed, y=0.95, size=0.6)
             self._show(self._target, hint, cue=self._drift[0])
         elif beep in (0, -1):  # A calibration or validation has ended, and the Host waits.
-            outcome = "Finished." if beep == 0 else "That failed."
-            choices = "Enter: accept     C: calibrate     V: validate     Esc: back"
+            outcome = self._texts.calibrated if beep == 0 else self._texts.calibration_failed
+            choices = self._texts.calibrated_keys
             self._show(Text(outcome, y=0.4), Text(choices, size=0.8), cue=Cue("setup"))
 
     @_guarded()
@@ -202,7 +196,7 @@ class CalibrationScreen:
     def draw_image_line(self, width: int, line: int, lines: int, indices: Sequence[int]) -> None:
         if self._camera.add_line(width, line, lines, indices):
             self.draw_cross_hair()
-            texts = Text(self._title, y=0.13), Text(_CAMERA_KEYS, y=0.89, size=0.7)
+            texts = Text(self._title, y=0.13), Text(self._texts.camera_keys, y=0.89, size=0.7)
             self._show(Bitmap(self._camera.rgb), *texts, cue=Cue("setup"))
 
     @_guarded()
@@ -214,7 +208,8 @@ class CalibrationScreen:
         self._camera.lozenge(x, y, width, height, colour)
 
     def _alerts(self) -> list[Text]:
-        return [Text(f"The Host PC says: {self._alert}", y=0.85, size=0.8)] if self._alert else []
+        alert = self._texts.host_alert.replace("{alert}", self._alert)
+        return [Text(alert, y=0.85, size=0.8)] if self._alert else []
 
     def _show(self, *items: Item, cue: Cue | None = None) -> None:
         flip_ms = self._display.show(self._display.prepare(*items, cue=cue))

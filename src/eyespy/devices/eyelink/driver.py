@@ -21,14 +21,12 @@ from eyespy.devices.tracker import Calibration, Drift, LinkTrial, TrialAborted
 from eyespy.study.geometry import size_deg
 from eyespy.study.settings.rig import Rig
 from eyespy.study.settings.tasks import Procedure
+from eyespy.study.settings.texts import OperatorTexts
+from eyespy.study.timeline import Box
 
 _ESCAPE, _SKIP_TRIAL = 27, 2
 _DRIFT_FAULTS, _DRIFT_ATTEMPTS = 3, 20
 _PAIR_EVERY_MS, _SLOWEST_PAIR_MS = 250, 10
-_HEADINGS = {
-    "calibrate": "Eye tracker set-up: calibrate, then validate",
-    "validate": "Eye tracker check: validate once more",
-}
 
 
 def _aborted(code: int | None) -> TrialAborted:
@@ -48,11 +46,13 @@ class EyeLinkTracker(HostConnection):
         keys: Keys | None = None,
         audio: AudioStream | None = None,
         background: int = 240,
+        texts: OperatorTexts | None = None,
         quit_key: str = "q",
     ) -> None:
         super().__init__(pylink, rig, clock)
         self._display, self._keys, self._audio = display, keys, audio
         self._background, self._quit_key = background, quit_key
+        self._texts = texts or OperatorTexts()
         self._screen: CalibrationScreen | None = None
         self._link_file: LinkFile | None = None
         self._recording = False
@@ -87,9 +87,10 @@ class EyeLinkTracker(HostConnection):
 
     def calibrate(self, purpose: Literal["calibrate", "validate"] = "calibrate") -> Calibration:
         """Hand the window to the operator until they leave the set-up screen."""
+        heading = self._texts.setup if purpose == "calibrate" else self._texts.last_setup
         self._renew_audio()
         with self._calling("calibrating") as link:
-            with self._graphics().running(_HEADINGS[purpose]):
+            with self._graphics().running(heading):
                 try:
                     link.doTrackerSetup()
                 except RuntimeError:  # Also how pylink reports Esc.
@@ -120,15 +121,17 @@ class EyeLinkTracker(HostConnection):
             link.sendCommand(command)
             self._clock.sleep_ms(1)
 
-    def drift_correct(self, cue: Cue | None = None, text: str = "") -> Drift:
-        """Show the central dot until the Host accepts a fixation within the drift limit."""
-        x_px, y_px = self._rig.screen.width_px // 2, self._rig.screen.height_px // 2
+    def drift_correct(
+        self, cue: Cue | None = None, text: str = "", at_px: tuple[int, int] | None = None
+    ) -> Drift:
+        """Show the dot until the Host accepts a fixation within the drift limit."""
+        x_px, y_px = at_px or (self._rig.screen.width_px // 2, self._rig.screen.height_px // 2)
         faults, recalibrated, drift = 0, False, (cue or Cue("drift_target"), text)
         for _ in range(_DRIFT_ATTEMPTS):
             self._renew_audio()
             with self._calling("correcting drift") as link:
                 try:
-                    with self._graphics().running(_HEADINGS["calibrate"], drift):
+                    with self._graphics().running(self._texts.setup, drift):
                         result = link.doDriftCorrect(x_px, y_px, 1, 1)
                 except RuntimeError:
                     result = -1
@@ -191,32 +194,54 @@ class EyeLinkTracker(HostConnection):
             if self._link_file is not None:
                 self._link_file.note(link.trackerTime(), text)
 
-    def show_image(self, relative_path: PurePath | str, at_ms: float | None = None) -> None:
-        """Tell Data Viewer which image, relative to the EDF, is at the screen's centre."""
-        x_px, y_px = self._rig.screen.width_px // 2, self._rig.screen.height_px // 2
-        path = PurePath(relative_path).as_posix()
-        self.message(f"!V IMGLOAD CENTER {path} {x_px} {y_px}", at_ms)
+    def show_image(
+        self, relative_path: PurePath | str, at_ms: float | None = None, box_px: Box | None = None
+    ) -> None:
+        """Tell Data Viewer where an image is, named from the EDF; by default, at the centre."""
+        screen, path = self._rig.screen, PurePath(relative_path).as_posix()
+        place = f"CENTER {path} {screen.width_px // 2} {screen.height_px // 2}"
+        if box_px not in (None, (0, 0, screen.width_px, screen.height_px)):
+            place = f"TOP_LEFT {path} {' '.join(map(str, box_px or ()))}"
+        self.message(f"!V IMGLOAD {place}", at_ms)
 
     def clear_image(self, at_ms: float | None = None) -> None:
         self.message(f"!V CLEAR {self._background} {self._background} {self._background}", at_ms)
 
-    def interest_area(self, number: int, box_px: tuple[float, ...], label: str) -> None:
+    def interest_area(
+        self,
+        number: int,
+        box_px: tuple[float, ...],
+        label: str,
+        span_ms: tuple[float, float] | None = None,
+    ) -> None:
         """Give Data Viewer a rectangle: left, top, right, bottom."""
         sides = " ".join(str(round(side)) for side in box_px)
-        self.message(f"!V IAREA RECTANGLE {number} {sides} {word(label)}")
+        offsets = "".join(f"{round(self._clock.now_ms() - at_ms)} " for at_ms in span_ms or ())
+        self.message(f"!V IAREA {offsets}RECTANGLE {number} {sides} {word(label)}")
+
+    def mark_wav(self, name: str, sample: int, at_ms: float) -> None:
+        self.message(f"!V {'ARECSTOP' if sample else 'ARECSTART'} {sample} {name}", at_ms)
+
+    def mark_sound(self, relative_path: str, number: int, at_ms: float) -> None:
+        self.message(f"!V APLAYSTART 0 {number} {relative_path}", at_ms)
+
+    def stop_recording(self) -> None:
+        if not self._recording:
+            return
+        self._recording = False
+        with self._calling("ending a trial") as link:
+            self._pair_clocks()
+            self._clock.sleep_ms(100)
+            link.stopRecording()
+            if self._link_file is not None:
+                self._clock.sleep_ms(20)  # For the events that the stop itself ends.
+                self._link_file.drain(link)
 
     def end_trial(self, variables: Mapping[str, object], ok: bool = True) -> LinkTrial:
         """Stop recording and save the link's data. After a fault, ``ok=False`` raises no other."""
         tolerated = () if ok else (DeviceError, OSError)
-        with suppress(*tolerated), self._calling("ending a trial") as link:
-            if self._recording:
-                self._recording = False
-                self._pair_clocks()
-                self._clock.sleep_ms(100)
-                link.stopRecording()
-                if self._link_file is not None:
-                    self._clock.sleep_ms(20)  # For the events that the stop itself ends.
-                    self._link_file.drain(link)
+        with suppress(*tolerated):
+            self.stop_recording()
             for name, value in variables.items():
                 self.message(
                     f"!V TRIAL_VAR {word(name)} {plain('' if value is None else value) or '.'}"
@@ -228,10 +253,11 @@ class EyeLinkTracker(HostConnection):
                 self._link_file.save()
         return LinkTrial(tuple(self._pairs_ms), self._lost / max(self._polls, 1))
 
-    def button(self) -> bool:
-        """Tell whether a button of the Host PC's box was pressed since the last call."""
+    def button(self) -> float | None:
+        """Return when a button of the Host PC's box was pressed, if one was since the last call."""
         with self._calling("waiting for the button") as link:
-            return bool(link.getLastButtonPress()[0])
+            button, tracker_ms = link.getLastButtonPress()
+            return self._clock.now_ms() - float(link.trackerTime() - tracker_ms) if button else None
 
     def close_file(self) -> None:
         if self._recording:
@@ -257,7 +283,7 @@ class EyeLinkTracker(HostConnection):
             assert self._display is not None and self._keys is not None
             self._screen = make_screen(self._pylink)
             devices = (self._clock, self._display, self._keys, self._audio)
-            self._screen.attach(self._pylink, self._link, devices, self._quit_key)
+            self._screen.attach(self._pylink, self._link, devices, self._quit_key, self._texts)
             self._pylink.openGraphicsEx(self._screen)
         return self._screen
 

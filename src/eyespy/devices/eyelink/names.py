@@ -18,10 +18,9 @@ def edf_name(*identity: object) -> str:
 
 
 def plain(text: object) -> str:
-    """Return ``text`` as one line of printable ASCII, without the % that C would interpret."""
-    letters = unicodedata.normalize("NFKD", " ".join(str(text).split()))
-    bare = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    return re.sub(r"[^ -$&-~]", "_", bare)
+    """Return ``text`` as one line of printable letters, without the % that C would interpret."""
+    line = unicodedata.normalize("NFC", " ".join(str(text).split()))
+    return re.sub(r"[%\x00-\x1f\x7f-\x9f\ud800-\udfff]", "_", line)
 
 
 def word(text: object) -> str:
@@ -30,16 +29,22 @@ def word(text: object) -> str:
 
 
 def quoted(text: object, longest: int) -> str:
-    """Return ``text`` as one argument of a command, which it cannot end or comment out."""
-    return "'" + re.sub(r"['\"\\;`]", "_", plain(text))[:longest] + "'"
+    """Return ``text`` as one ASCII argument of a command, which it cannot end or comment out."""
+    letters = unicodedata.normalize("NFKD", plain(text))
+    bare = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return "'" + re.sub(r"[^ -~]|[%'\"\\;`]", "_", bare)[:longest] + "'"
 
 
 def message_text(text: str, late_ms: int | None) -> str:
     """Return a message that tells of something ``late_ms`` ago.
 
     Readers take a leading number for that offset, so text that begins with one gets an offset too.
+    Text that is too long in UTF-8 ends in a digest of the whole, so that long names stay distinct.
     """
     text = plain(text)
-    if late_ms or re.match(r"[-+]?\d|$", text):
-        text = f"{late_ms or 0} {text}"
-    return text[:LONGEST_MESSAGE]
+    offset = f"{late_ms or 0} " if late_ms or re.match(r"[-+]?\d|$", text) else ""
+    raw, room = text.encode(), LONGEST_MESSAGE - len(offset)
+    if len(raw) > room:
+        ending = f"~{hashlib.sha256(raw).hexdigest()[:6]}"
+        text = raw[: room - len(ending)].decode(errors="ignore") + ending
+    return offset + text

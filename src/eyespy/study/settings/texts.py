@@ -1,8 +1,31 @@
-"""The part of study.toml that holds every text the participant reads."""
+"""The part of study.toml that holds every text of the experiment's window."""
 
 from eyespy.study.settings.base import Section
 
 Slides = tuple[str, ...]
+
+
+class OperatorTexts(Section):
+    paused: str = "Paused. Please call the experimenter."
+    paused_keys: str = "Space: try again     Q: end the session, to resume later"
+    quit: str = "End the session? Every finished trial is saved."
+    quit_keys: str = "Y: end it, to resume later     N: go on"
+    setup: str = "Eye tracker set-up: calibrate, then validate"
+    last_setup: str = "Eye tracker check: validate once more"
+    setup_keys: str = (
+        "Enter: camera image\nC: calibrate\nV: validate\nSpace: accept a target\n"
+        "Backspace: repeat the last target\n"
+        "O or Esc: go on with the session\n{quit}: quit"
+    )
+    camera_keys: str = (
+        "Left, Right: view     Up, Down: pupil threshold     + -: corneal threshold\n"
+        "A: automatic thresholds     C: calibrate     Enter: close"
+    )
+    calibrated: str = "Finished."
+    calibration_failed: str = "That failed."
+    calibrated_keys: str = "Enter: accept     C: calibrate     V: validate     Esc: back"
+    drift_failed: str = "Look at the dot and try again. Esc: calibrate"
+    host_alert: str = "The Host PC says: {alert}"
 
 
 class Texts(Section):
@@ -59,4 +82,10 @@ class Texts(Section):
     )
     viewing_practice: str = "First some practice."
     viewing_test: str = "The pictures begin now."
+    practice: str = "First some practice."
+    """This and the next two serve every [task.NAME]."""
+    test: str = "The practice is over. Go on in the same way."
+    next_block: str = "That part is done. The next one begins when you are ready."
     closing: str = "This part is over. Thank you!"
+    operator: OperatorTexts = OperatorTexts()
+    """What the window tells the experimenter."""
