@@ -124,6 +124,29 @@ class Whisper:
         x, _ = self._read(tokens, lengths, apart, heard, silence, joined)
         return self._next_token(x).transpose(0, 1)
 
+    def follow(self, tokens: Tensor, last: int, heard: Memory, silence: Memory) -> Tensor:
+        """Return the log probability of each of the ``last`` tokens of one clip's text."""
+        x = self._read_whole(tokens[:-1], heard, silence)
+        return self._next_token(x[0, -last:])[range(last), tokens[-last:]].log()
+
+    def attention(self, tokens: Tensor, heard: Memory, silence: Memory) -> Tensor:
+        """Return where in one clip the decoder listens as it reads a text.
+
+        These are logits, shaped (layers, heads, tokens, positions).
+        """
+        queries: list[Tensor] = []
+        self._read_whole(tokens, heard, silence, queries)
+        pairs = zip(queries, heard.layers, strict=True)
+        logits = torch.stack([(each @ keys.mT)[:, 0] for each, (keys, _) in pairs])
+        return logits.mul(queries[0].shape[-1] ** -0.5).cpu()
+
+    def _read_whole(
+        self, tokens: Tensor, heard: Memory, silence: Memory, queries: list[Tensor] | None = None
+    ) -> Tensor:
+        future = torch.full((len(tokens), len(tokens)), -torch.inf).triu(1)
+        positions = range(len(tokens))
+        return self._read(tokens[None], positions, future, heard, silence, None, None, queries)[0]
+
     def _read(
         self,
         tokens: Tensor,
@@ -133,7 +156,9 @@ class Whisper:
         silence: Memory | None,
         preamble: Memory | None,
         past: Memory | None = None,
+        queries: list[Tensor] | None = None,
     ) -> tuple[Tensor, Memory]:
+        """``queries`` collects those that each layer puts to the sound."""
         x = self._weights["decoder.embed_tokens.weight"][tokens.to(self._device)].float()
         x = x + self._weights["decoder.embed_positions.weight"][list(positions)]
         own, mask = Memory([], x.new_zeros(mask.shape[1])), mask.to(self._device)
@@ -146,6 +171,8 @@ class Whisper:
             own.layers.append((keys, values))
             x = x + self._attend(normal, f"{layer}self_attn", depth, own, preamble, mask)
             normal = self._norm(x, f"{layer}encoder_attn_layer_norm")
+            if queries is not None:
+                queries.append(self._project(normal, f"{layer}encoder_attn.q_proj"))
             x = x + self._attend(normal, f"{layer}encoder_attn", depth, heard, silence)
             x = x + self._feed_forward(x, layer)
         return x, own
