@@ -14,9 +14,10 @@ from threadpoolctl import threadpool_limits
 
 from eyespy.common.errors import InputError, spelling_hint
 from eyespy.common.files import write_text
+from eyespy.common.outputs import scratch_in
 from eyespy.common.progress import working
 from eyespy.common.table_files import write_table
-from eyespy.pipeline.cache import Step, code_digest, scratch_in, stamps
+from eyespy.pipeline.cache import Step, code_digest, stamps
 from eyespy.pipeline.provenance import PROVENANCE, REAL, read_provenance
 from eyespy.pipeline.session_tables import LONG_TABLES
 from eyespy.pipeline.steps import StudyTables, analysis_lock, study_tables

@@ -2,10 +2,8 @@
 
 import hashlib
 import json
-import shutil
-import uuid
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -15,6 +13,7 @@ import pyarrow as pa
 
 import eyespy
 from eyespy.common.errors import EyespyError
+from eyespy.common.outputs import scratch_in
 
 Tables = Mapping[str, pd.DataFrame]
 _CONTENTS = "contents.json"
@@ -36,20 +35,6 @@ def stamps(paths: Iterable[Path]) -> list[tuple[str, int, int]]:
             stat = path.stat()
             found.append((path.name, stat.st_size, stat.st_mtime_ns))
     return found
-
-
-@contextmanager
-def scratch_in(parent: Path) -> Iterator[Path]:
-    """Yield a folder that is removed afterwards.
-
-    On Windows, a file that was made in one of tempfile's stays its owner's alone wherever it moves.
-    """
-    folder = parent / f".partial-{uuid.uuid4().hex[:12]}"
-    folder.mkdir(parents=True)
-    try:
-        yield folder
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
 
 
 @dataclass(frozen=True)

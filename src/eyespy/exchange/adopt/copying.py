@@ -8,8 +8,8 @@ from pathlib import Path
 
 from eyespy.common.errors import InputError
 from eyespy.common.files import file_stem, folded, replacing
+from eyespy.common.outputs import scratch_in
 from eyespy.exchange.adopt.finding import AUDIO, PICTURE
-from eyespy.pipeline.cache import scratch_in
 from eyespy.sessions.from_recording import NamedFile
 from eyespy.study.adoption import Adoption
 from eyespy.study.folder import Study

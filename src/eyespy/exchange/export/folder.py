@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from eyespy.common.errors import InputError
-from eyespy.pipeline.cache import scratch_in
+from eyespy.common.outputs import scratch_in
 from eyespy.study.folder import Study
 
 

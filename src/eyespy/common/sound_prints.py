@@ -1,0 +1,59 @@
+"""What tells a sound recording from any other, even after it was saved in another format."""
+
+import base64
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from eyespy.common.files import digest
+
+_FRAME_MS, _MOST_FRAMES = 50, 200
+_BAND_HZ = 100, 3400  # what every sampling rate keeps
+_RANGE_DB = 50
+_ALIKE_DB, _ALIKE_MS = 3, 3
+
+
+class SoundPrint(BaseModel):
+    """A file's digest, its length, and the outline of its loudness, which gives away no word."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    digest: str
+    duration_ms: float
+    outline: str
+    """In base 64, a byte for each frame: how many dB it lies under the loudest."""
+
+    @classmethod
+    def of(cls, path: Path) -> Self:
+        """Read a WAV or FLAC file. One that is no sound has a print with no length."""
+        import soundfile
+
+        try:
+            with soundfile.SoundFile(path) as file:
+                rate_hz, duration_ms = file.samplerate, 1000 * file.frames / file.samplerate
+                frame_ms = max(_FRAME_MS, duration_ms / _MOST_FRAMES)
+                edges = np.rint(np.arange(0, duration_ms, frame_ms) * rate_hz / 1000).astype(int)
+                frames = (file.read(n, "float32", always_2d=True) for n in np.diff(edges))
+                power = np.array([_power(frame.sum(axis=1), rate_hz) for frame in frames])
+        except (soundfile.LibsndfileError, ValueError):
+            return cls(digest=digest(path), duration_ms=0, outline="")
+        under_db = 10 * np.log10(power.max(initial=1e-30) / power).clip(0, _RANGE_DB / 10)
+        outline = base64.b64encode(np.rint(under_db).astype(np.uint8).tobytes()).decode()
+        return cls(digest=digest(path), duration_ms=round(duration_ms, 3), outline=outline)
+
+    def is_like(self, other: "SoundPrint") -> bool:
+        """Tell whether both are one recording, whatever its rate, format or gain."""
+        own, others = (base64.b64decode(each.outline) for each in (self, other))
+        return self.digest == other.digest or (
+            abs(self.duration_ms - other.duration_ms) <= _ALIKE_MS
+            and all(abs(a - b) <= _ALIKE_DB for a, b in zip(own, others, strict=False))
+        )
+
+
+def _power(frame: np.ndarray, rate_hz: int) -> float:
+    frame = np.nan_to_num(frame)
+    hz = np.fft.rfftfreq(len(frame), 1 / rate_hz)
+    spectrum = np.abs(np.fft.rfft((frame - frame.mean()) * np.hanning(len(frame)))) / len(frame)
+    return float(np.sum(spectrum[(hz >= _BAND_HZ[0]) & (hz <= _BAND_HZ[1])] ** 2)) + 1e-30
