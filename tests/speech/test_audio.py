@@ -75,7 +75,7 @@ def test_an_unusable_file_is_refused_by_name(tmp_path, make, problem):
     assert str(pickle.loads(pickle.dumps(refusal.value))) == str(refusal.value)
 
 
-@pytest.mark.parametrize("wave", [np.positive, np.sign])
+@pytest.mark.parametrize("wave", [np.positive, lambda sine: np.tanh(4 * sine)])
 @pytest.mark.parametrize("first", [0, 1])
 def test_a_channel_with_only_the_beeps_is_not_taken_for_the_voice(tmp_path, wave, first):
     beeps = np.zeros(len(TRACK))
