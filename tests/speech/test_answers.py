@@ -94,9 +94,9 @@ def test_processors_without_16_bit_arithmetic_agree(tmp_path, monkeypatch):
     pd.testing.assert_frame_equal(heard(tmp_path, trials), usual, atol=0.05)
 
 
-def test_an_unknown_language_is_refused():
-    with pytest.raises(InputError, match="no language 'xx'"):
-        find_answers([], ONE_PROMPT, Answers(language="xx"))
+def test_a_language_that_only_larger_models_know_is_refused():
+    with pytest.raises(InputError, match="no language 'yue'"):
+        find_answers([], ONE_PROMPT, Answers(language="yue"))
 
 
 def test_answer_lists_as_people_type_them():

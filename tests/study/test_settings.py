@@ -86,3 +86,54 @@ def test_a_study_of_its_own_tasks_inherits_nothing_from_the_digit_study(tmp_path
     file.write_text(settings_text(settings), encoding="utf-8")
     assert read_settings(file, Settings).model_dump() == settings.model_dump()
     assert len(Settings().answers.words) == 10
+
+
+OWN = """tasks = ["naming"]
+
+[task.naming]
+trials = "naming.xlsx"
+instructions = '''
+Name each picture.
+'''
+max_run = { relation = 3 }
+timeout_ms = "{limit}"
+
+[[task.naming.show]]
+image = "{picture}"
+at_deg = ["{x}", 2]
+
+[[task.naming.show]]
+text = "{{{word}}}"
+from_ms = "{soa}"
+"""
+
+
+def test_any_value_may_come_from_the_row_and_is_stored_as_typed(tmp_path):
+    settings = read(tmp_path, OWN)
+    assert read(tmp_path, settings_text(settings)).model_dump() == settings.model_dump()
+    task = settings.task["naming"]
+    row = {"Limit": "2500", "picture": "a.png", "x": "-1,5", "word": "{x}", "SOA": "\u2212150"}
+    picture, word = (show.filled(row) for show in task.show)
+    assert (task.filled(row).timeout_ms, picture.at_deg) == (2500, (-1.5, 2))
+    assert (word.text, word.from_ms) == ("{{x}}", -150)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"{limit}"', "3", "line 9, task.naming.timeout_ms: it must be at least 50"),
+        ('"{soa}"', '"150 ms"', "line 17, task.naming.show.2.from_ms: give a number"),
+        ("from_ms", "form_ms", "line 17, .*Did you mean 'from_ms'"),
+        ("relation = 3", "relation = 0", "line 8, task.naming.max_run.relation: .* at least 1"),
+        ('from_ms = "{soa}"', "tone_hz = 500", "line 15, .*it has text and tone_hz"),
+        ('from_ms = "{soa}"', "to_ms = 0", "line 15, .*no later than it starts"),
+        ('from_ms = "{soa}"', 'colour = "gren"', "line 17, .*Did you mean 'green'"),
+        ("at_deg", 'colour = "red"\nat_deg', "line 11, .*colour does nothing beside image"),
+        ("max_run", 'end = "voice"\nmax_run', r"line 3, .*\[\[listen\]\]"),
+        ('["naming"]', '["naming", "naming"]', "line 1, tasks: 'naming' is listed twice"),
+        ("\n\n[task", '\n[answers]\nlanguage = "xx"\n[task', "line 3, answers.language"),
+    ],
+)
+def test_a_wrong_setting_is_explained_with_its_line(tmp_path, old, new, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, OWN.replace(old, new, 1))

@@ -1,10 +1,13 @@
 """What all settings share: strict models, reading with hints, and writing with comments."""
 
+import bisect
 import io
 import re
 import textwrap
 import tomllib
 import unicodedata
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
@@ -16,6 +19,26 @@ from eyespy.common.errors import InputError, spelling_hint
 from eyespy.common.files import decode, is_safe_name, read_bytes
 
 FORMAT_VERSION = 1
+Location = Sequence[str | int]
+"""The way to a setting, as in ("task", "naming", "show", 0, "size_deg")."""
+_PLAIN_WORDS = {
+    "greater_than": "it must be more than {gt:g}",
+    "greater_than_equal": "it must be at least {ge:g}",
+    "less_than": "it must be less than {lt:g}",
+    "less_than_equal": "it must be at most {le:g}",
+    "literal_error": "it must be {expected}",
+    "missing": "it is missing",
+    "too_short": "the list is too short; give at least {min_length}",
+    "too_long": "the list is too long; give at most {max_length}",
+    "string_type": "give one text, in quotes",
+    "tuple_type": "give a list in square brackets, or tables headed with [[double brackets]]",
+    **dict.fromkeys(
+        ("float_type", "float_parsing", "finite_number"), "give a number, with no unit"
+    ),
+    **dict.fromkeys(("int_type", "int_parsing", "int_from_float"), "give a whole number"),
+    **dict.fromkeys(("bool_type", "bool_parsing"), "give true or false"),
+    **dict.fromkeys(("dict_type", "model_type"), "give a table, as in { name = value }"),
+}
 
 
 def _safe(name: str) -> str:
@@ -102,7 +125,7 @@ def parse_settings(text: str, model: type[Model], path: Path | str) -> Model:
     try:
         return model.model_validate(given)
     except ValidationError as faults:
-        lines = [_explain(model, fault) for fault in faults.errors()]
+        lines = [_explain(model, fault, text) for fault in faults.errors()]
         raise InputError(f"{path}: correct these settings.\n  " + "\n  ".join(lines)) from None
 
 
@@ -121,17 +144,52 @@ def _section_in(annotation: Any) -> type[Section] | None:
     return next(filter(None, map(_section_in, get_args(annotation))), None)
 
 
-def _explain(model: type[Section], fault: ErrorDetails) -> str:
-    where = ".".join(str(part + 1 if isinstance(part, int) else part) for part in fault["loc"])
+def _explain(model: type[Section], fault: ErrorDetails, text: str) -> str:
+    location, problem = fault["loc"], plain_words(fault)
     if fault["type"] == "extra_forbidden":
-        for part in fault["loc"][:-1]:
+        for part in location[:-1]:
             if part in model.model_fields:
                 model = _section_in(model.model_fields[str(part)].annotation) or model
-        hint = spelling_hint(str(fault["loc"][-1]), model.model_fields)
-        return f"{where}: there is no such setting. {hint}"
+        hint = spelling_hint(str(location[-1]), model.model_fields)
+        problem = f"there is no such setting. {hint}"
+    elif not location and (named := re.fullmatch(r"([\w.-]+): (.*)", problem)):
+        location, problem = tuple(named[1].split(".")), named[2]
+    return f"{place_of(location, text)}: {problem}" if location else problem
+
+
+def plain_words(fault: ErrorDetails) -> str:
+    """Return what is wrong with a value, as a sentence for people who do not program."""
     problem = fault["msg"].removeprefix("Value error, ")
-    found = "" if isinstance(fault["input"], dict) else f" (found {fault['input']!r})"
-    return f"{where}: {problem}{found}." if where else f"{problem}."
+    if fault["type"] in _PLAIN_WORDS:
+        problem = _PLAIN_WORDS[fault["type"]].format(**fault.get("ctx", {}))
+    if isinstance(fault["input"], dict):
+        return problem if problem.endswith("?") else f"{problem}."
+    return f"{problem.rstrip('.')} (found {fault['input']!r})."
+
+
+def place_of(location: Location, text: str) -> str:
+    """Name a setting with its line in the TOML ``text``, or with that of its table."""
+    lines = text.split("\n")
+
+    def depth_by(n_lines: int) -> int:
+        # A value may run over several lines, so read on to its end.
+        for end in range(n_lines, len(lines) + 1):
+            with suppress(tomllib.TOMLDecodeError):
+                return _depth(tomllib.loads("\n".join(lines[:end])), location)
+        return 0
+
+    name = ".".join(str(part + 1 if isinstance(part, int) else part) for part in location)
+    line = bisect.bisect_left(range(len(lines) + 1), depth_by(len(lines)), key=depth_by)
+    return f"line {line}, {name}" if line else name
+
+
+def _depth(given: Any, location: Location) -> int:
+    """Return how many steps of ``location`` the file's contents have."""
+    if location and isinstance(given, dict | list):
+        for key, inner in given.items() if isinstance(given, dict) else enumerate(given):
+            if str(key).lower() == str(location[0]).lower():
+                return 1 + _depth(inner, location[1:])
+    return 0
 
 
 def settings_text(settings: Section) -> str:

@@ -11,6 +11,12 @@ _NUMERALS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eig
 DIGIT_WORDS: dict[str, tuple[str, ...]] = {
     str(n): (word, "oh") if n == 0 else (word,) for n, word in enumerate(_NUMERALS)
 }
+_LANGUAGES = """
+af am ar as az ba be bg bn bo br bs ca cs cy da de el en es et eu fa fi fo fr gl gu ha haw he hi
+hr ht hu hy id is it ja jw ka kk km kn ko la lb ln lo lt lv mg mi mk ml mn mr ms mt my ne nl nn no
+oc pa pl ps pt ro ru sa sd si sk sl sn so sq sr su sv sw ta te tg th tk tl tr tt uk ur uz vi yi yo
+yue zh
+"""
 
 
 class Answers(Section):
@@ -27,8 +33,8 @@ class Answers(Section):
     @classmethod
     def _as_code(cls, language: str) -> str:
         code = language.strip().lower().replace("_", "-").partition("-")[0]
-        if not (code.isascii() and code.isalpha() and 2 <= len(code) <= 3):
-            raise ValueError('give the language as a code, such as "en", "de" or "fr"')
+        if code not in _LANGUAGES.split():
+            raise ValueError('give the code of a language that Whisper knows: "en", "de", "fr" ...')
         return code
 
     @field_validator("words", mode="before")

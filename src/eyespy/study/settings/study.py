@@ -44,6 +44,11 @@ class Settings(Section):
         known: dict[str, Task] = {name: name for name in get_args(Task)}
         return tuple(known[name] for name in self.tasks if name in known)
 
+    @property
+    def listed_tasks(self) -> dict[str, TaskTable]:
+        """Those of ``tasks`` that run from a trial list."""
+        return {name: task for name in self.tasks if (task := self.task.get(name)) and task.trials}
+
     @field_validator("tasks", mode="before")
     @classmethod
     def _short_tasks_in_any_case(cls, given: Any) -> Any:
@@ -55,6 +60,11 @@ class Settings(Section):
             raise ValueError(f"task.{min(taken)}: [{min(taken)}] describes that task; rename yours")
         known = [*get_args(Task), *self.task, ADOPTED_TASK]
         for name in self.tasks:
+            if self.tasks.count(name) > 1:
+                raise ValueError(
+                    f"tasks: '{name}' is listed twice. List it once; `eyespy run --session 2` "
+                    "runs it again"
+                )
             if name not in known:
                 raise ValueError(
                     f"tasks: '{name}' is not verbal, manual or viewing, and there is no "

@@ -1,10 +1,12 @@
 """The parts of study.toml that order and time the tasks."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from eyespy.study.settings.base import Angle, NotNegative, Positive, Section
+from eyespy.study.settings.filling import Fillable
+from eyespy.study.settings.shows import Place, Show
 
 Task = Literal["verbal", "manual", "viewing"]
 Count = Annotated[int, Field(ge=0)]
@@ -14,6 +16,8 @@ Duration = Annotated[float, Field(ge=50, le=600_000)]
 Pause = Annotated[float, Field(ge=0, le=60_000)]
 Pitch = Annotated[float, Field(ge=100, le=7000)]
 SoundLength = Annotated[float, Field(ge=20, le=1000)]
+ColumnName = Annotated[str, AfterValidator(lambda name: name.strip("{} "))]
+_ONE_OR_MORE = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
 
 
 class Procedure(Section):
@@ -97,18 +101,123 @@ class Viewing(Section):
     """How long the noise image stays before and after each picture."""
 
 
-class Listen(Section):
+class Listen(Fillable):
     window_ms: tuple[float, Positive] | None = Field(None, examples=[[0, 3000]])
     """When the answer window opens and closes, from the trial's onset. Without it, the window is
     the whole trial."""
     expect: str | None = Field(None, examples=["{name}"])
-    """The right answer; {column} stands for a variable of the trial."""
+    """The right answer, or several as in "sofa|couch"; {column} comes from the trial's row."""
     every_word: bool = False
     """Time every word that is said in the window, not only the first."""
 
+    @model_validator(mode="after")
+    def _opens_first(self) -> Self:
+        window = self.window_ms
+        if window and "window_ms" not in self.patterns() and window[1] <= window[0]:
+            raise ValueError("window_ms is [opens, closes]; it must close after it opens")
+        return self
 
-class TaskTable(Section):
-    item: str | None = Field(None, examples=["picture"])
-    """The variable that names each trial's stimulus."""
+
+class TaskTable(Fillable):
+    FOR_ALL_TRIALS = frozenset(
+        {
+            *("trials", "practice", "fillers", "item", "latin_square", "lists", "blocks"),
+            *("block_order", "shuffle", "repeats", "max_run", "min_gap", "instructions"),
+            *("block_instructions", "practice_tries", "gaze", "feedback", "show", "listen"),
+        }
+    )
+
+    trials: str | None = Field(None, examples=["naming.xlsx"])
+    """The trial list, with a row for each trial. Paths count from the study's folder."""
+    practice: str | None = Field(None, examples=["practice.xlsx"])
+    """A list of practice trials. Rows of the trial list whose block is "practice" are too."""
+    fillers: str | None = Field(None, examples=["fillers.xlsx"])
+    """A list of trials that everybody gets, mixed in with the others."""
+    item: ColumnName | None = Field(None, examples=["picture"])
+    """The column that names each trial's stimulus."""
+    latin_square: Annotated[tuple[ColumnName, ...], _ONE_OR_MORE] = ()
+    """The list has a row for each item and level of this column, or of these columns crossed. A
+    person gets one row of each item, and the levels rotate over people."""
+    lists: ColumnName | None = Field(None, examples=["list"])
+    """In place of latin_square: a person gets the rows with one value of this column."""
+    blocks: ColumnName | None = Field(None, examples=["block"])
+    """Rows with the same value here run together. Without it, the column block, if any."""
+    block_order: Literal["listed", "shuffled", "balanced"] = "listed"
+    """balanced rotates the blocks over people, in a Williams square."""
+    shuffle: bool = True
+    """false keeps the rows of each block in the list's order."""
+    repeats: Annotated[int, Field(ge=1, le=1000)] = 1
+    """How often each row is run in its block. Practice runs once."""
+    max_run: dict[ColumnName, Tries] = Field(default_factory=dict)
+    """The most trials in a row with one value of a column, as in { relation = 3 }."""
+    min_gap: dict[ColumnName, Tries] = Field(default_factory=dict)
+    """The least distance between trials with one value of a column. Neighbours are 1 apart."""
+    instructions: Annotated[tuple[str, ...], _ONE_OR_MORE] = ()
+    """What the participant reads first, one text a slide."""
+    block_instructions: dict[str, str] = Field(default_factory=dict)
+    """A slide before the block of each name."""
+    practice_tries: Tries = 1
+    """A practice trial with a wrong key or click, or no answer, is shown at most this often."""
+    gaze: bool = True
+    """false runs the task without the eye tracker."""
+    start: Literal["gaze", "button", "none"] = "button"
+    """A trial starts on a held look at the dot, on the button while looking at it, or at once."""
+    start_at_deg: Place = (0, 0)
+    """Where that dot is: degrees right of the screen's centre, and degrees below it."""
+    start_at_area: Tries | None = Field(None, examples=[1])
+    """In place of start_at_deg: the dot is on the area with this id, such as the first word."""
+    baseline_ms: Pause = 0
+    """Recording begins this long before the onset, or with the earliest [[show]]."""
+    blank_ms: Pause = 0
+    """An empty screen follows each trial for this long."""
+    end: Annotated[tuple[Literal["voice", "key", "button", "click"], ...], _ONE_OR_MORE] = ()
+    """What may end a trial before timeout_ms: voice, key, button or click."""
+    pause_ms: Annotated[float, Field(ge=50, le=10_000)] = 400
+    """The voice ends a trial once it has paused for this long."""
+    timeout_ms: Duration = 5000
+    """The longest that a trial lasts, from its onset."""
+    keys: dict[str, str] = Field(default_factory=dict)
+    """The key of each answer, as in { word = "j", nonword = "f" }. Without any, Space."""
+    expect: str | None = Field(None, examples=["{answer}"])
+    """The right answer among keys, or the name of the area to click."""
+    feedback: Literal["never", "practice", "always"] = "never"
+    """When a sound tells whether the key or click was right."""
+    error_sound: bool = False
+    """A low tone follows an answer window in which no voice was heard."""
+    show: tuple[Show, ...] = ()
+    """One table for each picture, text, cross, sound or tone. Later ones are drawn on top."""
     listen: tuple[Listen, ...] = ()
     """One table for each spoken answer of a trial."""
+
+    @field_validator("feedback", mode="before")
+    @classmethod
+    def _yes_or_no(cls, given: Any) -> Any:
+        return ("always" if given else "never") if isinstance(given, bool) else given
+
+    @field_validator("keys", mode="before")
+    @classmethod
+    def _as_table(cls, given: Any) -> Any:
+        """In a plain list, each key is its own answer."""
+        return {str(key): key for key in given} if isinstance(given, list) else given
+
+    @model_validator(mode="after")
+    def _can_be_run(self) -> Self:
+        if self.show and not self.trials:
+            raise ValueError('it has no trial list. Add one, as in trials = "trials.xlsx"')
+        if self.trials and not (self.show or self.listen):
+            raise ValueError("it shows nothing. Add a [[show]] table, with an image or a text")
+        if self.latin_square and self.lists:
+            raise ValueError("it has both latin_square and lists; keep one")
+        if self.latin_square and not self.item:
+            raise ValueError("latin_square needs item, the column that tells the items apart")
+        if not self.shuffle and (self.max_run or self.min_gap):
+            raise ValueError("max_run and min_gap need shuffling; remove them or shuffle = false")
+        if not self.gaze and (self.start == "gaze" or "button" in self.end):
+            raise ValueError('with gaze = false, start cannot be "gaze" and end cannot be "button"')
+        if self.start_at_area and self.start_at_deg != (0, 0):
+            raise ValueError("it has both start_at_deg and start_at_area; keep one")
+        if "voice" in self.end and not self.listen:
+            raise ValueError("the voice can end a trial only if it has a [[listen]] table; add one")
+        if len({key.lower() for key in self.keys.values()}) < len(self.keys):
+            raise ValueError("two answers in keys have the same key; change one")
+        return self
