@@ -11,7 +11,7 @@ from pathlib import Path
 
 AREAS = (
     *("stimuli", "devices", "live", "simulation", "recordings"),
-    *("speech", "review", "gaze", "learning", "analysis", "scale"),
+    *("speech", "review", "gaze", "learning", "models", "analysis", "scale"),
 )
 
 

@@ -1,3 +1,4 @@
+from .answers.compare import compare as compare
 from .browser.server import review_answers as review_answers
 from .common.errors import EyespyError as EyespyError
 from .exchange.adopt.command import adopt as adopt

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from eyespy.answers.compare import compare
 from eyespy.answers.confusions import reidentified
 from eyespy.answers.intervals import percent_interval
-from eyespy.answers.models import models
 from eyespy.answers.rates import stimulus_rates
 from eyespy.answers.statistics import holm
 from eyespy.common.schemas import conform
@@ -42,7 +42,9 @@ def three_conditions():
         condition=np.array(["A", "B", "C"])[person // 5],
         response_ms=time_ms,
     )
-    table = models(rows, ["A", "B", "C"]).query("outcome == 'time_ms'").set_index("term")
+    table = compare(
+        rows, "response_ms", ["condition"], pairs={"condition": [("B", "A"), ("C", "A")]}
+    ).set_index("term")
     means = time_ms.reshape(3, 5, 8).mean(axis=2)
     differences = means[1:].mean(axis=1) - means[0].mean()
     error = np.sqrt(means.var(axis=1, ddof=1).mean() * 2 / 5)
@@ -51,15 +53,15 @@ def three_conditions():
 
 def test_a_contrasts_p_is_students_two_sided(three_conditions):
     found, differences, error = three_conditions
-    assert found["df"].tolist() == [12, 12]
+    assert found["df"].tolist() == [7, 7]  # eight stimuli bound it, not fifteen people
     assert found["se"].to_numpy() == pytest.approx(error, rel=0.002)
-    expected = 2 * stats.t.sf(np.abs(differences) / error, 12)
+    expected = 2 * stats.t.sf(np.abs(differences) / error, 7)
     assert found["p"].to_numpy() == pytest.approx(expected, rel=0.02)
 
 
 def test_a_contrasts_interval_is_students_at_95_percent(three_conditions):
     found, differences, error = three_conditions
-    margin = 2.179 * error  # from a table of t, at 12 degrees of freedom
+    margin = 2.365 * error  # from a table of t, at 7 degrees of freedom
     assert found["low"].to_numpy() == pytest.approx(differences - margin, abs=0.3)
     assert found["high"].to_numpy() == pytest.approx(differences + margin, abs=0.3)
 
@@ -113,7 +115,7 @@ def test_a_balanced_designs_sds_are_those_of_the_analysis_of_variance():
     time_ms = rng.normal(800, 90, (5, 1)) + rng.normal(0, 90, 4) + rng.normal(0, 30, (5, 4))
     person, stimulus = np.indices((5, 4)).reshape(2, -1).astype(str)
     rows = answers(participant=person, stimulus=stimulus, response_ms=time_ms.ravel())
-    found = models(rows, ["A"]).query("outcome == 'time_ms'").set_index("term")["estimate"]
+    found = compare(rows, "response_ms", []).set_index("term")["estimate"]
     people, stimuli = time_ms.mean(axis=1), time_ms.mean(axis=0)
     residual = ((time_ms - people[:, None] - stimuli + time_ms.mean()) ** 2).sum() / (4 * 3)
     variances = [people.var(ddof=1) - residual / 4, stimuli.var(ddof=1) - residual / 5, residual]

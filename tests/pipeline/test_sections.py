@@ -15,7 +15,7 @@ from scipy import stats
 import eyespy
 from eyespy.pipeline import sections
 from eyespy.pipeline.analyze import analyze
-from eyespy.pipeline.sections import answers, models
+from eyespy.pipeline.sections import answers
 from eyespy.report import figure_store
 from eyespy.study.folder import Study
 from tests.pipeline.test_analyze import rewrite_start
@@ -155,16 +155,6 @@ def test_the_audits_bound_is_clopper_and_pearsons():
     audit = answers._audit(pd.DataFrame({"n_audited": [30, 10], "n_audited_wrong": [2, 1]}))
     exact = stats.binomtest(3, 40, alternative="less").proportion_ci(0.95).high
     assert audit == {"n": 40, "wrong": 3, "share": 0.075, "bound": pytest.approx(exact)}
-
-
-def test_a_difference_is_worded_by_its_sign():
-    effects = pd.DataFrame(
-        {"outcome": ["time_ms", "time_ms", "accuracy_1", "accuracy_2"], "estimate": [1, -1, 1, -1]}
-    ).assign(term="condition dim against dark", p_corrected=0.01)
-    found = pd.DataFrame(models._differences(effects))
-    assert found["was"].tolist() == ["slower", "faster", "more accurate", "less accurate"]
-    assert found["answer"].tolist() == ["first", "first", "first", "second"]
-    assert (set(found["condition"]), set(found["reference"])) == ({"dim"}, {"dark"})
 
 
 def test_a_second_day_adds_its_trials_once_and_no_person(analysed):

@@ -1,114 +1,78 @@
-"""Accuracy and response time of the spoken answers, with participants and stimuli crossed."""
+"""The outcomes of a study's answers, ready to be modelled."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator
+from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
-from scipy import special
 
-from eyespy.answers.crossed import Codes, Fit, Floats, fit_linear, fit_logistic
-from eyespy.answers.rates import usable
-from eyespy.answers.statistics import holm, t_p
+from eyespy.answers.rates import ordinal
+from eyespy.sessions.exclusions import first_reason
+from eyespy.sessions.reasons import Reason
 from eyespy.sessions.trial_key import TRIAL
 
-COLUMNS = ["outcome", "term", "estimate", "se", "df", "low", "high", "p", "p_corrected", "n"]
-_FEWEST_LEVELS = 3
+_LONG = [
+    *("participant", "task", "trial", "stimulus", "stimulus_type", "label", "condition"),
+    *("prompt", "answer", "correct", "response_ms", "time_ms", "answered_by", "session"),
+]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Something to model: the column ``name`` of ``rows``, and the words for it."""
+
+    name: str
+    title: str
+    rows: pd.DataFrame
+    unit: str
+    """Of an effect. That of a true-or-false outcome is ``LOG_ODDS``."""
+    item: str = "stimulus"
+    by_factors: bool = True
+    """False where only the overall mean is of interest."""
+
+
+LOG_ODDS = "log odds"
+
+
+def with_times(answers: pd.DataFrame, prompts: pd.DataFrame, earliest_ms: float) -> pd.DataFrame:
+    """Add ``time_ms``, from the window's opening, and ``untimed``: why it is missing.
+
+    Only right answers are timed, because errors are slow and would pass for an effect on speed.
+    Late answers stay, or the slowest conditions would lose their tails.
+    """
+    keys = [*TRIAL, "prompt"]
+    opens_ms = answers[keys].merge(prompts[[*keys, "opens_ms"]], "left")["opens_ms"]
+    time_ms = (answers["onset_ms"] - opens_ms.fillna(0).to_numpy(float)).round(1)
+    untimed = first_reason(
+        {
+            Reason.DOUBTFUL.value: answers["status"] == "doubtful",
+            Reason.NOT_RIGHT.value: ~answers["correct"].fillna(True),
+            Reason.DOUBTFUL_ONSET.value: answers["onset_doubtful"].fillna(False),
+            Reason.ANTICIPATION.value: time_ms < earliest_ms,
+        }
+    )
+    return answers.assign(time_ms=time_ms.mask(untimed.notna()), untimed=untimed)
 
 
 def long_table(answers: pd.DataFrame) -> pd.DataFrame:
     """Return one row a settled answer, ready for lme4; ``correct`` is 0 or 1."""
-    rows = usable(answers).loc[~pd.col("doubtful")]
-    columns = ["participant", "task", "trial", "stimulus", "stimulus_type", "label", "condition"]
-    return rows[[*columns, "prompt", "answer", "correct", "response_ms", "session"]].astype(
-        {"correct": "Int64"}
-    )
+    return answers.loc[answers["status"] != "doubtful", _LONG].astype({"correct": "Int64"})
 
 
-def models(answers: pd.DataFrame, conditions: Sequence[str]) -> pd.DataFrame:
-    """Fit ``outcome ~ condition + stimulus_type + (1|participant) + (1|stimulus)``.
+def answer_outcomes(rows: pd.DataFrame) -> Iterator[Outcome]:
+    """Yield each answer's accuracy, the gain from the first to the second, and the first's time.
 
-    The outcomes are each answer's accuracy in log odds, empty answers being wrong, and the first
-    answer's time in ms. A trial's two answers are mostly the same, so one model of both would
-    count its evidence twice. gain_percent, the second's accuracy minus the first's, has only an
-    intercept. Each condition is compared with the first of ``conditions`` that has data, and
-    p_corrected allows for the number of those comparisons (Holm). An outcome with
-    fewer than three participants or stimuli is not fitted.
+    ``rows`` are one task's, from ``long_table``. An empty answer is wrong. A trial's two answers
+    are mostly the same, so one model of both would count its evidence twice.
     """
-    rows = long_table(answers[answers["answered_by"] == "voice"])
-    first, second = (rows[rows["prompt"] == prompt] for prompt in (1, 2))
-    trial = [*TRIAL, "stimulus"]
-    both = first[[*trial, "correct"]].merge(second[[*trial, "correct"]], on=trial)
-    both["gain"] = 100 * (both["correct_y"] - both["correct_x"])
-    fits = [
-        *_fit("accuracy_1", first, "correct", conditions, fit_logistic),
-        *_fit("accuracy_2", second, "correct", conditions, fit_logistic),
-        *_fit("gain_percent", both, "gain", conditions, fit_linear),
-        *_fit("time_ms", first, "response_ms", conditions, fit_linear),
-    ]
-    return pd.DataFrame(fits, columns=COLUMNS)
-
-
-def _terms(rows: pd.DataFrame, conditions: Sequence[str]) -> pd.DataFrame:
-    """Return treatment-coded columns, without any that the earlier ones already determine."""
-    terms = pd.DataFrame({"intercept": np.ones(len(rows))}, index=rows.index)
-    for factor, preferred in (("condition", conditions), ("stimulus_type", ())):
-        present = sorted(rows[factor].dropna().unique()) if factor in rows else []
-        levels = [level for level in dict.fromkeys([*preferred, *present]) if level in present]
-        for level in levels[1:]:
-            name = f"{factor.replace('_', ' ')} {level} against {levels[0]}"
-            wider = terms.assign(**{name: (rows[factor] == level).astype(float)})
-            if np.linalg.matrix_rank(wider.T @ wider) == wider.shape[1]:
-                terms = wider
-    return terms
-
-
-def _freedom(terms: pd.DataFrame, units: Sequence[Codes]) -> Floats:
-    """A term that never varies within participants, or stimuli, has their degrees of freedom."""
-    freedom = np.full(terms.shape[1], float(len(terms) - terms.shape[1]))
-    for codes in units:
-        grouped = terms.groupby(codes)
-        between = (grouped.max() == grouped.min()).all().to_numpy()
-        freedom[between] = np.minimum(freedom[between], codes.max() + 1 - between.sum())
-    return np.where(freedom > 0, freedom, np.nan)
-
-
-def _fit(
-    outcome: str,
-    rows: pd.DataFrame,
-    column: str,
-    conditions: Sequence[str],
-    fitter: Callable[[Floats, Floats, Codes, Codes], Fit],
-) -> list[dict[str, object]]:
-    rows = rows.dropna(subset=[column, "stimulus"])
-    if min(rows["participant"].nunique(), rows["stimulus"].nunique()) < _FEWEST_LEVELS:
-        return []
-    terms = _terms(rows, conditions)
-    if rows[column].nunique() < 2 or len(rows) <= terms.shape[1]:
-        return []
-    people, stimuli = (pd.factorize(rows[unit])[0] for unit in ("participant", "stimulus"))
-    fit = fitter(rows[column].to_numpy(float), terms.to_numpy(), people, stimuli)
-    freedom = _freedom(terms, (people, stimuli))
-    margin = special.stdtrit(freedom, 0.975) * fit.standard_errors
-    fixed = pd.DataFrame(
-        {
-            "term": terms.columns,
-            "estimate": fit.estimates,
-            "se": fit.standard_errors,
-            "df": freedom,
-            "low": fit.estimates - margin,
-            "high": fit.estimates + margin,
-            "p": t_p(fit.estimates / fit.standard_errors, freedom),
-        }
-    )
-    fixed["p_corrected"] = holm(fixed["p"].where(fixed["term"].str.startswith("condition")))
-    sds = {
-        "participants": fit.participant_sd,
-        "stimuli": fit.stimulus_sd,
-        "residuals": fit.residual_sd,
-    }
-    random = [
-        {"term": f"SD of {unit}", "estimate": sd} for unit, sd in sds.items() if np.isfinite(sd)
-    ]
-    return [
-        {"outcome": outcome, **row, "n": len(rows)} for row in fixed.to_dict("records") + random
-    ]
+    by_prompt = {int(str(prompt)): own for prompt, own in rows.groupby("prompt")}
+    whose = {n: f"{ordinal(n)} answer's " if len(by_prompt) > 1 else "" for n in by_prompt}
+    for n, own in by_prompt.items():
+        name = f"accuracy_{n}"
+        yield Outcome(name, f"{whose[n]}accuracy", own.assign(**{name: own["correct"]}), LOG_ODDS)
+    if {1, 2} <= by_prompt.keys():
+        both = by_prompt[1].merge(by_prompt[2][[*TRIAL, "correct"]], on=TRIAL)
+        both["gain_percent"] = 100 * (both["correct_y"] - both["correct_x"])
+        title = "gain in accuracy from the first answer to the second"
+        yield Outcome("gain_percent", title, both, "percentage points", by_factors=False)
+    if 1 in by_prompt:
+        yield Outcome("time_ms", f"{whose[1]}response time", by_prompt[1], "ms")

@@ -33,6 +33,8 @@ class Reason(Enum):
 
     DOUBTFUL = "doubtful and not yet reviewed"
     LATE = "late"
+    NOT_RIGHT = "not a right answer"
+    ANTICIPATION = "too early to be an answer to the prompt"
     DOUBTFUL_ONSET = "doubtful onset"
     NO_COUNTERPART = "no {task} trial of the same person and stimulus"
 

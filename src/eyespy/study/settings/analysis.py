@@ -4,10 +4,17 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from eyespy.study.settings.base import Angle, Positive, Section, Share
+from eyespy.study.settings.base import Angle, NotNegative, Positive, Section, Share
 
 
 class Analysis(Section):
+    factors: tuple[str, ...] = ()
+    """The trial variables to compare, such as ["relation"]. With none, the conditions are."""
+    pairs: tuple[tuple[str, str, str], ...] = ()
+    """Comparisons as [factor, level, other level], such as [["relation", "related", "unrelated"]].
+    A factor with none has every two levels compared; [[conditions]] are compared with the first."""
+    anticipation_ms: NotNegative = 150
+    """An answer that begins sooner than this after its window opens is too early to be timed."""
     eye: Literal["auto", "left", "right"] = "auto"
     """The eye that selections use. auto: the right, unless it is missing or validated poorly."""
     max_gaze_loss: Share = 0.5

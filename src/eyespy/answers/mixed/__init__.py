@@ -1,0 +1,1 @@
+"""Regression with crossed random intercepts and slopes."""

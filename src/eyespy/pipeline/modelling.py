@@ -1,0 +1,79 @@
+"""A study's recipe for its models: which factors, in what order, and which comparisons."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from eyespy.answers.compare import COLUMNS, FEWEST_MEMBERS, compare
+from eyespy.answers.mixed.terms import Pairs
+from eyespy.answers.models import Outcome
+from eyespy.common.errors import InputError, spelling_hint
+from eyespy.common.schemas import conform
+from eyespy.common.table_files import plain_name
+from eyespy.pipeline.study_data import StudyData
+
+_OUR_FACTORS = ("condition", "stimulus_type", "block", "label", "session")
+
+
+@dataclass(frozen=True)
+class Model:
+    """``terms`` are the rows of models.csv. If there are none, ``problem`` says why."""
+
+    outcome: Outcome
+    rows: pd.DataFrame
+    """The rows that were modelled."""
+    terms: pd.DataFrame
+    problem: str = ""
+
+
+class Modelling:
+    def __init__(self, study: StudyData) -> None:
+        analysis, self._conditions = study.settings.analysis, study.conditions
+        columns = [*_OUR_FACTORS, *study.sessions.variables]
+        # A variable that clashes with a column of ours is still asked for by its own name.
+        known = {plain_name(name.removeprefix("var_")): name for name in reversed(columns)}
+        known |= {plain_name(name): name for name in columns}
+        self.warnings = [
+            f"No trial has the factor {name} of [analysis]. {spelling_hint(name, columns)}"
+            for name in dict.fromkeys([*analysis.factors, *(name for name, *_ in analysis.pairs)])
+            if plain_name(name) not in known
+        ]
+        self.chosen = [known[key] for key in map(plain_name, analysis.factors) if key in known]
+        self._adjusted = [] if analysis.factors else ["stimulus_type"]
+        self.factors = self.chosen if analysis.factors else ["condition"]
+        self._pairs: dict[str, list[tuple[str, str]]] = {}
+        for name, level, against in analysis.pairs:
+            if factor := known.get(plain_name(name)):
+                self._pairs.setdefault(factor, []).append((level, against))
+
+    def fit(self, outcome: Outcome) -> Model:
+        rows, nothing = outcome.rows, conform(pd.DataFrame(), COLUMNS)
+        factors, adjusted = (
+            [name for name in names if outcome.by_factors and rows[name].nunique() > 1]
+            for names in (self.factors, self._adjusted)
+        )
+        rows = rows.assign(**{name: rows[name].fillna("untyped") for name in adjusted})
+        if "condition" in factors and self._conditions:
+            order = dict.fromkeys([*self._conditions, *sorted(rows["condition"].dropna().unique())])
+            rows = rows.assign(condition=pd.Categorical(rows["condition"], list(order)))
+        item = outcome.item if rows[outcome.item].notna().all() else None
+        used = rows.dropna(subset=[outcome.name, *factors])
+        try:
+            pairs = self._pairs_in(used, factors)
+            terms = compare(
+                rows, outcome.name, factors, item=item, pairs=pairs, adjust_for=adjusted
+            )
+        except InputError as fault:
+            return Model(outcome, used, nothing, str(fault))
+        if len(terms):
+            return Model(outcome, used, terms)
+        if used["participant"].nunique() < FEWEST_MEMBERS:
+            return Model(outcome, used, nothing, "A model needs at least three participants.")
+        return Model(outcome, used, nothing, "It was the same in every trial.")
+
+    def _pairs_in(self, rows: pd.DataFrame, factors: list[str]) -> Pairs:
+        pairs = {name: self._pairs[name] for name in factors if name in self._pairs}
+        if "condition" in factors and self._conditions and len(rows):
+            first, *others = rows["condition"].drop_duplicates().sort_values()
+            pairs.setdefault("condition", [(other, first) for other in others])
+        return pairs
