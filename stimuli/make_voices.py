@@ -23,6 +23,7 @@ from piper import PiperVoice, SynthesisConfig
 from eyespy.simulation.voices import cut_synthetic
 from eyespy.speech.answers import find_answers
 from eyespy.speech.clips import FOLDER, RATE_HZ
+from eyespy.stimuli.new_study import PICTURES
 from eyespy.study.settings.speech import DIGIT_WORDS, Answers
 from eyespy.study.settings.tasks import Verbal
 
@@ -33,7 +34,8 @@ SPEAKERS = {
 }
 COLOURS = "red green blue yellow orange purple pink brown black white grey"
 WORDS = [*(words[0] for words in DIGIT_WORDS.values()), "continue", *COLOURS.split()]
-TAKES, TRIES, LONGEST_S = 3, 30, 0.8
+WORDS += sorted(picture.stem for picture in PICTURES.glob("*.png"))
+TAKES, TRIES, LONGEST_S = 4, 30, 0.8
 STYLE = SynthesisConfig(noise_scale=0.5, noise_w_scale=0.7)
 
 

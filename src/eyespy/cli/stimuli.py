@@ -7,6 +7,9 @@ from cyclopts import App
 
 from eyespy.common.errors import InputError
 
+_Template = Literal[
+    "digits", "viewing", "naming", "stroop", "rapid-naming", "reading", "visual-world"
+]
 _SOURCES = {
     "nist": "from their exact NIST originals",
     "nist-pinned": "from NIST images that you pinned",
@@ -16,9 +19,7 @@ _SOURCES = {
 }
 
 
-def init(
-    study: Path, /, *, template: Literal["digits", "viewing"] = "digits", images: Path | None = None
-) -> None:
+def init(study: Path, /, *, template: _Template = "digits", images: Path | None = None) -> None:
     """Make a study folder with commented settings and built stimuli.
 
     Parameters
@@ -26,7 +27,9 @@ def init(
     study
         The new folder.
     template
-        digits: name handwritten digits aloud and by key. viewing: look at pictures.
+        digits: name handwritten digits aloud and by key. viewing: look at pictures. These run from
+        a spreadsheet: naming (pictures with a distracting word), stroop (name the ink),
+        rapid-naming (grids of digits), reading (sentences, aloud), visual-world (hear and click).
     images
         Your own images, in place of the template's: a table with the columns image and label, or
         a folder with an inner folder for each label. The labels become the answers.
@@ -34,7 +37,7 @@ def init(
     from eyespy.stimuli.new_study import init_study
 
     made = init_study(study, template, images)
-    print(f"Made the study {study}. Its images are on {made.stimuli / 'contact_sheet.png'}.")
+    print(f"Made the study {study}. Its images are on {min(made.stimuli.glob('*_sheet.png'))}.")
     if images and template != "viewing":
         print(f"Its answers are {', '.join(made.settings.answers.words)}.")
     print("Before a real session, fill in rig.toml, consent.txt and debriefing.txt.")
@@ -42,7 +45,7 @@ def init(
 
 
 def build(study: Path, /, *, nist: Path | None = None, mnist: Path | None = None) -> None:
-    """Render every stimulus in every condition, and a contact sheet.
+    """Render every stimulus and trial, and a sheet of them to check by eye.
 
     Parameters
     ----------
@@ -56,8 +59,17 @@ def build(study: Path, /, *, nist: Path | None = None, mnist: Path | None = None
     """
     from eyespy.stimuli.build import build_stimuli
     from eyespy.stimuli.contrast import contrast_text
+    from eyespy.study.folder import Study
+    from eyespy.tasks.orders import require_orders
 
-    built = build_stimuli(study, nist, mnist)
+    opened = Study.open(study)
+    built = build_stimuli(opened, nist, mnist)
+    for task in built.tasks:
+        require_orders(task.record.trials, opened.settings.task[task.task])
+        print(f"{task.task}: built {len(task.record.trials)} rows.", *task.notes, sep="\n  ")
+        print(f"  Check the sample trials on {task.sheet}.")
+    if built.stimuli.empty:
+        return
     for source, count in built.stimuli["source"].value_counts().items():
         print(f"{count:5} {_SOURCES[str(source)]}")
     for condition in built.conditions.dropna().to_dict("records"):

@@ -1,7 +1,7 @@
 """Build a study's images: every stimulus in every condition, with a contact sheet."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +21,7 @@ from eyespy.stimuli.mnist.enlarge import enlarge
 from eyespy.stimuli.mnist.forward import BOX_PX, FRAME_PX
 from eyespy.stimuli.mnist.lookup import find_study_originals
 from eyespy.stimuli.mnist.originals import Original, mnist_digits, nist_originals
+from eyespy.stimuli.own.build import TaskBuild, install_tasks, stage_task
 from eyespy.stimuli.own_images import ink_share, is_ink_drawing, read_picture
 from eyespy.stimuli.sheets import SheetRow, write_sheets
 from eyespy.study import catalogue
@@ -44,6 +45,8 @@ class Built:
     """Damaged images in the NIST archive. Any of them could be a missing original."""
     texts_about_digits: list[str]
     """The screen texts that are left from the digit study, if no answer is a numeral."""
+    tasks: Sequence[TaskBuild] = ()
+    """The tasks that run from a trial list."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,7 @@ class _Material:
 def build_stimuli(
     study: Study | Path | str, nist: Path | str | None = None, mnist: Path | str | None = None
 ) -> Built:
-    """Render every row of stimuli.csv in every condition, or change no image at all.
+    """Render every row of stimuli.csv and of each task's trial list, or change no image at all.
 
     Parameters
     ----------
@@ -76,6 +79,23 @@ def build_stimuli(
         The folder of MNIST's four files, needed once for digits that eyespy does not carry.
     """
     study = study if isinstance(study, Study) else Study.open(study)
+    settings = study.settings
+    if not (settings.short_tasks or settings.listed_tasks):
+        raise InputError(
+            f"{study.root / 'study.toml'}: no task has a trial list, so there is nothing to build. "
+            'Give one, as in trials = "trials.xlsx".'
+        )
+    with staging_folder(study) as staging:
+        tasks = [stage_task(study, task, staging) for task in settings.listed_tasks]
+        if settings.short_tasks:
+            built = _build_table(study, nist, mnist)
+        else:
+            built = Built(pd.DataFrame(), pd.DataFrame(), tasks[0].sheet, [], [])
+        install_tasks(study, tasks, staging)
+    return replace(built, tasks=tasks)
+
+
+def _build_table(study: Study, nist: Path | str | None, mnist: Path | str | None) -> Built:
     table, rows = read_stimuli(study)
     require_own_images_safe(study, rows)
     conditions = describe_conditions(study.settings, study.rig, study.root)

@@ -46,7 +46,7 @@ def staging_folder(study: Study) -> Iterator[Path]:
     On Windows, files from one of tempfile's folders stay closed to the lab's other accounts.
     """
     folder = study.stimuli / f".building-{uuid.uuid4().hex[:12]}"
-    folder.mkdir()
+    folder.mkdir(parents=True)
     try:
         yield folder
     finally:

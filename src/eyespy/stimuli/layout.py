@@ -45,14 +45,16 @@ def plan_layout(study: Study, conditions: pd.DataFrame) -> Layout:
     )
 
 
-def _area_px(study: Study) -> Size:
+def calibrated_px(study: Study) -> Size:
     across, down = (min(share, 1) for share in study.rig.tracker.calibration_area)
     return int(across * study.rig.screen.width_px), int(down * study.rig.screen.height_px)
 
 
 def _largest_px(study: Study, size: Size) -> int:
     """Return the longest side at which a stimulus of this aspect stays in the calibrated area."""
-    return min(room * max(size) // side for room, side in zip(_area_px(study), size, strict=True))
+    return min(
+        room * max(size) // side for room, side in zip(calibrated_px(study), size, strict=True)
+    )
 
 
 def fits(study: Study, size: Size) -> bool:
@@ -66,7 +68,7 @@ def fits(study: Study, size: Size) -> bool:
 def too_large(study: Study, sizes: Mapping[str, Size]) -> InputError:
     """Return the refusal of stimuli that do not fit, with the largest size at which all do."""
     name = min(sizes, key=lambda name: _largest_px(study, sizes[name]))
-    largest_px, (width_px, height_px) = _largest_px(study, sizes[name]), _area_px(study)
+    largest_px, (width_px, height_px) = _largest_px(study, sizes[name]), calibrated_px(study)
     largest_deg = math.floor(100 * size_deg(study.rig.screen, largest_px)) / 100
     return InputError(
         f"{study.root / 'study.toml'}: at size_deg = {study.settings.stimuli.size_deg:g}, "

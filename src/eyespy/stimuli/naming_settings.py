@@ -37,8 +37,7 @@ def naming_settings(labels: Iterable[str]) -> Settings:
             verbal_introduction=(
                 "Welcome. You will name pictures aloud, while a camera follows your eyes.",
                 usual.verbal_introduction[1],
-                "Each picture comes with two beeps. After each beep, say one of these: "
-                f"{', '.join(answers)}.",
+                "Each picture comes with two beeps. After each beep, say its name in one word.",
                 usual.verbal_introduction[3],
             ),
             manual_introduction=(

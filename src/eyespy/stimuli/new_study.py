@@ -23,7 +23,11 @@ from eyespy.study.settings.stimuli import Condition, Stimuli
 from eyespy.study.settings.study import Settings
 from eyespy.study.stimulus_table import COLUMNS, TABLE
 
-Template = Literal["digits", "viewing"]
+Template = Literal[
+    "digits", "viewing", "naming", "stroop", "rapid-naming", "reading", "visual-world"
+]
+TEMPLATES = EMBEDDED.parent
+PICTURES = TEMPLATES / "pictures"
 _FORMS = ("consent.txt", "debriefing.txt")
 _PARTS = ("study.toml", "rig.toml", "participants.csv", *_FORMS, "stimuli", "data", "review")
 
@@ -39,6 +43,7 @@ def init_study(
         Where to make it. A folder that already has any part of a study is refused.
     template
         ``digits`` is the study of Khoury (2011); ``viewing`` shows pictures and asks nothing.
+        The others run from a trial list, and are described in docs/own-experiment.md.
     images
         Your own, in place of the template's: a table with the columns image and label, or a
         folder whose inner folders are named for the labels. The labels become the answers;
@@ -61,14 +66,51 @@ def write_template(root: Path, template: Template, images: Path | None = None) -
         raise InputError(f"There is no template called {template!r}. {hint}")
     if root.is_file():
         raise InputError(f"{root}: this is a file. Name a new folder for the study.")
-    if present := [name for name in _PARTS if (root / name).exists()]:
+    files = _files_of(template)
+    if present := [name for name in (*_PARTS, *files) if (root / name).exists()]:
         raise InputError(
             f"{root}: it already has {present[0]}, and a study is never overwritten. "
             "Name a new folder."
         )
+    if not files:
+        _write_preset(root, template, images)
+    elif images:
+        raise InputError(
+            f"--images is for the templates digits and viewing. Make the {template} study without "
+            "it, and name your own pictures in its trial list."
+        )
+    else:
+        _write_listed(root, files)
+    write_table(root / "participants.csv", pd.DataFrame(columns=list(PARTICIPANTS)))
+    for form in _FORMS:
+        kind = "listed" if files else template
+        # The digit study's consent form suits any naming task. Its debriefing does not.
+        kind = "own" if images and (template, form) == ("digits", "debriefing.txt") else kind
+        write_text(root / form, (TEMPLATES / f"{kind}-{form}").read_text("utf-8"))
+    return Study.open(root)
+
+
+def _files_of(template: Template) -> dict[str, Path]:
+    """Return what a template with a trial list puts into a study, by its path there."""
+    folder = TEMPLATES / template
+    paths = filter(Path.is_file, sorted(folder.rglob("*")))
+    files = {path.relative_to(folder).as_posix(): path for path in paths}
+    if files and "pictures/" in files["study.toml"].read_text("utf-8"):
+        files |= {f"pictures/{path.name}": path for path in PICTURES.glob("*.png")}
+    return files
+
+
+def _write_listed(root: Path, files: dict[str, Path]) -> None:
+    for name, source in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, root / name)
+    write_text(root / "rig.toml", settings_text(_modern_rig()))
+
+
+def _write_preset(root: Path, template: Template, images: Path | None) -> None:
     table, copies = list_images(images, labelled=template != "viewing") if images else (None, {})
     if template == "viewing":
-        settings, rig = _viewing()
+        settings, rig = _viewing(), _modern_rig()
     else:
         settings, rig = Settings() if table is None else naming_settings(table["label"]), Rig()
     stimuli = root / "stimuli"
@@ -79,35 +121,31 @@ def write_template(root: Path, template: Template, images: Path | None = None) -
         table = _sample_pictures(stimuli) if template == "viewing" else _embedded_digits()
     columns = list(dict.fromkeys([*COLUMNS, *table.columns]))
     write_table(stimuli / TABLE, table.reindex(columns=columns).astype("str"))
-    write_table(root / "participants.csv", pd.DataFrame(columns=list(PARTICIPANTS)))
-    for form in _FORMS:
-        # The digit study's consent form suits any naming task. Its debriefing does not.
-        kind = "own" if images and (template, form) == ("digits", "debriefing.txt") else template
-        write_text(root / form, EMBEDDED.with_name(f"{kind}-{form}").read_text("utf-8"))
     write_text(root / "rig.toml", settings_text(rig))
     write_text(root / "study.toml", settings_text(settings))
-    return Study(root, settings, rig)
 
 
 def _embedded_digits() -> pd.DataFrame:
     return read_table(EMBEDDED.with_suffix(".csv"), COLUMNS)
 
 
-def _viewing() -> tuple[Settings, Rig]:
-    settings = Settings(
+def _viewing() -> Settings:
+    return Settings(
         title="Viewing pictures",
         tasks=("viewing",),
         stimuli=Stimuli(background_grey=128, fill_screen=True),
         conditions=(Condition(name="natural"),),
     )
+
+
+def _modern_rig() -> Rig:
     screen = Screen(
         width_px=1920, height_px=1080, width_mm=531, height_mm=299, distance_mm=700, refresh_hz=60
     )
-    rig = Rig(
+    return Rig(
         screen=screen,
         tracker=TrackerSettings(model="EyeLink 1000 Plus", rate_hz=1000, eyes="right"),
     )
-    return settings, rig
 
 
 def _sample_pictures(stimuli: Path) -> pd.DataFrame:

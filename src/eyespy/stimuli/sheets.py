@@ -1,7 +1,6 @@
 """Contact sheets: rows of small labelled images, to be checked by eye."""
 
 import functools
-import importlib.util
 from collections.abc import Sequence
 from itertools import count, takewhile
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import NamedTuple
 from PIL import Image, ImageDraw, ImageFont
 
 from eyespy.common.files import replacing
+from eyespy.stimuli.fonts import usual_face
 
 THUMBNAIL_PX = 96
 ROWS_PER_PAGE = 100
@@ -25,16 +25,12 @@ class SheetRow(NamedTuple):
 
 @functools.cache
 def _font() -> ImageFont.FreeTypeFont:
-    # Pillow's own font lacks most alphabets. Importing matplotlib for this one takes a second.
-    package = importlib.util.find_spec("matplotlib")
-    assert package and package.origin
-    path = Path(package.origin).parent / "mpl-data" / "fonts" / "ttf" / "DejaVuSans.ttf"
-    return ImageFont.truetype(path, 11, layout_engine=ImageFont.Layout.BASIC)
+    return ImageFont.truetype(usual_face().path, 11, layout_engine=ImageFont.Layout.BASIC)
 
 
 @functools.lru_cache(256)
-def _lettering(text: str, width_px: int) -> Image.Image:
-    text = " ".join(text.split())[:60]
+def lettering(text: str, width_px: int) -> Image.Image:
+    text = " ".join(text.split())[:160]
     while _font().getlength(text) > width_px - 4:
         text = text[:-2] + "…"
     mask = Image.new("L", (width_px, _LINE_PX))
@@ -72,7 +68,7 @@ def draw_sheet(
     def write(lines: Sequence[str], left: int, top: int, room_px: int) -> None:
         for at, line in enumerate(lines):
             colour = "black" if paper_grey > 110 else "white"
-            sheet.paste(colour, (left, top + at * _LINE_PX), _lettering(line, room_px))
+            sheet.paste(colour, (left, top + at * _LINE_PX), lettering(line, room_px))
 
     for at, row in enumerate(rows):
         left, top = at // per_column * width_px + _GAP_PX, head_px + at % per_column * row_px

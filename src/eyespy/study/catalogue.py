@@ -76,13 +76,13 @@ def ink_box(png: Path) -> Box:
     return left, top, right - left, bottom - top
 
 
-def _digest_of(*values: object) -> str:
+def digest_of(*values: object) -> str:
     return hashlib.sha256(json.dumps(values).encode()).hexdigest()[:16]
 
 
 def stimulus_recipe(stimulus: Stimulus) -> str:
     # An MNIST digit's label is here because the build checks it against MNIST's own.
-    return _digest_of(stimulus.image or stimulus.label, stimulus.show_as, stimulus.pin)
+    return digest_of(stimulus.image or stimulus.label, stimulus.show_as, stimulus.pin)
 
 
 def condition_recipe(study: Study, condition: Condition) -> str:
@@ -97,7 +97,7 @@ def condition_recipe(study: Study, condition: Condition) -> str:
     if condition.contrast is not None:
         readings = study.root / luminance.file
         values += [condition.contrast, luminance.readings, readings.is_file() and digest(readings)]
-    return _digest_of(*values)
+    return digest_of(*values)
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ class Catalogue:
     def open(cls, study: Study) -> Self:
         _, stimuli = read_stimuli(study)
         if (record := BuildRecord.read(study)) is None:
-            raise _stale(study, f"{RECORD} is missing or damaged")
+            raise stale(study, f"{RECORD} is missing or damaged")
         return cls(study, stimuli, record)
 
     @cached_property
@@ -142,7 +142,7 @@ class Catalogue:
     def digest(self) -> str:
         """Changes with the images and their use; not with a label, a type or the rows' order."""
         rows = sorted((row.name, row.block, sorted(row.tasks)) for row in self.stimuli)
-        return _digest_of(rows, [self.record.files.get(name) for name in sorted(self._files())])
+        return digest_of(rows, [self.record.files.get(name) for name in sorted(self._files())])
 
     def describe(self) -> pd.DataFrame:
         """Return each stimulus's source, and its ink box in each condition."""
@@ -159,23 +159,23 @@ class Catalogue:
         study, record = self.study, self.record
         for condition in study.settings.conditions:
             if record.conditions.get(condition.name) != condition_recipe(study, condition):
-                raise _stale(study, f"study.toml or rig.toml now asks for another {condition.name}")
+                raise stale(study, f"study.toml or rig.toml now asks for another {condition.name}")
         for row in self.stimuli:
             built = self._built(row.name)
             if built.recipe != stimulus_recipe(row):
-                raise _stale(study, f"line {row.line} of {TABLE} has changed")
+                raise stale(study, f"line {row.line} of {TABLE} has changed")
             # The user's own file need not travel to the lab's computer with the study.
             own = own_image_path(study, row.image) if row.image else None
             if own and own.is_file() and digest(own) != built.image_digest:
-                raise _stale(study, f"{row.image} has changed")
+                raise stale(study, f"{row.image} has changed")
         for name in self._files():
             path = study.stimuli / name
             if not path.is_file() or digest(path) != record.files.get(name):
-                raise _stale(study, f"{name} is missing or was altered")
+                raise stale(study, f"{name} is missing or was altered")
 
     def _built(self, name: str) -> BuiltStimulus:
         if name not in self.record.stimuli:
-            raise _stale(self.study, f"{name} is new in {TABLE}")
+            raise stale(self.study, f"{name} is new in {TABLE}")
         return self.record.stimuli[name]
 
     def _files(self) -> list[str]:
@@ -185,7 +185,7 @@ class Catalogue:
         return [*names, NOISE] if "viewing" in settings.tasks else names
 
 
-def _stale(study: Study, cause: str) -> InputError:
+def stale(study: Study, cause: str) -> InputError:
     return InputError(
         f"{study.stimuli}: the images are out of date, because {cause}. Run: "
         f'eyespy stimuli build "{study.root}"'

@@ -22,6 +22,15 @@ def size_deg(screen: Screen, size_px: float) -> float:
     return math.degrees(2 * math.atan(size_mm / 2 / screen.distance_mm))
 
 
+def place_px(screen: Screen, right_deg: float, down_deg: float) -> tuple[int, int]:
+    """Return the pixel that lies so far right of the screen's centre, and so far below it."""
+    x_mm, y_mm = (screen.distance_mm * math.tan(math.radians(a)) for a in (right_deg, down_deg))
+    return (
+        round(screen.width_px * (0.5 + x_mm / screen.width_mm)),
+        round(screen.height_px * (0.5 + y_mm / screen.height_mm)),
+    )
+
+
 def direction_deg(
     screen: Screen, x_px: ArrayLike, y_px: ArrayLike
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

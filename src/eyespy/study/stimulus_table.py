@@ -51,6 +51,8 @@ class Stimulus:
     pin: str | None
     """The NIST image that the user chose for this digit."""
     line: int
+    variables: Mapping[str, str]
+    """The user's own columns. They reach the EDF and the results."""
 
 
 def read_stimuli(study: Study) -> tuple[pd.DataFrame, tuple[Stimulus, ...]]:
@@ -62,6 +64,7 @@ def read_stimuli(study: Study) -> tuple[pd.DataFrame, tuple[Stimulus, ...]]:
     words = study.settings.answers.words
     answers = {word.casefold(): answer for answer, said in words.items() for word in said}
     answers |= {answer.casefold(): answer for answer in words}
+    own = [str(name) for name in table.columns if name not in COLUMNS]
     by_name: dict[str, Stimulus] = {}
     for line, row in zip(table.index, table.to_dict("records"), strict=True):
         cells = {
@@ -70,7 +73,7 @@ def read_stimuli(study: Study) -> tuple[pd.DataFrame, tuple[Stimulus, ...]]:
             if isinstance(cell, str)
         }
         try:
-            stimulus = _stimulus(cells, int(line), study.settings.short_tasks, answers)
+            stimulus = _stimulus(cells, int(line), study.settings.short_tasks, answers, own)
         except ValueError as fault:
             raise InputError(f"{path}, line {line}: {fault}") from None
         # Windows and macOS would give names that differ only in case the same file.
@@ -96,7 +99,11 @@ def find_image(image: str, folders: Sequence[Path]) -> Path:
 
 
 def _stimulus(
-    cells: Mapping[str, str], line: int, study_tasks: Sequence[str], answers: Mapping[str, str]
+    cells: Mapping[str, str],
+    line: int,
+    study_tasks: Sequence[str],
+    answers: Mapping[str, str],
+    own_columns: Sequence[str],
 ) -> Stimulus:
     image = cells.get("image", "").replace("\\", "/") or None
     name = cells.get("stimulus") or PurePosixPath(image or "").stem
@@ -130,6 +137,7 @@ def _stimulus(
         show_as=show_as and _choice(show_as, ("ink", "picture"), "value of show_as"),
         pin=cells.get("pin", "").replace("\\", "/") or None,
         line=line,
+        variables={name: cells.get(name, "") for name in own_columns},
     )
 
 

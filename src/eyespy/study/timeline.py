@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict
 
 Box = tuple[int, int, int, int]
 """Left, top, width and height."""
+PRACTICE = "practice"
 Ending = Literal["voice", "key", "button", "click"]
 
 

@@ -1,0 +1,1 @@
+"""Tasks of the study's own: from a trial list to the timeline of every trial."""

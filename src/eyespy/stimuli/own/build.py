@@ -1,0 +1,127 @@
+"""Build a task from its trial list: every timeline, its files, and a sheet of samples."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from eyespy.common.errors import InputError
+from eyespy.common.files import digest, write_text
+from eyespy.common.progress import track
+from eyespy.stimuli.own.lists import block_orders, blocks_of, split_into_lists
+from eyespy.stimuli.own.media import Media
+from eyespy.stimuli.own.resolve import Resolver
+from eyespy.stimuli.own.rows import read_rows, setting_place
+from eyespy.stimuli.own.sheet import write_trial_sheet
+from eyespy.stimuli.text import render_slide
+from eyespy.stimuli.timelines import BUILT, BuiltTask, record_path, task_recipe
+from eyespy.study.catalogue import digest_of
+from eyespy.study.folder import Study
+from eyespy.study.session import SessionRecord
+from eyespy.study.settings.filling import cell
+from eyespy.study.settings.tasks import TaskTable
+from eyespy.study.timeline import PRACTICE, Trial
+
+_NOT_SEEN = {
+    "expect": True,
+    "listen": {"__all__": {"expect"}},
+    "show": {"__all__": {"areas"}},
+}
+
+
+@dataclass(frozen=True)
+class TaskBuild:
+    """What the build made of one task."""
+
+    task: str
+    record: BuiltTask
+    sheet: Path
+    notes: list[str]
+    """What a person gets, and anything that deserves a second look."""
+
+
+def stage_task(study: Study, task: str, staging: Path) -> TaskBuild:
+    """Work out every trial, with its files in ``staging``. The study is not touched."""
+    table = study.settings.task[task]
+    for text in (*table.instructions, *table.block_instructions.values()):
+        render_slide(text, study.rig.screen.width_px, study.rig.screen.height_px // 40, 0)
+    (staging / BUILT).mkdir(exist_ok=True)
+    media, rows = Media(study.root, staging), read_rows(study, task)
+    resolver = Resolver(study, task, media)
+    for row in rows:
+        media.note(row.path)
+    trials = [resolver.trial(n, row) for n, row in enumerate(track(rows, "Building"), 1)]
+    try:
+        lists = split_into_lists(trials, table)
+    except ValueError as fault:
+        place = setting_place(study, task, "latin_square")
+        raise InputError(f"{rows[0].path} ({place}): {fault}") from None
+    record = BuiltTask(
+        recipe=task_recipe(study, task),
+        sources=media.sources,
+        files={name: digest(staging / name) for trial in trials for name in trial.timeline.files},
+        digest=_design_digest(lists, table),
+        n_lists=len(lists) * len(block_orders(len(blocks_of(trials)), table)),
+        trials=tuple(trials),
+    )
+    notes = [
+        *_describe(lists, record.n_lists, table),
+        *_changed_after_sessions(study, task, record),
+    ]
+    return TaskBuild(task, record, study.stimuli / f"{task}_sheet.png", notes)
+
+
+def install_tasks(study: Study, builds: Sequence[TaskBuild], staging: Path) -> None:
+    """Move staged tasks into the study. Each record follows its files, and old files go last."""
+    folder = study.stimuli / BUILT
+    before = [record for path in folder.glob("*.json") if (record := BuiltTask.read(path))]
+    for staged in sorted(staging.glob(f"{BUILT}/*")):
+        folder.mkdir(exist_ok=True)
+        staged.replace(folder / staged.name)
+    for build in builds:
+        text = build.record.model_dump_json(exclude_none=True)
+        write_text(record_path(study, build.task), text, sync=True)
+        write_trial_sheet(build.sheet, study, build.record.trials)
+    unused = {name for record in before for name in record.files}
+    unused -= {name for build in builds for name in build.record.files}
+    for path in folder.glob("*"):
+        if f"{BUILT}/{path.name}" in unused:
+            path.unlink()
+
+
+def _design_digest(lists: Sequence[Sequence[Trial]], table: TaskTable) -> str:
+    def seen(trial: Trial) -> str:
+        timeline = trial.timeline.model_dump_json(exclude=_NOT_SEEN, exclude_defaults=True)
+        return digest_of(trial.stimulus, trial.block, timeline)
+
+    arrange = sorted if table.shuffle else list
+    return digest_of([arrange(map(seen, trials)) for trials in lists], table.repeats)
+
+
+def _describe(lists: Sequence[Sequence[Trial]], n_lists: int, table: TaskTable) -> list[str]:
+    tests = [[trial for trial in trials if trial.block != PRACTICE] for trials in lists]
+    sizes = " or ".join(map(str, sorted({len(trials) * table.repeats for trials in tests})))
+    notes = [f"A person gets {sizes} trials, after {len(lists[0]) - len(tests[0])} for practice."]
+    if n_lists > 1:
+        notes.append(f"There are {n_lists} lists: test people in multiples of {n_lists}.")
+    for column in table.latin_square:
+        counts = [Counter(cell(trial.variables, column) for trial in trials) for trials in tests]
+        if any(count != counts[0] for count in counts):
+            notes.append(
+                f"The levels of {column} are balanced only over people, since the number of items "
+                f"is no multiple of {len(lists)}."
+            )
+    return notes
+
+
+def _changed_after_sessions(study: Study, task: str, record: BuiltTask) -> list[str]:
+    earlier = BuiltTask.read(record_path(study, task))
+    if earlier is None or earlier.digest == record.digest:
+        return []
+    starts = (SessionRecord.open(folder).start for folder in study.session_folders())
+    if not any(start.kind == "real" and start.task == task for start in starts):
+        return []
+    return [
+        "WARNING: real sessions have been recorded, and this build changes the trials. Sessions "
+        "of different builds are not pooled. To go back, undo the edit and build again."
+    ]

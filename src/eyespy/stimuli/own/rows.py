@@ -1,0 +1,122 @@
+"""A task's trial lists, read and checked against the columns that its settings name."""
+
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import cycle
+from pathlib import Path
+
+from eyespy.common.errors import InputError, spelling_hint
+from eyespy.common.schemas import TEXT
+from eyespy.common.table_files import plain_name, read_table
+from eyespy.study.folder import Study
+from eyespy.study.settings.base import Location, place_of, read_toml_text
+from eyespy.study.settings.filling import Fillable, cell, columns_in
+from eyespy.study.settings.tasks import TaskTable
+from eyespy.study.stimulus_table import LIMIT_ROWS
+from eyespy.study.timeline import PRACTICE
+
+
+@dataclass(frozen=True)
+class Row:
+    cells: dict[str, str]
+    """Every column of the task's lists. An empty cell is an empty text."""
+    block: str
+    path: Path
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.path}, line {self.line}"
+
+
+def setting_place(study: Study, task: str, *location: str | int) -> str:
+    """Name one of a task's settings, with its line in study.toml."""
+    text = read_toml_text(study.root / "study.toml")
+    return f"study.toml {place_of(('task', task, *location), text)}"
+
+
+def parts_of(table: TaskTable) -> Iterator[tuple[Location, Fillable]]:
+    """Yield the task's table and those inside it, each with its place."""
+    yield (), table
+    yield from ((("show", at), show) for at, show in enumerate(table.show))
+    yield from ((("listen", at), listen) for at, listen in enumerate(table.listen))
+
+
+def _named_columns(table: TaskTable) -> dict[str, Location]:
+    named: dict[str, Location] = {}
+    for location, part in parts_of(table):
+        for setting, value in part.patterns().items():
+            named |= dict.fromkeys(columns_in(value), (*location, setting))
+    for setting in ("item", "latin_square", "lists", "blocks", "max_run", "min_gap"):
+        value = getattr(table, setting) or ()
+        named |= dict.fromkeys([value] if isinstance(value, str) else value, (setting,))
+    return named
+
+
+def read_rows(study: Study, task: str) -> list[Row]:
+    """Return the rows of the trial list, then the fillers, then the practice list."""
+    table = study.settings.task[task]
+    rows = _read(study, task, "trials")
+    blocks = list(dict.fromkeys(row.block for row in rows if row.block != PRACTICE))
+    if not blocks:
+        raise InputError(f"{rows[0].path}: all its rows are practice. Add the real trials.")
+    if table.fillers:
+        rows = [replace(row, cells={"filler": "no"} | row.cells) for row in rows]
+        for row, block in zip(_read(study, task, "fillers"), cycle(blocks)):
+            named = cell(row.cells, table.blocks or "block")
+            cells = row.cells | {"filler": "yes"}
+            rows.append(replace(row, cells=cells, block=row.block if named else block))
+    if table.practice:
+        rows += [replace(row, block=PRACTICE) for row in _read(study, task, "practice")]
+    for name in table.block_instructions:
+        if name not in (known := {row.block for row in rows}):
+            place = setting_place(study, task, "block_instructions")
+            raise InputError(f"{place}: no block is called {name!r}. {spelling_hint(name, known)}")
+    columns = dict.fromkeys(rows[0].cells)
+    spelt = set(map(plain_name, columns))
+    columns |= dict.fromkeys(n for row in rows for n in row.cells if plain_name(n) not in spelt)
+    return [replace(row, cells={name: cell(row.cells, name) for name in columns}) for row in rows]
+
+
+def _read(study: Study, task: str, setting: str) -> list[Row]:
+    table = study.settings.task[task]
+    path = study.root / getattr(table, setting).replace("\\", "/")
+    named = _named_columns(table)
+    spellings = {plain_name(name): name for name in ("block", "condition", "label", *named)}
+    sheet = read_table(path, dict.fromkeys(spellings.values(), TEXT)).fillna("")
+    if not 0 < len(sheet) <= LIMIT_ROWS:
+        raise InputError(f"{path}: it lists {len(sheet):,} trials. List 1 to {LIMIT_ROWS:,}.")
+    # Practice and fillers need only the columns that make a trial, not those that order it.
+    for name, location in named.items():
+        needed = setting == "trials" or location[0] not in table.FOR_ALL_TRIALS - {"show", "listen"}
+        if needed and plain_name(name) not in map(plain_name, sheet.columns):
+            raise InputError(
+                f"{path}: it has no column {name!r}, which {setting_place(study, task, *location)} "
+                f"asks for. {spelling_hint(name, sheet.columns)}"
+            )
+    rows = []
+    for line, record in zip(sheet.index, sheet.to_dict("records"), strict=True):
+        cells = {str(name): unicodedata.normalize("NFC", text) for name, text in record.items()}
+        block = cell(cells, table.blocks or "block") or "test"
+        if PRACTICE in (block.lower(), cell(cells, "block").lower()) or _is_marked_practice(cells):
+            block = PRACTICE
+        rows.append(Row(cells, block, path, int(line)))
+    _require_one_spelling(rows, table)
+    return rows
+
+
+def _is_marked_practice(cells: dict[str, str]) -> bool:
+    return cell(cells, PRACTICE).lower() in ("yes", "true")
+
+
+def _require_one_spelling(rows: list[Row], table: TaskTable) -> None:
+    """Refuse "Related" beside "related": they would count as two levels."""
+    for column in (*table.latin_square, table.lists, table.blocks or "block", *table.max_run):
+        first: dict[str, str] = {}
+        for row in rows:
+            value = cell(row.cells, column) if column else ""
+            if (other := first.setdefault(value.casefold(), value)) != value and len(value) > 1:
+                raise InputError(
+                    f"{row}: {value!r} in column {column} is {other!r} further up. Spell them "
+                    "alike, or tell them apart by more than capitals."
+                )

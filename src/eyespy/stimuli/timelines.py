@@ -1,0 +1,79 @@
+"""The built trials of a task that runs from a trial list, and whether they are still current."""
+
+import json
+from pathlib import Path
+from typing import Self
+
+from eyespy.common.files import digest
+from eyespy.study.catalogue import digest_of, stale
+from eyespy.study.folder import Study
+from eyespy.study.settings.base import require_known_version
+from eyespy.study.timeline import Frozen, Trial
+
+BUILT = "built"
+"""The folder in stimuli/ that holds every such task's record and files."""
+_VERSION = 1
+_WORDING = {"instructions", "block_instructions"}
+
+
+class BuiltTask(Frozen):
+    """stimuli/built/TASK.json."""
+
+    format_version: int = _VERSION
+    recipe: str
+    """A digest of the settings that it was built from."""
+    sources: dict[str, str]
+    """The SHA-256 of each of the user's files, by its path from the study."""
+    files: dict[str, str]
+    """The SHA-256 of each built file, by its path in stimuli/."""
+    digest: str
+    """Changes with what people see, hear and do; not with a right answer or another column."""
+    n_lists: int
+    """How many lists are handed out: the sets of trials, times the orders of blocks."""
+    trials: tuple[Trial, ...]
+
+    @classmethod
+    def read(cls, path: Path) -> Self | None:
+        """Return a record, or None if it is absent or damaged."""
+        try:
+            stored = dict(json.loads(path.read_bytes()))
+            require_known_version(path, stored.get("format_version"), _VERSION)
+            return cls.model_validate(stored)
+        except (FileNotFoundError, ValueError, TypeError):
+            return None
+
+
+def record_path(study: Study, task: str) -> Path:
+    return study.stimuli / BUILT / f"{task}.json"
+
+
+def task_recipe(study: Study, task: str) -> str:
+    return digest_of(
+        study.settings.task[task].model_dump(mode="json", exclude=_WORDING, exclude_defaults=True),
+        study.settings.stimuli.background_grey,
+        study.rig.screen.model_dump(exclude={"refresh_hz", "index"}),
+        study.rig.tracker.calibration_area,
+    )
+
+
+def open_built(study: Study, task: str) -> BuiltTask:
+    """Return a task's trials, unless they differ from what the study's files now ask for."""
+    if (built := BuiltTask.read(record_path(study, task))) is None:
+        raise stale(study, f"the task {task} has not been built")
+    if built.recipe != task_recipe(study, task):
+        raise stale(study, f"[task.{task}] in study.toml, or the screen, has changed")
+    for name, before in built.sources.items():
+        # The user's own files need not travel to the lab's computer with the study.
+        if (study.root / name).is_file() and digest(study.root / name) != before:
+            raise stale(study, f"{name} has changed")
+    for name, before in built.files.items():
+        if not (study.stimuli / name).is_file() or digest(study.stimuli / name) != before:
+            raise stale(study, f"{name} is missing or was altered")
+    return built
+
+
+def expected_answers(study: Study, task: str) -> tuple[str, ...]:
+    """Return every single spoken answer that the task's last build expects, as "sofa|couch"."""
+    built = BuiltTask.read(record_path(study, task))
+    windows = (w for trial in (built.trials if built else ()) for w in trial.timeline.listen)
+    return tuple(sorted({w.expect for w in windows if w.expect and not w.every_word}))
