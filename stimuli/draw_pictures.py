@@ -127,7 +127,7 @@ def train(pen):
 
 
 def snake(pen):
-    spine = [(8 + n * 0.33, 58 - 20 * math.sin(n / 15.5 + 1.6)) for n in range(0, 196)]
+    spine = [(8 + n * 0.33, 58 - 20 * math.sin(n / 15.5 + 1.6)) for n in range(196)]
     body = [oval(x, y, min(0.8 + n / 14, 5)) for n, (x, y) in enumerate(spine)]
     pen.line((86, 35), (93, 35), (97, 32), (93, 35), (97, 38), colour=RED)
     pen.shape(GREEN, *body, oval(77, 34, 10, 7))

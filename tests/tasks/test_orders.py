@@ -58,7 +58,7 @@ def test_an_order_is_refused_only_if_trying_every_one_finds_none(pairs, run, gap
     if any(keeps(order, **limits) for order in permutations(rows)):
         assert keeps(ordered(rows, **limits), **limits)
     else:
-        with pytest.raises(InputError, match="(max_run|min_gap) = .*Loosen it"):
+        with pytest.raises(InputError, match=r"(max_run|min_gap) = .*Loosen it"):
             ordered(rows, **limits)
 
 

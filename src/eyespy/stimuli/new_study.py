@@ -83,7 +83,7 @@ def write_template(root: Path, template: Template, images: Path | None = None) -
         _write_listed(root, files)
     write_table(root / "participants.csv", pd.DataFrame(columns=list(PARTICIPANTS)))
     for form in _FORMS:
-        kind = "listed" if files else template
+        kind: str = "listed" if files else template
         # The digit study's consent form suits any naming task. Its debriefing does not.
         kind = "own" if images and (template, form) == ("digits", "debriefing.txt") else kind
         write_text(root / form, (TEMPLATES / f"{kind}-{form}").read_text("utf-8"))

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import Literal, NamedTuple
 
-from PIL import Image, ImageDraw, ImageFont, features
+from PIL import Image, ImageDraw, ImageFilter, ImageFont, features
 
 from eyespy.common.errors import InputError
 from eyespy.stimuli.fonts import Face, face_for, lacking, usual_face
@@ -47,6 +47,7 @@ class TextStyle:
     """The image keeps ``width_px`` even if no line is so long."""
     line_spacing: float = 2
     word_spacing: float = 1
+    outline: str | None = None
 
 
 class Typeset(NamedTuple):
@@ -100,6 +101,10 @@ def render_text(text: str, style: TextStyle) -> Typeset:
         ]
     image = Image.new("RGBA", mask.size, style.colour)
     image.putalpha(mask)
+    if style.outline:
+        rim = Image.new("RGBA", mask.size, style.outline)
+        rim.putalpha(mask.filter(ImageFilter.MaxFilter(2 * max(style.size_px // 16, 1) + 1)))
+        image = Image.alpha_composite(rim, image)
     return Typeset(image, boxes)
 
 

@@ -62,7 +62,7 @@ class _Rule:
             )
         against = (counts < most if urgent else np.zeros(self.n_codes)).astype(np.intp)
         against[barred] = 2
-        return against[codes]
+        return against.take(codes)
 
     def faults(self, at: int) -> int:
         """Return how badly the trial at this place breaks the limit."""

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from eyespy.common.errors import InputError
 from eyespy.common.files import digest, write_text
@@ -22,7 +23,7 @@ from eyespy.study.settings.filling import cell
 from eyespy.study.settings.tasks import TaskTable
 from eyespy.study.timeline import PRACTICE, Trial
 
-_NOT_SEEN = {
+_NOT_SEEN: dict[str, Any] = {
     "expect": True,
     "listen": {"__all__": {"expect"}},
     "show": {"__all__": {"areas"}},

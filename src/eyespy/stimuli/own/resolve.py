@@ -157,6 +157,7 @@ class Resolver:
             fill_width=bool(show.width_deg),
             line_spacing=show.line_spacing,
             word_spacing=show.word_spacing,
+            outline=show.outline,
         )
         if (text, style) not in self._texts:
             image, words = render_text(text, style)

@@ -17,7 +17,7 @@ _AREA_COLOUR, _DOT_COLOUR = "#d55e00", "#0072b2"
 
 
 def write_trial_sheet(path: Path, study: Study, trials: Sequence[Trial]) -> None:
-    """Draw trials from all over the list. One whose items follow each other gets several screens."""
+    """Draw trials from all over the list. A trial gets a tile for each of its screens."""
     tiles = [
         _tile(study, trial, at_ms)
         for trial in _samples(trials)
@@ -69,9 +69,9 @@ def _tile(study: Study, trial: Trial, at_ms: float) -> Image.Image:
         if shown in showing:
             left, top, wide, high = (round(value * scale) for value in area.box_px)
             draw.rectangle((left, top, left + wide, top + high), outline=_AREA_COLOUR)
-            title = str(number) if area.name == area.text else f"{number} {area.name}"
-            above = _LINE_PX if len(shown.areas) == 1 else 1
-            tile.paste(_AREA_COLOUR, (left + 2, top - above), lettering(title, _SCREEN_PX))
+            tile.paste(_AREA_COLOUR, (left + 2, top - 1), lettering(str(number), _SCREEN_PX))
+            if area.name != area.text:
+                tile.paste(_AREA_COLOUR, (left, top - _LINE_PX), lettering(area.name, _SCREEN_PX))
     if timeline.start != "none":
         x, y = (v * scale for v in timeline.start_px or (rig.width_px / 2, rig.height_px / 2))
         draw.circle((x, y), 3, outline=_DOT_COLOUR)

@@ -12,10 +12,10 @@ from eyespy.study.settings.filling import Fillable
 WORD_AREAS = "words"
 NO_AREA = "none"
 _PLACED = ("size_deg", "at_deg", "area", "area_text")
-_TYPESET = ("font", "colour", "width_deg", "align", "line_spacing", "word_spacing", "target_word")
+_TYPESET = ("font", "colour", "outline", "width_deg", "align", "line_spacing", "word_spacing")
 _SETTINGS_OF = {
     "image": _PLACED,
-    "text": (*_PLACED, *_TYPESET),
+    "text": (*_PLACED, *_TYPESET, "target_word"),
     "cross": (*_PLACED, "colour"),
     "sound": (),
     "tone_hz": (),
@@ -38,6 +38,7 @@ def _as_pair(given: Any) -> Any:
     return given.strip("[]() ").replace(";", ",").split(",") if isinstance(given, str) else given
 
 
+Colour = Annotated[str, AfterValidator(_known_colour)]
 Moment = Annotated[float, Field(ge=-60_000, le=600_000)]
 Offset = Annotated[float, Field(gt=-80, lt=80)]
 Place = Annotated[tuple[Offset, Offset], BeforeValidator(_as_pair)]
@@ -67,8 +68,10 @@ class Show(Fillable):
     """What is said for that area. Without it, the text itself or the picture's file name."""
     font: str | None = Field(None, examples=["DejaVu Sans Mono"])
     """A font file in the study, or the name of an installed font. Without it, DejaVu Sans."""
-    colour: Annotated[str, AfterValidator(_known_colour)] | None = Field(None, examples=["red"])
+    colour: Colour | None = Field(None, examples=["red"])
     """Without it, black; or white on a dark background."""
+    outline: Colour | None = Field(None, examples=["white"])
+    """A rim of this colour keeps letters legible on a picture."""
     width_deg: Angle | None = Field(None, examples=[24])
     """Lines wrap at this width. Without it, at the width of the calibrated area."""
     align: Literal["centre", "left", "right"] | None = Field(None, examples=["left"])
