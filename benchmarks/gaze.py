@@ -8,7 +8,6 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from benchmarks.harness import Row, time_call, time_command, time_python
-from eyespy.answers.statistics import ALPHA
 from eyespy.gaze.clusters import cluster_test
 from eyespy.gaze.maps import Kernel, heat_map
 from eyespy.gaze.measures import MEASURES, measure
@@ -160,21 +159,8 @@ def _clusters(quick: bool) -> Iterator[Row]:
 
 def _pupil(quick: bool) -> Iterator[Row]:
     rng = np.random.default_rng(3)
-    for name, runs, size, dilation in (
-        ("light and position alone", 5 if quick else 200, (12, 30), 0),
-        ("light and position alone", 0 if quick else 30, (53, 74), 0),
-        ("4% planted", 3 if quick else 40, (12, 30), 0.04),
-        ("4% planted", 0 if quick else 5, (53, 74), 0.04),
-    ):
-        fired = []
-        for _ in range(runs):
-            people = list(oracle.pupil_study(rng, *size, dilation))
-            trials = pd.concat(own for _, own in people)
-            tests = pupil_response((pupil_traces(*person) for person in people), trials).tests
-            fired.append((tests["p_corrected"] <= ALPHA).any())
-        if fired:
-            name = f"{name}, {size[0]} people x {size[1]} trials, {runs} runs"
-            yield Row(f"pupil test fires, {name}", 100 * np.mean(fired), "%")
+    people = list(oracle.pupil_study(rng, *((12, 30) if quick else (53, 74))))
+    trials = pd.concat(own for _, own in people)
     traces = [pupil_traces(*person) for person in people]
     cost = time_call(lambda: pupil_response(traces, trials))
     yield Row(f"pupil analysis of {len(trials)} trials", cost.cpu_s, "CPU s")

@@ -1,4 +1,4 @@
-"""The mixed models: their error rates on simulated studies, and their speed beside lme4.
+"""The tests' error rates on simulated studies, and the mixed models' speed beside lme4.
 
 The comparison needs Rscript with lme4 on the PATH.
 """
@@ -15,6 +15,8 @@ from threadpoolctl import threadpool_limits
 import eyespy
 from benchmarks.harness import Row, time_call
 from tests.answers import designs
+from tests.gaze import timed
+from tests.learning import slow_errors
 
 # The second fit is timed, as ours is, so that loading counts for neither.
 LME4 = """
@@ -49,7 +51,8 @@ def beside_lme4(work: Path) -> Iterator[Row]:
 
 
 def effect(table: pd.DataFrame) -> pd.Series:
-    return eyespy.compare(table, "y", ["relation"]).iloc[1]
+    """A study without a single error has no model, and so finds nothing."""
+    return eyespy.compare(table, "y", ["relation"]).reindex([1]).iloc[0]
 
 
 def rates(name: str, run: Callable[[int], pd.Series], truth: float | None, n: int) -> Iterator[Row]:
@@ -60,6 +63,20 @@ def rates(name: str, run: Callable[[int], pd.Series], truth: float | None, n: in
         covered = (found["low"] <= truth) & (truth <= found["high"])
         yield Row(f"{name}: covered", 100 * covered.mean(), "%", goal=">= 92")
         yield Row(f"{name}: mean estimate", found["estimate"].mean(), f"of {truth}")
+
+
+def of_gaze(n: int) -> Iterator[Row]:
+    """Each null is gaze that depends on time alone, with one answer slower than the other."""
+    tests = {
+        "paired maps": (timed.paired_p, 0.5, n),
+        "pooled test": (lambda seed, pull: timed.pooled(seed, pull)["p"], 0.25, n),
+        "cut-off sweep": (lambda seed, pull: timed.sweep_p(seed, pull, n_people=12), 3, n),
+        "classify": (slow_errors.chance_p, 0.5, n // 2),
+    }
+    for name, (p_of, planted, runs) in tests.items():
+        for size, count, goal in ((0, runs, "<= 7.5"), (planted, runs // 5, ">= 80")):
+            found = np.mean([p_of(seed, size) <= 0.05 for seed in range(1000, 1000 + count)])
+            yield Row(f"{name}, effect {size}: found in {count} runs", 100 * found, "%", goal=goal)
 
 
 def run(work: Path, quick: bool) -> Iterator[Row]:
@@ -89,3 +106,4 @@ def run(work: Path, quick: bool) -> Iterator[Row]:
             150,
             n * 2 // 5,
         )
+        yield from of_gaze(n)

@@ -7,7 +7,7 @@ from scipy import stats
 
 from eyespy.gaze.maps import Kernel
 from eyespy.gaze.measures import measure
-from eyespy.gaze.pupil import _summaries, pupil_response
+from eyespy.gaze.pupil import pupil_response
 from eyespy.gaze.span import trial_spans
 
 WHO = {"participant": "P01", "task": "verbal"}
@@ -45,11 +45,13 @@ def test_pupil_change_is_a_percentage_of_the_persons_mean_baseline():
     assert light["change_pct"].tolist() == pytest.approx([5] * 20)
 
 
-def test_where_the_effect_is_a_mean_the_jackknife_gives_students_test():
-    effects = np.array([1.0, 4, 2, 6, 3])
-    means = [effects.mean(), *(np.delete(effects, n).mean() for n in range(5))]
-    _, tests = _summaries([("first answer", np.array([0, 250]), np.outer(means, [0, 1]))])
-    expected = stats.ttest_1samp(effects, 0)
-    assert tests.loc[0, ["low", "high", "p"]].tolist() == pytest.approx(
-        [*expected.confidence_interval(), expected.pvalue]
-    )
+def test_the_pupils_interval_is_students_across_people():
+    changes, time_ms = np.array([1.0, 4, 2, 6, 3]), np.arange(-225, 2000, 50)
+    trials = pd.DataFrame({"participant": list("abcde"), "task": "verbal", "trial": 1})
+    traces = [
+        pd.DataFrame({"time_ms": time_ms, "pupil": 100 + change * (time_ms > 0)}).assign(**who)
+        for change, who in zip(changes, trials.to_dict("records"), strict=True)
+    ]
+    tests = pupil_response(traces, trials.assign(onset_1_ms=800, onset_2_ms=np.nan)).tests
+    expected = stats.ttest_1samp(changes, 0).confidence_interval()
+    assert tests.loc[0, ["change_pct", "low", "high"]].tolist() == pytest.approx([3.2, *expected])

@@ -103,6 +103,12 @@ def test_hopeless_pairs_cost_the_others_nothing():
     )
 
 
+def test_two_pairs_that_neither_can_pass_are_not_tested():
+    (pair,) = compare_pairs(*reidentified(np.random.default_rng(9)), KERNEL, QUICK)
+    pairs = correct([dataclasses.replace(pair, smallest_p=0.04, p=0.04)] * 2)
+    assert not any(pair.testable for pair in pairs)
+
+
 def test_holm_by_hand():
     found = holm([0.04, np.nan, 0.01, 0.03])
     assert found == pytest.approx([0.06, np.nan, 0.03, 0.06], nan_ok=True)

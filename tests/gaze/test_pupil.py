@@ -14,34 +14,21 @@ def simulated(seed, *size, **planted):
     return [pupil_traces(*person) for person in people], pd.concat(own for _, own in people)
 
 
-def test_a_planted_dilation_is_found_at_its_size():
-    response = pupil_response(*simulated(1, 30, 50, dilation=0.04))
-    tests = response.tests.set_index("effect")
-    for effect in ("first answer", "second answer"):
-        lapse_ms = np.arange(250, tests.loc[effect, "to_ms"] + 1, 250)
-        planted_pct = np.mean(4 * np.exp(-0.5 * ((lapse_ms - 600) / 400) ** 2))
-        assert tests.loc[effect, "change_pct"] == pytest.approx(planted_pct, abs=1)
-        assert tests.loc[effect, "p_corrected"] < 0.001
-    assert tests.loc[CHANGED, "p_corrected"] > 0.05
-    assert "dilated at the first answer" in response.verdict
+def test_a_planted_dilation_shows_at_its_size_and_nothing_is_tested():
+    without, response = (pupil_response(*simulated(1, 6, 12, dilation=d)) for d in (0, 0.04))
+    found = response.tests.set_index("effect")["change_pct"] - without.tests["change_pct"].values
+    # The mean of the planted Gaussian over the bins from 125 to 1,125 ms.
+    planted_pct = np.mean(4 * np.exp(-0.5 * ((np.arange(125, 1125) - 600) / 400) ** 2))
+    assert found["first answer"] == pytest.approx(planted_pct, abs=0.3)
+    assert found[CHANGED] == pytest.approx(0, abs=0.5)
+    assert not {"p", "p_corrected"} & set(response.tests)
     assert b"First answer" in figure_bytes(pupil_figure(response), "svg")
 
 
-def test_light_and_gaze_position_alone_are_no_dilation():
-    response = pupil_response(*simulated(2, 30, 50))
-    assert (response.tests["p_corrected"] > 0.05).all()
-    assert (response.tests["change_pct"].abs() < 1).all()
-    # The traps were there: black ink constricts more, and looking aside swells the pupil.
-    light = response.light.pivot(index="time_ms", columns="condition", values="change_pct")
+def test_black_ink_constricts_the_pupil_more_than_grey():
+    light = pupil_response(*simulated(2, 4, 8)).light
+    light = light.pivot(index="time_ms", columns="condition", values="change_pct")
     assert light.loc[525, "U-FG0"] < light.loc[525, "U-FG210"] - 5
-    assert light.loc[5625, "U-FG210"] > light.loc[4025, "U-FG210"] + 2
-
-
-def test_gaze_that_moves_with_the_answer_leaves_no_bias_in_a_steady_pupil():
-    # The position artefact is 4%, and a study of 53 people has a standard error of 0.2%.
-    studies = (simulated(seed, 20, 74, rate_hz=40, wander=0) for seed in range(1, 5))
-    tests = pd.concat(pupil_response(*study).tests for study in studies)
-    assert (tests.groupby("effect")["change_pct"].mean().abs() < 0.1).all()
 
 
 def test_trials_left_out_are_counted_and_too_few_people_are_not_tested():
@@ -52,14 +39,8 @@ def test_trials_left_out_are_counted_and_too_few_people_are_not_tested():
     response = pupil_response([*traces, traces[0][:0]], trials)
     assert response.left_out == {"an answer without an onset": 1, "no usable pupil baseline": 2}
     assert response.tests.empty
-    assert "at least 4 people" in response.verdict
+    assert "needs 4 people" in response.verdict
     assert figure_bytes(pupil_figure(response)).startswith(b"\x89PNG")
-
-
-def test_answers_that_never_vary_in_time_give_no_estimate():
-    traces, trials = simulated(4, 5, 6)
-    response = pupil_response(traces, trials.assign(onset_1_ms=800.0, onset_2_ms=np.nan))
-    assert response.tests.empty
 
 
 def test_blinks_and_spikes_leave_no_mark_on_a_trace():

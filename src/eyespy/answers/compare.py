@@ -133,7 +133,7 @@ def _numbers(column: pd.Series) -> Floats:
         values = np.array([np.nan])
     if not np.isfinite(values).all():
         raise InputError(f"{column.name}: an outcome must be finite numbers, or true and false.")
-    return values
+    return np.asarray(values)
 
 
 def _note(dropped: list[str]) -> str | None:

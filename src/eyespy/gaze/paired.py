@@ -2,10 +2,12 @@
 
 Pooled maps confound the answer with time: if most people say 4 first, "4 against 9" is early
 against late gaze. So each person gives one map, first answer minus second, and the test compares
-the people who said 4 first with those who said 9 first. Time cancels between them.
+the people who said 4 first with those who said 9 first. Time cancels between them,
+because the test takes everybody's gaze from the same two stretches after the stimulus's onset.
 """
 
 import dataclasses
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -100,11 +102,12 @@ def compare_pairs(
     groups = changed.groupby(["stimulus", "smoothed", "a", "b"])
     counts = groups.size().sort_values(ascending=False, kind="stable").rename("n").reset_index()
     chosen = counts[counts["n"] > 1].drop_duplicates(["stimulus", "smoothed"]).head(limit)
-    fixations = _before_answers(fixations, analysis)
+    key = trial_key(trials, fixations)
+    fixations = fixations.merge(changed[key])
     return correct(
         [
-            compare_pair(fixations, groups.get_group(key), key[2:], kernel, analysis)
-            for key in chosen.drop(columns="n").itertuples(index=False, name=None)
+            compare_pair(fixations, groups.get_group(pair), pair[2:], kernel, analysis)
+            for pair in chosen.drop(columns="n").itertuples(index=False, name=None)
         ]
     )
 
@@ -127,10 +130,13 @@ def compare_pair(
     b_first = trials["answer_1"].eq(b) & trials["answer_2"].eq(a)
     key = trial_key(trials, fixations)
     orders = trials[key].assign(a_first=a_first)[a_first | b_first].sort_values(key)
-    gaze = orders.merge(_before_answers(fixations, analysis), on=key)
-    early = gaze["phase"] == "bV1"
-    before = gaze[early == gaze["a_first"]], gaze[early != gaze["a_first"]]
+    columns = ["trial_ms", "phase", "lapse_ms", "x_px", "y_px", "duration_ms"]
+    gaze = orders.merge(fixations.filter([*key, *columns]), on=key)
+    near = _before_own_answers(gaze, analysis.before_answer_ms)
+    early = near["phase"] == "bV1"
+    before = near[early == near["a_first"]], near[early != near["a_first"]]
 
+    gaze = _in_common_windows(gaze, analysis.before_answer_ms) if "trial_ms" in gaze else near
     gaze = gaze[gaze["a_first"] == gaze.groupby("participant")["a_first"].transform("first")]
     gaze = gaze[gaze.groupby("participant")["phase"].transform("nunique") == 2]
     person, people = pd.factorize(gaze["participant"])
@@ -168,10 +174,23 @@ def compare_pair(
     )
 
 
-def _before_answers(fixations: pd.DataFrame, analysis: Analysis) -> pd.DataFrame:
-    near = fixations["lapse_ms"] > -analysis.before_answer_ms
-    columns = [*trial_key(fixations), "phase", "lapse_ms", "x_px", "y_px", "duration_ms"]
-    return fixations.loc[near & fixations["phase"].isin(["bV1", "bV2"]), columns]
+def _before_own_answers(gaze: pd.DataFrame, window_ms: float) -> pd.DataFrame:
+    return gaze[(gaze["lapse_ms"] > -window_ms) & gaze["phase"].isin(["bV1", "bV2"])]
+
+
+def _in_common_windows(gaze: pd.DataFrame, window_ms: float) -> pd.DataFrame:
+    """Keep the gaze of two windows, named by phase, that end at the faster order's median answer.
+
+    Windows that ended at each person's own answer would differ wherever one order is slower.
+    """
+    windows, opened_ms = [], 0.0
+    for phase in ("bV1", "bV2"):
+        own = gaze[gaze["phase"] == phase].drop_duplicates(trial_key(gaze))
+        end_ms = (own["trial_ms"] - own["lapse_ms"]).groupby(own["a_first"]).median().min()
+        inside = gaze["trial_ms"].between(max(end_ms - window_ms, opened_ms), end_ms, "left")
+        windows.append(gaze[inside].assign(phase=phase))
+        opened_ms = end_ms
+    return pd.concat(windows).sort_index()
 
 
 def correct(pairs: Sequence[Pair]) -> list[Pair]:
@@ -181,8 +200,7 @@ def correct(pairs: Sequence[Pair]) -> list[Pair]:
     (Tarone 1990), so that they cost the others no power.
     """
     lowest = np.array([pair.smallest_p for pair in pairs])
-    ranked = np.sort(lowest)
-    bar = ranked[ranked <= ALPHA / np.arange(1, len(pairs) + 1)].max(initial=0)
+    bar = next(ALPHA / k for k in itertools.count(1) if (lowest <= ALPHA / k).sum() <= k)
     corrected = holm(np.where(lowest <= bar, [pair.p for pair in pairs], np.nan))
     return [
         dataclasses.replace(pair, p_corrected=float(p))

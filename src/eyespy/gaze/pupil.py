@@ -1,33 +1,34 @@
-"""Does the pupil dilate around an answer? Curves and tests across participants."""
+"""The pupil's mean course after the stimulus, and around each spoken answer.
+
+These describe, and test nothing. A dilation that follows the stimulus and is larger in slow trials
+cannot be told from one that follows the answer, so no curve is called the answer's own effect.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
-from eyespy.answers.statistics import ALPHA, holm, p_text, t_limit, t_p
-from eyespy.gaze.maps import Indices
-from eyespy.gaze.pupil_model import KNOT_MS, Array, Effect, PupilModel, cell_means
-from eyespy.gaze.pupil_traces import SIGNALS, STEP_MS
+from eyespy.answers.intervals import mean_interval
 from eyespy.sessions.reasons import Reason
 from eyespy.sessions.trial_key import trial_key
 
 BASELINE_MS = 250
-TESTED_MS = (250, 1000)
+BIN_MS = 250
+SUMMARISED_MS = (250, 1000)
 FEWEST_PEOPLE = 4
 CHANGED = "changed against repeated answer"
-_SHOWN_MS = 2000
-_KNOTS_MS = np.arange(-750, 2501, KNOT_MS)
+_SHOWN_MS = (-750, 2000)
 _ANSWERS = {"onset_1_ms": "first answer", "onset_2_ms": "second answer"}
+_NUMBERS = ["change_pct", "low", "high"]
 
 
 @dataclass(frozen=True)
 class PupilResponse:
     """Changes are in percent of each person's mean baseline, in the tracker's area or diameter.
 
-    ``curves`` follow each answer from 750 ms before it, ``tests`` compare their mean in a fixed
-    window with nothing, and ``light`` is the plain mean after the stimulus in each condition.
+    ``curves`` are the means around each answer, ``tests`` their mean in a fixed window, and
+    ``light`` the mean after the stimulus in each condition. Intervals are across participants.
     """
 
     curves: pd.DataFrame
@@ -37,125 +38,96 @@ class PupilResponse:
 
     @property
     def verdict(self) -> str:
-        if self.tests.empty:
-            return (
-                f"The pupil was not tested: that needs at least {FEWEST_PEOPLE} people with a "
-                "baseline and timed answers to the same stimuli."
-            )
-        sentences = []
-        for test in self.tests.itertuples():
-            finding = "dilated" if test.change_pct > 0 else "constricted"
-            finding = finding if test.p_corrected <= ALPHA else "showed no reliable change"
-            when = f"at the {test.effect}"
-            if test.effect == CHANGED:
-                when = "at a changed second answer, compared with a repeated one"
-            sentences.append(
-                f"The pupil {finding} {when} ({test.change_pct:+.1f}%, 95% interval "
-                f"{test.low:+.1f} to {test.high:+.1f}; corrected {p_text(test.p_corrected)})."
-            )
-        return " ".join(sentences)
+        rows = self.tests[self.tests["effect"] != CHANGED]
+        if rows.empty:
+            return f"The pupil's course needs {FEWEST_PEOPLE} people with baselines and answers."
+        return " ".join(
+            f"From {row.from_ms:,} to {row.to_ms:,} ms after the {row.effect}, the pupil differed "
+            f"from its baseline by {row.change_pct:+.1f}% (95% interval {row.low:+.1f} to "
+            f"{row.high:+.1f}; {row.n_participants} participants)."
+            for row in rows.itertuples()
+        )
 
 
 def pupil_response(traces: Iterable[pd.DataFrame], trials: pd.DataFrame) -> PupilResponse:
-    """Estimate the pupil's course around each spoken answer, and test it across participants.
+    """Average the pupil's change from its baseline, first within each person and then over them.
 
-    ``traces`` yields ``pupil_traces`` for one participant at a time. ``trials`` needs stimulus,
-    condition, start_ms, end_ms, onset_1_ms, onset_2_ms and agree. See ``pupil_model``.
+    ``traces`` yields ``pupil_traces`` for one participant at a time. ``trials`` needs condition,
+    onset_1_ms, onset_2_ms and agree.
     """
     onsets = [name for name in _ANSWERS if trials[name].notna().any()]
-    timed = trials.dropna(subset=[*onsets, "start_ms", "end_ms"]).reset_index(drop=True)
-    n_trials: list[int] = []
-    light, fitted = [], []
-    if onsets and len(timed):
-        end_ms = (timed["end_ms"] - timed["start_ms"]).median()
-        time_ms = np.arange(-BASELINE_MS + STEP_MS / 2, end_ms, STEP_MS)
-        effects = _effects(timed, onsets, end_ms)
-        stimuli = pd.factorize(timed["stimulus"], use_na_sentinel=False)[0]
-        model = PupilModel(effects, stimuli, time_ms)
-        conditions, names = pd.factorize(timed["condition"], use_na_sentinel=False)
-        for trace in traces:
-            rows, signals, change = _with_baseline(trace, timed, time_ms)
-            if len(rows):
-                codes, condition = np.unique(conditions[rows], return_inverse=True)
-                model.add(rows, condition, signals)
-                n_trials.append(len(rows))
-                means = cell_means(change[..., None], np.isfinite(change), condition)[..., 0]
-                light.append(pd.DataFrame(np.where(means, means, np.nan), names[codes], time_ms))
-        if len(n_trials) >= FEWEST_PEOPLE:
-            for effect, course in zip(effects, model.courses(), strict=True):
-                # Later knots rest on the few trials that were answered early.
-                shown = effect.knots_ms <= min(_SHOWN_MS, end_ms - np.median(effect.onset_ms))
-                fitted.append((effect.name, effect.knots_ms[shown], course[:, shown]))
-    curves, tests = _summaries(fitted)
+    timed = trials.dropna(subset=onsets).reset_index(drop=True) if onsets else trials[:0]
+    light, around, n_trials = [], [], 0
+    for trace in traces:
+        if len(rows := _changes(trace, timed)):
+            n_trials += rows["row"].nunique()
+            light.append(rows.groupby(["condition", "time_ms"], dropna=False)["change_pct"].mean())
+            around.append(_around_answers(rows, onsets).assign(participant=len(around)))
+    curves, means = _summaries(around if len(around) >= FEWEST_PEOPLE else [])
     left_out = {
-        Reason.NO_ONSET.value: len(trials) - len(timed),
-        Reason.NO_BASELINE.value: len(timed) - sum(n_trials) if onsets else 0,
+        Reason.NO_ONSET.value: len(trials) - len(timed) if onsets else 0,
+        Reason.NO_BASELINE.value: len(timed) - n_trials,
     }
     return PupilResponse(
         curves,
-        tests.assign(n_participants=len(n_trials), n_trials=sum(n_trials)),
+        means.assign(n_trials=n_trials),
         _light_table(light),
         {reason: n for reason, n in left_out.items() if n},
     )
 
 
-def _effects(trials: pd.DataFrame, onsets: list[str], end_ms: float) -> list[Effect]:
-    effects = []
-    for column in onsets:
-        onset_ms = trials[column].to_numpy(float)
-        after_baseline = _KNOTS_MS + np.median(onset_ms) > -BASELINE_MS
-        knots_ms = _KNOTS_MS[after_baseline & (_KNOTS_MS + onset_ms.min() < end_ms + KNOT_MS)]
-        effects.append(Effect(_ANSWERS[column], knots_ms, onset_ms, np.ones(len(trials))))
-    changed = 1 - trials["agree"].astype("Float64").astype(float)
-    people = [trials["participant"][changed == value].nunique() for value in (0, 1)]
-    if len(onsets) == 2 and min(people) >= FEWEST_PEOPLE:
-        weight = (changed - changed.mean()).fillna(0).to_numpy()
-        effects.append(Effect(CHANGED, knots_ms, onset_ms, weight))
-    return effects
-
-
-def _with_baseline(
-    trace: pd.DataFrame, trials: pd.DataFrame, time_ms: Array
-) -> tuple[Indices, Array, Array]:
-    """Return the trials that have a baseline, their signals, and pupil minus baseline, in %."""
+def _changes(trace: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
+    """Return one person's bins with their trial's columns, and pupil minus baseline in percent."""
     key = trial_key(trace, trials)
-    row = pd.MultiIndex.from_frame(trials[key]).get_indexer(pd.MultiIndex.from_frame(trace[key]))
-    column = np.round((trace["time_ms"].to_numpy() - time_ms[0]) / STEP_MS).astype(int)
-    inside = (row >= 0) & (column >= 0) & (column < len(time_ms))
-    rows, row = np.unique(row[inside], return_inverse=True)
-    signals = np.full((len(rows), len(time_ms), len(SIGNALS)), np.nan)
-    signals[row, column[inside]] = trace[list(SIGNALS)].to_numpy()[inside]
-    baseline = pd.DataFrame(signals[:, time_ms < 0, 0]).mean(axis=1)
+    about = trials.reindex(columns=[*key, "condition", *_ANSWERS, "agree"]).assign(row=trials.index)
+    rows = trace.loc[trace["time_ms"] > -BASELINE_MS, [*key, "time_ms", "pupil"]].merge(about)
+    baseline = rows[rows["time_ms"] < 0].groupby("row")["pupil"].mean()
     # A baseline this small is a half-closed lid, and would pass for a huge dilation.
     baseline = baseline[baseline > baseline.median() / 2]
-    signals, percent = signals[baseline.index], 100 / np.float64(baseline.mean())
-    signals[..., 0] *= percent
-    return rows[baseline.index], signals, signals[..., 0] - baseline.to_numpy()[:, None] * percent
+    change_pct = 100 * (rows["pupil"] - rows["row"].map(baseline)) / baseline.mean()
+    return rows.assign(change_pct=change_pct.astype(float)).dropna(subset="change_pct")
 
 
-def _summaries(fitted: list[tuple[str, Indices, Array]]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return curves and tests, with errors from the jackknife of participants."""
-    curves, tests = [], []
-    for name, knots_ms, course in fitted:
-        tested = (knots_ms >= TESTED_MS[0]) & (knots_ms <= TESTED_MS[1])
-        if not tested.any() or np.isnan(course[:, tested]).any():
-            continue
-        value, *without_each = np.column_stack([course, course[:, tested].mean(axis=1)])
-        freedom = len(without_each) - 1
-        error = np.sqrt(freedom * np.var(without_each, axis=0))
-        margin = t_limit(freedom) * error
-        *at_knots, in_window = np.column_stack([value, value - margin, value + margin])
-        curves += [(name, at, *numbers) for at, numbers in zip(knots_ms, at_knots, strict=True)]
-        p = float(t_p(value[-1] / error[-1], freedom)) if error[-1] else 1.0
-        tests.append((name, *knots_ms[tested][[0, -1]], *in_window, p))
-    numbers = ["change_pct", "low", "high"]
-    table = pd.DataFrame(tests, columns=["effect", "from_ms", "to_ms", *numbers, "p"])
-    table["p_corrected"] = holm(table["p"])
-    return pd.DataFrame(curves, columns=["effect", "lapse_ms", *numbers]), table
+def _around_answers(rows: pd.DataFrame, onsets: list[str]) -> pd.DataFrame:
+    """Return one person's mean for each effect and lapse."""
+    curves = {}
+    for column in onsets:
+        lapse_ms = (((rows["time_ms"] - rows[column]) / BIN_MS).round() * BIN_MS).astype(int)
+        curves[_ANSWERS[column]] = rows["change_pct"].groupby(lapse_ms).mean()
+    if len(onsets) == len(_ANSWERS):
+        changed, repeated = (
+            rows["change_pct"].where(rows["agree"].isin([agree])).groupby(lapse_ms).mean()
+            for agree in (False, True)
+        )
+        curves[CHANGED] = changed - repeated
+    long = pd.concat(curves, names=["effect", "lapse_ms"]).rename("change_pct").reset_index()
+    return long[long["lapse_ms"].between(*_SHOWN_MS)].dropna()
 
 
-def _light_table(people: list[pd.DataFrame]) -> pd.DataFrame:
+def _summaries(people: list[pd.DataFrame]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    of_means = ["effect", "from_ms", "to_ms", *_NUMBERS, "n_participants"]
+    if not people:
+        return pd.DataFrame(columns=["effect", "lapse_ms", *_NUMBERS]), pd.DataFrame(
+            columns=of_means
+        )
+    rows = pd.concat(people).astype({"effect": pd.CategoricalDtype([*_ANSWERS.values(), CHANGED])})
+    # A lapse that few people reach, near the trial's end, would make the curve jump.
+    reached = rows.groupby(["effect", "lapse_ms"])["participant"].transform("size")
+    rows = rows[reached >= max(FEWEST_PEOPLE, len(people) / 2)]
+    window = rows[rows["lapse_ms"].between(*SUMMARISED_MS)]
+    own = window.groupby(["effect", "participant"], as_index=False)["change_pct"].mean()
+    curves, means = (
+        mean_interval(table, by, "change_pct").rename(columns={"mean": "change_pct"})
+        for table, by in ((rows, ["effect", "lapse_ms"]), (own, ["effect"]))
+    )
+    limits = window.groupby("effect", as_index=False)["lapse_ms"].agg(from_ms="min", to_ms="max")
+    return (
+        curves[["effect", "lapse_ms", *_NUMBERS]].astype({"effect": "str"}),
+        means.merge(limits)[of_means].astype({"effect": "str"}),
+    )
+
+
+def _light_table(people: list["pd.Series[float]"]) -> pd.DataFrame:
     if not people:
         return pd.DataFrame(columns=["condition", "time_ms", "change_pct"])
-    wide = pd.concat(people).rename_axis(index="condition", columns="time_ms")
-    return wide.groupby("condition").mean().stack().rename("change_pct").reset_index()
+    return pd.concat(people).groupby(["condition", "time_ms"], dropna=False).mean().reset_index()

@@ -13,6 +13,7 @@ from eyespy.gaze.measures import MEASURES, box_areas_px, measure_groups
 from eyespy.sessions.trial_key import trial_key
 
 SWEEP_CUTOFFS = (0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
+SWEEP_FIXATIONS = 8
 _SPANS = ("count_span", "duration_span", "span_ratio")
 _ABOUT_TRIAL = ("stimulus", "stimulus_type", "condition", "smoothed", "stimulus_box_px")
 
@@ -26,9 +27,19 @@ def trial_measures(fixations: pd.DataFrame, kernel: Kernel) -> pd.DataFrame:
 def trial_sweep(
     fixations: pd.DataFrame, kernel: Kernel, cutoffs: Sequence[float] = SWEEP_CUTOFFS
 ) -> pd.DataFrame:
-    """Return each trial's span_ratio at each cutoff, and at the kernel's own."""
+    """Return each trial's span_ratio at each cutoff, and at the kernel's own.
+
+    The ratio depends on the number of fixations, and hard stimuli draw fewer or more. So every
+    trial gives the same number, evenly spaced, and one with fewer has no rows.
+    """
     cutoffs = sorted({*cutoffs, kernel.cutoff})
     trials, groups = _trials(fixations, kernel)
+    trials = trials.loc[[len(points) >= SWEEP_FIXATIONS for points in groups]]
+    groups = [
+        points[np.linspace(0, len(points) - 1, SWEEP_FIXATIONS).round().astype(np.intp)]
+        for points in groups
+        if len(points) >= SWEEP_FIXATIONS
+    ]
     ratios = [
         box_areas_px(points, kernel, "duration", cutoffs)
         / box_areas_px(points, kernel, "count", cutoffs)

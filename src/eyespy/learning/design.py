@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from eyespy.common.errors import InputError
-from eyespy.learning.scanpaths import Ints, Scanpaths
-from eyespy.learning.trials import Trials
+from eyespy.learning.scanpaths import Floats, Ints, Scanpaths
+from eyespy.learning.timing import follow_time, log_lengths, time_evidence
+from eyespy.learning.trials import Trials, is_answer
 
 Unit = Literal["participant", "stimulus", "scanpath"]
 CLASS_LIMIT = 2000
@@ -34,6 +35,8 @@ class Design:
     carriers: Ints
     blocks: Ints
     shuffled_units: Ints
+    by_time: Floats | None = None
+    """For an answer: how well each scanpath's length suits each label. See ``timing``."""
 
     def folds(self, count: int, codes: Ints | None = None, units: Ints | None = None) -> Ints:
         """Deal the units into at most ``count`` folds, and return each scanpath's fold.
@@ -63,7 +66,9 @@ class Design:
         drawn = rng.random(units.max() + 1)[units] + rng.random(len(first)) * tie_break
         moved = np.empty_like(codes)
         moved[np.lexsort((drawn, blocks))] = codes[np.lexsort((units, blocks))]
-        return moved[carrier]
+        if self.by_time is None:
+            return moved[carrier]
+        return follow_time(moved[carrier], self.blocks[rows], self.by_time[rows], rng)
 
 
 def plan(trials: Trials, label: str, hold_out: Unit | None = None) -> Design:
@@ -101,6 +106,10 @@ def plan(trials: Trials, label: str, hold_out: Unit | None = None) -> Design:
         shuffling, blocks = "within each participant", people
     else:
         shuffling = "between scanpaths"
+    by_time = None
+    if level == "scanpath" and is_answer(label):
+        by_time = time_evidence(log_lengths(trials.paths), codes, pictures)
+        shuffling += ", keeping the link with time"
     return Design(
         replace(trials.paths, groups=units[hold_out]),
         codes,
@@ -112,6 +121,7 @@ def plan(trials: Trials, label: str, hold_out: Unit | None = None) -> Design:
         units[level],
         blocks,
         shuffled_units,
+        by_time,
     )
 
 

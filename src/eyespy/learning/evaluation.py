@@ -64,7 +64,9 @@ def evaluate(recipe: Recipe, design: Design, folds: int, permutations: int) -> E
         if len(shown):
             maps.append(evidence.occlusion(estimator, paths[shown], codes[shown], recipe.screen_px))
     hits = predicted == codes
-    baseline = baseline_predictions(paths.contexts(design.by_stimulus), codes, dealt)
+    baseline = baseline_predictions(
+        paths.contexts(design.by_stimulus), codes, dealt, design.by_time
+    )
     longest = int(paths.lengths.max())
     curve = {longest: accuracy(hits, units)}
     usual = np.quantile(paths.lengths, 0.9)  # a later cut would change few scanpaths

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from eyespy.answers.intervals import mean_interval, percent_interval
 from eyespy.learning.recipes import Recipe
-from eyespy.learning.scanpaths import Ints, Scanpaths, members
+from eyespy.learning.scanpaths import Floats, Ints, Scanpaths, members
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,13 @@ def held_out_predictions(recipe: Recipe, paths: Scanpaths, codes: Ints, folds: I
     return predicted
 
 
-def baseline_predictions(contexts: Ints, codes: Ints, folds: Ints) -> Ints:
-    """Predict the commonest label of the same context in the other folds; gaze plays no part."""
+def baseline_predictions(
+    contexts: Ints, codes: Ints, folds: Ints, by_time: Floats | None = None
+) -> Ints:
+    """Predict the likeliest label of the same context in the other folds, without gaze.
+
+    ``by_time`` adds what each scanpath's length says, as log likelihoods.
+    """
     predicted, count = np.empty_like(codes), codes.max() + 1
     together = members(contexts)
     for fold, tested in members(folds).items():
@@ -47,7 +52,8 @@ def baseline_predictions(contexts: Ints, codes: Ints, folds: Ints) -> Ints:
         for context, places in members(contexts[tested]).items():
             known = together[context][folds[together[context]] != fold]
             tally = np.bincount(codes[known], minlength=count) + overall
-            predicted[tested[places]] = tally.argmax()
+            evidence = 0 if by_time is None else by_time[tested[places]]
+            predicted[tested[places]] = (np.log(tally + 1e-12) + evidence).argmax(axis=-1)
     return predicted
 
 

@@ -13,7 +13,7 @@ from eyespy.sessions.columns import ANSWERS
 from eyespy.sessions.exclusions import counted
 from eyespy.sessions.trial_key import TRIAL
 
-_OF_FIXATIONS = [*TRIAL, "stimulus", "x_px", "y_px", "duration_ms", "phase", "lapse_ms"]
+_OF_FIXATIONS = [*TRIAL, "stimulus", "x_px", "y_px", "duration_ms", "trial_ms", "phase", "lapse_ms"]
 
 
 class StudyData:

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from eyespy.answers.statistics import p_text
 from eyespy.gaze.pupil import PupilResponse
 from eyespy.report.style import COLOURS, MARKERS, new_figure, styled
 
@@ -76,13 +75,15 @@ def sweep_figure(sweep: pd.DataFrame, cutoff: float, banner: str = "") -> Figure
 
 @styled
 def pupil_figure(response: PupilResponse, banner: str = "") -> Figure:
-    """Draw the plain course after the stimulus, then each answer's own effect with its test."""
+    """Draw the plain course after the stimulus, then around each answer."""
     figure = new_figure(3.6 + 2.2 * len(response.tests), 3.4, banner)
     widths = [1.6] + [1] * len(response.tests)
     light, *panels = figure.subplots(1, len(widths), width_ratios=widths, squeeze=False)[0]
-    for condition, rows in response.light.groupby("condition", sort=False):
+    for condition, rows in response.light.fillna({"condition": "all"}).groupby(
+        "condition", sort=False
+    ):
         light.plot(rows["time_ms"] / 1000, rows["change_pct"], label=condition, linewidth=1.2)
-    light.set(title="As recorded", xlabel="Time from the stimulus (s)")
+    light.set(title="After the stimulus", xlabel="Time from the stimulus (s)")
     light.set_ylabel("Pupil change from baseline (%)")
     if len(response.light):
         figure.legend(loc="outside lower left", ncols=7, fontsize=8, handlelength=1.2)
@@ -93,11 +94,10 @@ def pupil_figure(response: PupilResponse, banner: str = "") -> Figure:
         band = axes.fill_between(lapse_s, rows["low"], rows["high"], color="0.3", alpha=0.25, lw=0)
         axes.plot(lapse_s, rows["change_pct"], color="black")
         heading = test.effect.capitalize().replace(" against repeated answer", " minus repeated")
-        axes.set_title(f"{heading}\n{test.change_pct:+.1f}%, {p_text(test.p_corrected)}")
+        axes.set_title(heading)
         axes.set_xlabel("Time from the answer (s)")
         if axes is panels[0]:
-            axes.set_ylabel("Answer's own effect (%)")
-            keys = ["tested", "95% interval"]
+            keys = ["averaged in the table", "95% interval"]
             figure.legend([window, band], keys, loc="outside lower right", ncols=2, fontsize=8)
         else:
             axes.sharey(panels[0])

@@ -3,7 +3,7 @@
 from functools import partial
 
 from eyespy.answers.statistics import ALPHA
-from eyespy.gaze.span import sweep_table
+from eyespy.gaze.span import SWEEP_FIXATIONS, sweep_table
 from eyespy.pipeline.study_data import StudyData
 from eyespy.report.gaze_charts import sweep_figure
 from eyespy.report.section import Section
@@ -22,5 +22,8 @@ def build(study: StudyData) -> Section:
     return Section(
         tables={"cutoff_sweep": table},
         figures={"cutoff_sweep": figure} if len(table) else {},
-        values={"n_reliable": (table["p_corrected"] <= ALPHA).sum()},
+        values={
+            "n_reliable": (table["p_corrected"] <= ALPHA).sum(),
+            "n_fixations": SWEEP_FIXATIONS,
+        },
     )

@@ -1,4 +1,4 @@
-"""Whether the pupil dilates around a spoken answer that a beep asked for."""
+"""The pupil's mean course around a spoken answer that a beep asked for."""
 
 import itertools
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ TITLE = "Gaze"
 
 
 def applies(study: StudyData) -> bool:
-    """The model needs trials of one length, which only fixed times for the answers give."""
+    """A mean around the answers needs trials that go on after them."""
     is_timed = study.has_beeps or study.has_two_answers
     return is_timed and len(study.fixations) > 0 and len(study.spoken_gaze_trials) > 0
 

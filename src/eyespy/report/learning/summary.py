@@ -68,6 +68,7 @@ def sentences(
         f"mean over classes {_balanced(design, found):.1%}."
     )
     known = "the stimulus's commonest label" if design.by_stimulus else "the commonest label"
+    known += "" if design.by_time is None else ", given the time that the answer took"
     yield (
         f"Baseline without gaze ({known}) {found.baseline_accuracy:.1%}; the model differs by "
         f"{100 * gain.value:+.1f} points ({100 * gain.low:+.1f} to {100 * gain.high:+.1f})."
