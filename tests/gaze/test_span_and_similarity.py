@@ -38,7 +38,7 @@ def test_spans_by_hand():
 
 def test_the_sweep_correlates_as_scipy_does():
     rng = np.random.default_rng(0)
-    fixations = scattered(rng, 12)
+    fixations = scattered(rng, 12).groupby("stimulus").head(span.SWEEP_FIXATIONS)
     trials = fixations[[*trial_key(fixations), "stimulus"]].drop_duplicates()
     right = rng.random((2, 12)) < 0.6
     trials = trials.assign(correct_1=right[0], correct_2=pd.array([*right[1, 1:], None], "boolean"))

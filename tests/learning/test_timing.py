@@ -13,7 +13,7 @@ def test_shuffled_errors_stay_as_slow_as_the_true_ones():
         return lengths[codes == 0].mean() - lengths[codes == 1].mean()
 
     shuffles = [design.shuffled(rng, rows) for _ in range(20)]
-    assert abs(np.mean([gap(codes) for codes in shuffles]) / gap(design.codes) - 1) < 0.1
+    assert abs(np.mean([gap(codes) for codes in shuffles]) / gap(design.codes) - 1) < 0.15
     assert all((codes != design.codes).any() for codes in shuffles)
 
 

@@ -141,4 +141,5 @@ def _alike_sums(group: _Group, shuffles: int, rng: np.random.Generator) -> NDArr
     given = np.vstack([group.answers, rng.permuted(np.tile(group.answers, (shuffles, 1)), axis=1)])
     answers, counts = np.unique(group.answers, return_counts=True)
     members = (given == answer for answer in answers[counts > 1])
-    return np.sum([((each @ group.likeness) * each).sum(axis=1) for each in members], axis=0)
+    sums = [((each @ group.likeness) * each).sum(axis=1) for each in members]
+    return np.asarray(np.sum(sums, axis=0))

@@ -57,7 +57,8 @@ def pupil_response(traces: Iterable[pd.DataFrame], trials: pd.DataFrame) -> Pupi
     """
     onsets = [name for name in _ANSWERS if trials[name].notna().any()]
     timed = trials.dropna(subset=onsets).reset_index(drop=True) if onsets else trials[:0]
-    light, around, n_trials = [], [], 0
+    around: list[pd.DataFrame] = []
+    light, n_trials = [], 0
     for trace in traces:
         if len(rows := _changes(trace, timed)):
             n_trials += rows["row"].nunique()

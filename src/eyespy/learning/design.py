@@ -8,7 +8,7 @@ import pandas as pd
 
 from eyespy.common.errors import InputError
 from eyespy.learning.scanpaths import Floats, Ints, Scanpaths
-from eyespy.learning.timing import follow_time, log_lengths, time_evidence
+from eyespy.learning.timing import log_lengths, shuffle_with_time, time_evidence
 from eyespy.learning.trials import Trials, is_answer
 
 Unit = Literal["participant", "stimulus", "scanpath"]
@@ -55,6 +55,8 @@ class Design:
 
     def shuffled(self, rng: np.random.Generator, rows: Ints) -> Ints:
         """Return the labels of these scanpaths as chance might have given them."""
+        if self.by_time is not None:
+            return shuffle_with_time(self.codes[rows], self.blocks[rows], self.by_time[rows], rng)
         _, first, carrier = np.unique(self.carriers[rows], return_index=True, return_inverse=True)
         leading = rows[first]  # one scanpath of each carrier
         blocks, units, codes = (
@@ -66,9 +68,7 @@ class Design:
         drawn = rng.random(units.max() + 1)[units] + rng.random(len(first)) * tie_break
         moved = np.empty_like(codes)
         moved[np.lexsort((drawn, blocks))] = codes[np.lexsort((units, blocks))]
-        if self.by_time is None:
-            return moved[carrier]
-        return follow_time(moved[carrier], self.blocks[rows], self.by_time[rows], rng)
+        return moved[carrier]
 
 
 def plan(trials: Trials, label: str, hold_out: Unit | None = None) -> Design:

@@ -8,7 +8,8 @@ import numpy as np
 
 from eyespy.learning.scanpaths import Floats, Ints, Scanpaths
 
-_SWEEPS = 30
+_SWEEPS = 50
+_BORROWED = 5
 
 
 def log_lengths(paths: Scanpaths) -> Floats:
@@ -23,7 +24,7 @@ def time_evidence(lengths: Floats, codes: Ints, stimuli: Ints) -> Floats:
     """Return the log likelihood of each scanpath's length under each label.
 
     The lengths are normal about a mean for the stimulus, plus one for the label and one for
-    giving the stimulus's commonest label.
+    giving the stimulus's commonest label. Each label has its own variance.
     """
     n, count = len(codes), codes.max() + 1
     tally = np.zeros((stimuli.max() + 1, count))
@@ -35,13 +36,18 @@ def time_evidence(lengths: Floats, codes: Ints, stimuli: Ints) -> Floats:
     means = (means / np.maximum(tally.sum(axis=1), 1)[:, None])[stimuli]
     x, y = (features - means)[:, :-1], lengths - means[:, -1]
     slopes = np.linalg.solve(x.T @ x + 0.1 * np.eye(count + 1), x.T @ y)
-    variance = max(((y - x @ slopes) ** 2).sum() / max(n - len(set(stimuli)), 1), 1e-4)
+    squares = (y - x @ slopes) ** 2 + 1e-4
+    # A rare label borrows its variance from the others.
+    variance = np.bincount(codes, squares) + _BORROWED * squares.mean()
+    variance /= np.bincount(codes) + _BORROWED
     expected = slopes[:-1] + usual * slopes[-1] - (means[:, :-1] @ slopes)[:, None]
-    return np.asarray(-((y[:, None] - expected) ** 2) / (2 * variance))
+    return np.asarray(-((y[:, None] - expected) ** 2 / variance + np.log(variance)) / 2)
 
 
-def follow_time(codes: Ints, blocks: Ints, evidence: Floats, rng: np.random.Generator) -> Ints:
-    """Swap labels within blocks until they go with the lengths as the true ones do.
+def shuffle_with_time(
+    codes: Ints, blocks: Ints, evidence: Floats, rng: np.random.Generator
+) -> Ints:
+    """Shuffle labels within blocks, so that they still go with the lengths as the true ones do.
 
     This is the pairwise sampler of the conditional permutation test (Berrett et al. 2020).
     """
