@@ -16,7 +16,8 @@ import psutil
 import eyespy
 from benchmarks.harness import DATA, Row
 from eyespy.common.files import digest
-from eyespy.pipeline.session_steps import SessionSteps
+from eyespy.pipeline.session_steps import plan_steps
+from eyespy.sessions.roll import call_roll
 from eyespy.study.folder import Study
 from eyespy.study.judgements import Decision, save_decision
 from eyespy.study.session import JOURNAL
@@ -41,19 +42,22 @@ def analyze(study: Study) -> tuple[float, float]:
 def clone(study: Study, folder: Path, times: int) -> Study:
     """Repeat every participant under new codes, with the recogniser's results already cached."""
     shutil.copytree(study.root, folder, ignore=shutil.ignore_patterns("data", "results", "review"))
-    copy = Study.open(folder)
+    copy, sources = Study.open(folder), {}
     for source in study.session_folders():
         first, rest = (source / JOURNAL).read_bytes().split(b"\n", 1)
         for repeat in range(times):
             code = f"{source.parent.name}-{repeat}"
-            session = copy.session_folder(code, source.name)
+            session = copy.data / code / source.name
             shutil.copytree(
                 source, session, copy_function=os.link, ignore=shutil.ignore_patterns(JOURNAL)
             )
             start = json.dumps(json.loads(first) | {"participant": code})
             (session / JOURNAL).write_bytes(start.encode() + b"\n" + rest)
-            if (heard := SessionSteps.plan(study, source).speech).done:
-                shutil.copytree(heard.folder, SessionSteps.plan(copy, session).speech.folder)
+            sources[session] = source
+    heard = {steps.folder: steps.speech for steps in plan_steps(study, call_roll(study).used)}
+    for steps in plan_steps(copy, call_roll(copy).used):
+        if (speech := heard[sources[steps.folder]]).done:
+            shutil.copytree(speech.folder, steps.speech.folder)
     return copy
 
 

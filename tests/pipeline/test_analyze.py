@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import shutil
 
@@ -38,6 +39,15 @@ def rewrite_start(folder, **changes):
     (folder / "journal.jsonl").write_text(
         "\n".join([json.dumps(json.loads(first) | changes), *rest, ""])
     )
+
+
+def as_stored_by_0_1_0(folder):
+    """Take the prints of the WAVs out of a journal, and leave its time as it was."""
+    path = folder / "journal.jsonl"
+    entries, stat = map(json.loads, path.read_bytes().splitlines()), path.stat()
+    lines = (json.dumps({k: v for k, v in each.items() if k != "wav_print"}) for each in entries)
+    path.write_text("\n".join([*lines, ""]))
+    os.utime(path, ns=(stat.st_atime_ns, stat.st_mtime_ns))
 
 
 def decide(study, participant, trial, prompt, **verdict):

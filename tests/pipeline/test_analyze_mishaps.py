@@ -16,7 +16,7 @@ from eyespy.pipeline.heatmap.command import heatmaps
 from eyespy.study.folder import Study
 from eyespy.study.judgements import Rating, save_rating
 from eyespy.study.session import SessionRecord
-from tests.pipeline.test_analyze import rewrite_start
+from tests.pipeline.test_analyze import as_stored_by_0_1_0, rewrite_start
 from tests.stimuli.studies import edited
 from tests.tasks.virtual import Lab, at_trial, interrupt, quick_study, three_task_study
 
@@ -36,8 +36,8 @@ def test_a_damaged_cache_and_an_overwritten_result_are_made_again(analysed):
     assert published(analysed) == before
     assert (analysed / "results/figures/gaze_span.png").read_bytes().startswith(b"\x89PNG")
     (analysed / "results/answers.csv").write_text("saved;by;Excel\n")
-    analyze(analysed)
-    assert published(analysed) == before
+    assert "kept as answers.edited-1.csv" in analyze(analysed).warnings[-1]
+    assert published(analysed) == before | {"answers.edited-1.csv": b"saved;by;Excel\n"}
 
 
 def test_a_table_that_is_open_in_excel_costs_no_result(analysed, monkeypatch):
@@ -71,6 +71,7 @@ def test_a_corrected_label_rescores_the_same_picture_but_no_other(analysed):
 
 
 def test_a_dead_microphone_and_lost_recordings_are_told_without_local_paths(analysed):
+    as_stored_by_0_1_0(analysed / "data/P01/verbal")
     for wav in analysed.glob("data/P01/verbal/*.wav"):
         sound, rate_hz = soundfile.read(wav)
         soundfile.write(wav, np.random.default_rng(0).normal(0, 1e-3, len(sound)), rate_hz)

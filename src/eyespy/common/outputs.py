@@ -14,13 +14,13 @@ from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 
 from eyespy.common.errors import InputError
-from eyespy.common.files import digest, write_text
+from eyespy.common.files import digest, replacing, write_text
 from eyespy.common.older_outputs import older_files
 
 FORMAT_VERSION = 1
 RECEIPT = ".eyespy.json"
 PLACES = ".outputs"
-"""In a study, a file with a line for each receipt of something that was made from it."""
+"""In a study, a file with a line for each receipt or backup that lies outside it."""
 Inputs = Iterable[Path | str | None]
 
 
@@ -34,6 +34,8 @@ class Receipt:
     """Digests by path from the folder. They are blank for a file that is known to have changed."""
     edited: tuple[str, ...] = ()
     """Earlier results that somebody had changed, by the names under which they were kept."""
+    sources: tuple[str, ...] = ()
+    """Those inputs that lay in a study, as paths from it."""
 
     @classmethod
     def read(cls, path: Path) -> "Receipt":
@@ -41,7 +43,8 @@ class Receipt:
         try:
             stored = json.loads(path.read_bytes())
             files = {name: str(mark) for name, mark in stored["files"].items() if _is_inside(name)}
-            return cls(path, stored["command"], files, tuple(filter(_is_inside, stored["edited"])))
+            edited = tuple(filter(_is_inside, stored["edited"]))
+            return cls(path, stored["command"], files, edited, tuple(stored.get("sources", ())))
         except (OSError, ValueError, TypeError, KeyError, AttributeError):
             return cls(path, "")
 
@@ -63,7 +66,7 @@ class Receipt:
         return path.is_file() and digest_of(path) == self.files.get(name)
 
     def write(self) -> None:
-        stored = {"command": self.command, "files": self.files, "edited": self.edited}
+        stored = {name: value for name, value in vars(self).items() if name != "path"}
         write_text(self.path, json.dumps({"format_version": FORMAT_VERSION, **stored}, indent=1))
 
 
@@ -167,13 +170,17 @@ def _publish(draft: Path, last: Receipt, inputs: Inputs, warn: Callable[[str], N
             "Close it in Excel or whichever program has it open, and run the command again."
         ) from None
     kept = [name for name in (*last.edited, *edited.values()) if (folder / name).exists()]
-    Receipt(last.path, last.command, new, tuple(kept)).write()
+    given = {Path(path).resolve() for path in inputs if path}
+    studies = {path: study for path in given if (study := _study_around(path))}
+    sources = sorted(path.relative_to(study).as_posix() for path, study in studies.items())
+    Receipt(last.path, last.command, new, tuple(kept), tuple(sources)).write()
+    for study in set(studies.values()):
+        note_in(study, last.path)
     for name in new:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (draft / name).replace(folder / name)
     for name, spare in edited.items():
         warn(f"{name} was changed after eyespy wrote it. That version is kept as {spare}.")
-    _note_in_studies(last.path, inputs)
 
 
 def _spare_name(folder: Path, name: str) -> str:
@@ -182,18 +189,31 @@ def _spare_name(folder: Path, name: str) -> str:
     return next(spare for spare in names if not (folder / spare).exists())
 
 
-def _note_in_studies(receipt: Path, inputs: Inputs) -> None:
+def _study_around(path: Path) -> Path | None:
+    folders = (path, *path.parents)
+    return next(
+        (f for f in folders if (f / "study.toml").is_file() and (f / "data").is_dir()), None
+    )
+
+
+def note_in(study_folder: Path, made: Path) -> None:
     """Let a withdrawal find what was made from a study, wherever it went."""
-    receipt, given = receipt.resolve(), {Path(path).resolve() for path in inputs if path}
-    for folder in {around for path in given for around in (path, *path.parents)}:
-        is_study = (folder / "study.toml").is_file() and (folder / "data").is_dir()
-        if is_study and not receipt.is_relative_to(folder) and receipt not in noted_in(folder):
-            with suppress(OSError), (folder / PLACES).open("ab") as places:  # it may be read-only
-                places.write(os.fsencode(receipt) + b"\n")
+    made = made.resolve()
+    if not made.is_relative_to(study_folder.resolve()) and made not in noted_in(study_folder):
+        with suppress(OSError), (study_folder / PLACES).open("ab") as places:  # it may be read-only
+            places.write(os.fsencode(made) + b"\n")
+
+
+def forget(study_folder: Path, erased: Iterable[Path]) -> None:
+    """A backup's path names its participant."""
+    noted, gone = noted_in(study_folder), {path.resolve() for path in erased}
+    if not gone.isdisjoint(noted):
+        kept = (os.fsencode(path) + b"\n" for path in noted if path not in gone)
+        with replacing(study_folder / PLACES) as draft:
+            draft.write_bytes(b"".join(kept))
 
 
 def noted_in(study_folder: Path) -> list[Path]:
-    """Return the receipts of what was made from a study and written outside it."""
     places = study_folder / PLACES
     lines = places.read_bytes().splitlines() if places.is_file() else []
     return [Path(os.fsdecode(line)) for line in lines]

@@ -43,6 +43,11 @@ class SoundPrint(BaseModel):
         outline = base64.b64encode(np.rint(under_db).astype(np.uint8).tobytes()).decode()
         return cls(digest=digest(path), duration_ms=round(duration_ms, 3), outline=outline)
 
+    @property
+    def is_featureless(self) -> bool:
+        """Whether it is all one level, as a dead microphone's recordings are."""
+        return max(base64.b64decode(self.outline), default=0) <= 2 * _ALIKE_DB
+
     def is_like(self, other: "SoundPrint") -> bool:
         """Tell whether both are one recording, whatever its rate, format or gain."""
         own, others = (base64.b64decode(each.outline) for each in (self, other))

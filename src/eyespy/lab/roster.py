@@ -9,8 +9,10 @@ import pandas as pd
 
 from eyespy.common.errors import InputError, spelling_hint
 from eyespy.sessions.readers import is_session
+from eyespy.sessions.roll import folder_key, placed_sessions
 from eyespy.study.adoption import Adoption
 from eyespy.study.folder import Study
+from eyespy.study.identity import identity_of
 from eyespy.study.judgements import Grade, Rating, read_rating, save_rating
 from eyespy.study.keys import FIRST_SESSION, SessionKey, session_name
 from eyespy.study.session import JOURNAL, SessionRecord
@@ -33,7 +35,7 @@ class Status:
     usable: dict[str, int]
     """For each condition, the usable real participants of the latest design."""
     faults: list[str]
-    """A message for each session that cannot be read."""
+    """A message for each session that cannot be read, or lies where it does not count."""
 
     def __str__(self) -> str:
         if self.sessions.empty:
@@ -57,15 +59,19 @@ def study_status(study: Path | str) -> Status:
     """Return the state of every session, and the balance of the conditions."""
     opened = Study.open(study)
     sessions, faults = read_sessions(opened)
+    placed, against = placed_sessions(opened)
+    sessions = [session for session in sessions if session.folder in placed]
+    faults += [
+        f"{folder_key(opened, folder)} is left out: {why.sentence}"
+        for folder, why in against.items()
+        if not any(str(folder) in fault for fault in faults)
+    ]
     designs = [{}, *(session.start.design for session in sessions if session.start.kind == "real")]
     usable = usable_assignments(opened, sessions, "real", designs[-1])
     taken = Counter(assignment.condition for assignment in usable)
     rows = [_row(opened, session) for session in sessions]
-    for folder in opened.adopted_folders():
-        try:
-            rows.append(_adopted_row(opened, Adoption.read(folder)))
-        except InputError as fault:
-            faults.append(str(fault))
+    adopted = (folder for folder in opened.adopted_folders() if folder in placed)
+    rows += [_adopted_row(opened, Adoption.read(folder)) for folder in adopted]
     rows.sort(key=lambda row: str(row[0]))
     return Status(
         pd.DataFrame(rows, columns=list(_COLUMNS)),
@@ -128,16 +134,24 @@ def rate_session(
     The note also goes into the session's notes.txt.
     """
     opened = Study.open(study)
-    folder = _session_folder(opened, checked_code(opened, participant), task, str(session))
+    folder = _session_folder(opened, _code(opened, participant), task, str(session))
     if grade.lower() not in get_args(Grade):
         raise InputError(f"{grade!r} is not a rating. {spelling_hint(grade, get_args(Grade))}")
-    key = SessionKey.of_folder(folder)
+    key = identity.key if (identity := identity_of(folder)) else SessionKey.of_folder(folder)
     rating = Rating(task=key.task, session=key.session, grade=grade.lower(), note=note)
     save_rating(opened, key.participant, rating)
     if note:
         with (folder / NOTES).open("a", encoding="utf-8") as notes:
             notes.write(f"Rated {rating.grade}: {note}\n")
     return rating
+
+
+def _code(study: Study, typed: str) -> str:
+    """A session's own record spells the code, whatever its folder was renamed to."""
+    identities = filter(None, map(identity_of, study.recorded_folders()))
+    if typed in {identity.key.participant for identity in identities}:
+        return typed
+    return checked_code(study, typed)
 
 
 def _session_folder(study: Study, code: str, task: str, session: str) -> Path:

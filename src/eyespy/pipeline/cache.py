@@ -23,8 +23,18 @@ _CONTENTS = "contents.json"
 def code_digest() -> str:
     """Return a digest of the package's source, so that changed code never reuses a result."""
     package = Path(eyespy.__file__).parent
-    sources = sorted(path for path in package.rglob("*") if path.suffix in (".py", ".html", ".css"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
+    names = sorted(
+        path.relative_to(package).as_posix()
+        for path in package.rglob("*")
+        if path.suffix in (".py", ".html", ".css")
+    )
+    # A checkout on Windows is the same code.
+    sources = ((package / name).read_bytes().replace(b"\r\n", b"\n") for name in names)
+    return hashlib.sha256(b"".join(sources)).hexdigest()
+
+
+def key_of(*inputs: object) -> str:
+    return hashlib.sha256(json.dumps(inputs, default=repr).encode()).hexdigest()[:16]
 
 
 def stamps(paths: Iterable[Path]) -> list[tuple[str, int, int]]:
@@ -45,8 +55,7 @@ class Step:
 
     @classmethod
     def of(cls, parent: Path, name: str, *inputs: object) -> "Step":
-        key = hashlib.sha256(json.dumps(inputs, default=repr).encode()).hexdigest()
-        return cls(parent / f"{name}-{key[:16]}")
+        return cls(parent / f"{name}-{key_of(*inputs)}")
 
     @property
     def done(self) -> bool:

@@ -1,11 +1,25 @@
-"""Reading the record that an analysis leaves beside its results."""
+"""The record that an analysis leaves beside its results."""
 
 import json
-from pathlib import Path
+import re
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 PROVENANCE = "provenance.json"
 REAL = "Real data"
+# Sound devices are often called after their owners.
+_PRIVATE = ("backup_folder", "address", "microphone", "loudspeaker")
+
+
+def shareable(settings: Any) -> Any:
+    """Return dumped settings without what says where, or on whose computer, the study lies."""
+    if isinstance(settings, dict):
+        return {key: "" if key in _PRIVATE else shareable(each) for key, each in settings.items()}
+    if isinstance(settings, list):
+        return list(map(shareable, settings))
+    if isinstance(settings, str) and re.match(r"([A-Za-z]:|~\w*|\.\.)?[/\\].", settings):
+        return PureWindowsPath(settings).name
+    return settings
 
 
 def read_provenance(results: Path) -> dict[str, Any]:

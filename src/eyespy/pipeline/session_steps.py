@@ -1,25 +1,46 @@
 """The three cached steps of one session: reading it with its gaze, its speech, and their join."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
 
+import pandas as pd
+
+from eyespy.common.digests import Digests
 from eyespy.common.errors import EyespyError
 from eyespy.common.files import folded
 from eyespy.common.table_files import write_table
-from eyespy.pipeline.cache import Step, Tables, code_digest, stamps
+from eyespy.pipeline.cache import Step, Tables, code_digest, key_of
 from eyespy.pipeline.session_tables import LONG_TABLES, gaze_tables, joined_tables
 from eyespy.pipeline.stored_shape import shape_tables, stored_shape
-from eyespy.sessions.labels import Labels
-from eyespy.sessions.readers import Header, read_header, read_session, session_inputs
+from eyespy.sessions.exclusions import counted
+from eyespy.sessions.labels import Labels, read_labels, with_renamed_answers
+from eyespy.sessions.readers import Header, read_session, session_inputs
+from eyespy.sessions.reasons import Reason
 from eyespy.sessions.shape import Session
+from eyespy.sessions.sounds import copied_sounds, without_foreign_sounds
+from eyespy.speech.recognition.model_files import model_identity
 from eyespy.study.folder import Study
-from eyespy.study.judgements import decisions_file
+from eyespy.study.judgements import DECISIONS, judgement_files
 
 _GAZE_SETTINGS = {"eye", "max_gaze_loss", "max_drift_deg", "sigma_deg", "cutoff"}
 _UNREAD = (".txt", ".csv")
 """A session's notes and its table of trials are for people."""
 _RECORDINGS = (".edf", ".asc")
+
+
+def digests_of(study: Study) -> Digests:
+    return Digests(study.cache / ".digests.json")
+
+
+def model_of(study: Study, digests: Digests) -> str:
+    return model_identity(study.settings.answers.located(study.root).model, digests.of)
+
+
+def _step(homes: tuple[Path, ...], name: str, *inputs: object) -> Step:
+    """Return the step in the first home that has it done, or else in the last."""
+    *kept, new = (Step.of(home, name, *inputs) for home in homes)
+    return next((step for step in kept if step.done), new)
 
 
 @dataclass(frozen=True)
@@ -29,45 +50,29 @@ class SessionSteps:
     study: Study
     folder: Path
     header: Header
-    gaze: Step
-    speech: Step
-    joined: Step
     labels: Labels
+    homes: tuple[Path, ...]
+    """The session's cache, followed by a spare one if it is read-only."""
+    digests: dict[str, str]
+    """Of the session's files, by name."""
+    copies: list[str]
+    """The WAVs that may be copies of other trials'."""
+    gaze: Step
+    speech_key: str
+    join_key: str
+    model: str
+    """The recogniser's revision or digest."""
     model_problem: str = ""
     failure: str = ""
 
-    @classmethod
-    def plan(
-        cls,
-        study: Study,
-        folder: Path,
-        header: Header | None = None,
-        labels: Labels | None = None,
-        model_problem: str = "",
-    ) -> Self:
-        """``labels`` are those of stimuli.csv, which the caller reads once for all sessions."""
-        header, labels, settings = header or read_header(folder), labels or {}, study.settings
-        home = study.cache / header.key.path
-        files, choices = session_inputs(study, folder)
-        found = stamps(
-            path for path in files if path.parent != folder or path.suffix not in _UNREAD
-        )
-        limits = settings.analysis.model_dump(include=_GAZE_SETTINGS)
-        gaze = Step.of(home, "gaze", code_digest(), found, choices, limits)
-        if not choices:  # the journal alone places the sound, so a fetched EDF changes no word
-            found = [stamp for stamp in found if not stamp[0].lower().endswith(_RECORDINGS)]
-        heard = found, choices, settings.answers, bool(model_problem)
-        speech = Step.of(home, "speech", code_digest(), heard)
-        own = folded(f"{header.key.path}/")
-        own_trials = [name for name in settings.exclude.trials if folded(name).startswith(own)]
-        joined = Step.of(
-            home,
-            "joined",
-            (speech.folder.name, gaze.folder.name),
-            stamps([decisions_file(study, header.key.participant)]),
-            (settings.exclude.stimuli, own_trials, labels),
-        )
-        return cls(study, folder, header, gaze, speech, joined, labels, model_problem)
+    @property
+    def speech(self) -> Step:
+        return _step(self.homes, "speech", self.speech_key, self.model, bool(self.model_problem))
+
+    @property
+    def joined(self) -> Step:
+        steps = self.speech.folder.name, self.gaze.folder.name
+        return _step(self.homes, "joined", steps, self.join_key)
 
     @property
     def done(self) -> bool:
@@ -83,28 +88,84 @@ class SessionSteps:
         return stored_shape(self.gaze)
 
 
+def plan_steps(
+    study: Study, headers: Mapping[Path, Header], spare_cache: Path | None = None
+) -> list[SessionSteps]:
+    """Name each session's steps by the contents of all that goes into them."""
+    digests, labels, settings = digests_of(study), read_labels(study), study.settings
+    inputs = {folder: session_inputs(study, folder) for folder in headers}
+    contents = {
+        folder: digests.of_each(p for p in files if p.parent != folder or p.suffix not in _UNREAD)
+        for folder, (files, _) in inputs.items()
+    }
+    own_wavs = {
+        folder: [file for file in found if file[0].endswith(".wav")]
+        for folder, found in contents.items()
+        if not inputs[folder][1]
+    }
+    copied = copied_sounds(own_wavs, {folder: header.seed for folder, header in headers.items()})
+    model, limits = model_of(study, digests), settings.analysis.model_dump(include=_GAZE_SETTINGS)
+    planned = []
+    for folder, header in headers.items():
+        found, choices = contents[folder], inputs[folder][1]
+        homes = tuple(cache / header.key.path for cache in (study.cache, spare_cache) if cache)
+        copies = sorted(copied.get(folder, ()))
+        read = code_digest(), folder.relative_to(study.root).as_posix(), choices, copies
+        # Our journal alone places the sound, so a fetched EDF changes no word.
+        heard = [file for file in found if choices or not file[0].lower().endswith(_RECORDINGS)]
+        own = folded(f"{header.key.path}/")
+        own_trials = [name for name in settings.exclude.trials if folded(name).startswith(own)]
+        decisions = digests.of_each(judgement_files(study, header.key.participant, DECISIONS))
+        planned.append(
+            SessionSteps(
+                *(study, folder, header, labels, homes),
+                digests=dict(found),
+                copies=copies,
+                gaze=_step(homes, "gaze", read, found, limits),
+                speech_key=key_of(read, heard, settings.answers),
+                join_key=key_of(decisions, settings.exclude.stimuli, own_trials, labels),
+                model=model,
+            )
+        )
+    digests.save()
+    return planned
+
+
 def update(steps: SessionSteps) -> SessionSteps:
     """Do the steps that are not cached. A fault is returned, so that other sessions go on."""
     study = steps.study
     try:
-        if steps.gaze.done:
-            session = steps.shape()
-        else:
-            session = read_session(study, steps.folder)
-            steps.gaze.save(
-                {**shape_tables(session), **gaze_tables(session, study.settings.analysis)}
-            )
-            session = replace(session, recordings=())
+        session = steps.shape() if steps.gaze.done else _read(steps)
         if not steps.speech.done:
             steps = _hear(steps, session)
         heard = steps.speech.table("heard")
-        joined = joined_tables(study, steps.header, session, steps.gaze, heard, steps.labels)
-        steps.joined.save(joined, lambda draft: _write_long_tables(draft, joined))
+        session = with_renamed_answers(study, steps.folder, session, steps.labels)
+        joined = dict(joined_tables(study, steps.header, session, steps.gaze, heard, steps.labels))
+        if len(unheard := steps.gaze.table("unheard")):
+            joined["left_out"] = pd.concat([joined["left_out"], unheard], ignore_index=True)
+        if not steps.joined.done:
+            steps.joined.save(joined, lambda draft: _write_long_tables(draft, joined))
     except (EyespyError, OSError) as fault:
         return replace(steps, failure=str(fault))
     except Exception as fault:
         return replace(steps, failure=f"a fault in eyespy itself; please report it: {fault!r}")
     return steps
+
+
+def _read(steps: SessionSteps) -> Session:
+    study, analysis = steps.study, steps.study.settings.analysis
+    whole = read_session(study, steps.folder)
+    session = without_foreign_sounds(study.root, steps.folder, whole, steps.digests, steps.copies)
+    unheard = whole.audio[~whole.audio["trial"].isin(session.audio["trial"])]
+    unheard = unheard.assign(**session.key._asdict(), why=Reason.OTHER_SOUND.value)
+    steps.gaze.save(
+        {
+            **shape_tables(session),
+            **gaze_tables(session, analysis),
+            "unheard": counted(unheard, "trials' speech", unheard["why"], analysis),
+        }
+    )
+    return replace(session, recordings=())
 
 
 def _hear(steps: SessionSteps, session: Session) -> SessionSteps:
@@ -117,10 +178,11 @@ def _hear(steps: SessionSteps, session: Session) -> SessionSteps:
     study = steps.study
     answers = study.settings.answers.located(study.root)
     heard = hear_session(study.root, session.audio, session.prompts, answers)
-    # Without a model the result goes under another key, so that the next run tries again.
-    if problem := heard.attrs[MODEL_PROBLEM]:
-        steps = SessionSteps.plan(study, steps.folder, steps.header, steps.labels, problem)
-    steps.speech.save({"heard": heard})
+    # The result goes under the model that this machine had. Without one, the next run tries again.
+    model = model_of(study, digests_of(study))
+    steps = replace(steps, model=model, model_problem=heard.attrs[MODEL_PROBLEM])
+    if not steps.speech.done:
+        steps.speech.save({"heard": heard})
     return steps
 
 

@@ -1,10 +1,12 @@
 """A study's per-session steps, brought up to date."""
 
 import shutil
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from pathlib import Path
 
 import pandas as pd
 from filelock import FileLock, Timeout
@@ -12,13 +14,13 @@ from filelock import FileLock, Timeout
 from eyespy.common.errors import InputError
 from eyespy.common.progress import track
 from eyespy.gaze.maps import Kernel
-from eyespy.pipeline.cache import gather
-from eyespy.pipeline.session_steps import SessionSteps, update
+from eyespy.pipeline.cache import gather, key_of
+from eyespy.pipeline.session_steps import SessionSteps, plan_steps, update
 from eyespy.pipeline.session_tables import GAZE_TABLES, JOINED_TABLES, kernel_of
 from eyespy.pipeline.workers import run_jobs
-from eyespy.sessions.labels import read_labels
 from eyespy.sessions.readers import settings_as_run
 from eyespy.sessions.roll import Objection, Roll, call_roll, objections_table, unreadable
+from eyespy.speech.recognition.model_files import public_name
 from eyespy.study.folder import Study
 from eyespy.study.geometry import Geometry
 from eyespy.study.keys import SessionKey
@@ -78,6 +80,8 @@ class StudyTables:
     def settings(self) -> Settings:
         """The settings that the sessions ran with, but for those that steer the analysis."""
         own = {name: getattr(self.study.settings, name) for name in _OF_ANALYSIS}
+        model = public_name(self.study.settings.answers.model)
+        own["answers"] = own["answers"].model_copy(update={"model": model})
         return self._as_run[0].model_copy(update=own)
 
     @cached_property
@@ -97,6 +101,12 @@ class StudyTables:
         return kernel_of(self.geometry, self.study.settings.analysis)
 
     @property
+    def models(self) -> str | None:
+        """The revision or digest of the recogniser, if any speech was listened to."""
+        used = {steps.model for steps in self.sessions if steps.speech.arrow("heard")}
+        return ", ".join(sorted(used)) or None
+
+    @property
     def model_problem(self) -> str:
         return next((steps.model_problem for steps in self.sessions if steps.model_problem), "")
 
@@ -114,6 +124,7 @@ class StudyTables:
             if not why.routine
         ]
         found += [f"{SessionKey(*key)}: {note}" for *key, note in notes]
+        found += self.roll.notes
         if self.roll.mixed_designs:
             found.append("Sessions with different stimuli or timing are pooled (pool_designs).")
         return found
@@ -135,15 +146,28 @@ def analysis_lock(study: Study) -> Iterator[None]:
         ) from None
 
 
+def _can_cache(study: Study) -> bool:
+    try:
+        study.cache.mkdir(parents=True, exist_ok=True)
+        (study.cache / ".lock").touch()
+    except OSError:
+        return False
+    return True
+
+
+@cache
+def _spare_cache() -> "tempfile.TemporaryDirectory[str]":
+    """What a read-only study has not cached is kept here until this process ends."""
+    return tempfile.TemporaryDirectory(prefix="eyespy-")
+
+
 def study_tables(study: Study, *, jobs: int = -1, cluster: str | None = None) -> StudyTables:
     """Run the per-session steps whose inputs changed, and return the study's tables."""
     study = Study(study.root.resolve(), study.settings, study.given_rig)
-    roll, labels = call_roll(study), read_labels(study)
-    with analysis_lock(study):
-        planned = {
-            folder: SessionSteps.plan(study, folder, header, labels)
-            for folder, header in roll.used.items()
-        }
+    roll = call_roll(study)
+    spare = None if _can_cache(study) else Path(_spare_cache().name) / key_of(study.root)
+    with nullcontext() if spare else analysis_lock(study):
+        planned = {steps.folder: steps for steps in plan_steps(study, roll.used, spare)}
         slow: list[SessionSteps] = []
         quick: list[SessionSteps] = []
         for steps in planned.values():

@@ -3,10 +3,14 @@
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from typing import TypeVar
+from contextlib import suppress
+from functools import partial
+from typing import Any, TypeVar
 
 from eyespy.common.errors import EyespyError, InputError
+from eyespy.pipeline.cache import code_digest
 
+WORKER_PATIENCE_S = 60
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -58,6 +62,41 @@ def _on_cluster(
         ) from None
     with client:
         # The scheduler gives a lost worker's jobs to another, and a step may safely run twice.
-        futures = client.map(job, items, pure=False)
-        for _, result in distributed.as_completed(futures, with_results=True):
-            yield result
+        waiting = client.map(partial(_with_our_code, code_digest(), job), items, pure=False)
+        while waiting:
+            try:
+                client.wait_for_workers(1, timeout=WORKER_PATIENCE_S)
+            except TimeoutError:
+                raise EyespyError(
+                    f"{address}: no worker has been there for {WORKER_PATIENCE_S} s. Finished "
+                    f"sessions are kept: start one with 'dask worker {address}', and try again."
+                ) from None
+            with suppress(TimeoutError):
+                distributed.wait(waiting, timeout=1, return_when="FIRST_COMPLETED")
+            for future in [future for future in waiting if future.done()]:
+                waiting.remove(future)
+                yield _result(future, address)
+
+
+def _with_our_code(digest: str, job: Callable[[Item], Result], item: Item) -> Result:
+    """Other code would save its results under a key that stands for ours."""
+    if code_digest() != digest:
+        raise EyespyError("a worker has other eyespy code than this computer")
+    return job(item)
+
+
+def _result(future: Any, address: str) -> Any:
+    from distributed import KilledWorker
+
+    try:
+        return future.result()
+    except KilledWorker:
+        raise EyespyError(
+            f"{address}: a session ended every worker that tried it, most likely for want of "
+            "memory. Finished sessions are kept: give the workers more, and try again."
+        ) from None
+    except Exception as fault:
+        raise EyespyError(
+            f"{address}: {fault or repr(fault)}. Finished sessions are kept: install this very "
+            "eyespy on the scheduler and every worker, start them anew, and try again."
+        ) from None

@@ -28,7 +28,11 @@ def valid_decisions(wavs: Mapping[int, Path], decisions: Decisions) -> Decisions
         key: decision
         for key, decision in decisions.items()
         if (wav := wavs.get(decision.trial))
-        and (not wav.exists() or digest(wav) == decision.wav_digest)
+        and (
+            wav.name in decision.recorded_as
+            or not wav.exists()
+            or digest(wav) == decision.wav_digest
+        )
     }
 
 

@@ -55,7 +55,8 @@ def read_adopted(study: Study, folder: Path) -> Session:
         )
 
     def locate(spelling: str, kind: FileKind) -> Path | None:
-        if spelling in adoption.files and (copy := study.root / adoption.files[spelling]).is_file():
+        copy = study.root / study.placed(adoption.files.get(spelling, ""), adoption.key, folder)
+        if copy.is_file():
             return copy
         return screens.named_by(spelling, pictures) if kind == "picture" else None
 

@@ -1,11 +1,15 @@
 """Labels and types that were corrected in stimuli.csv after a session ran."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 
 from eyespy.common.files import digest
+from eyespy.sessions.shape import Session
 from eyespy.study.folder import Study
+from eyespy.study.renaming import renamed_answers
 from eyespy.study.stimulus_table import TABLE, read_stimuli
 
 Labels = Mapping[str, tuple[str | None, str | None]]
@@ -37,3 +41,31 @@ def corrections(study: Study, trials: pd.DataFrame, labels: Labels) -> Labels:
         for stimulus, label, kind, image in shown
         if (now := labels.get(stimulus)) and now != (label, kind) and same_picture(image)
     }
+
+
+def with_renamed_answers(study: Study, folder: Path, session: Session, labels: Labels) -> Session:
+    """Give the session's labels, keys and expected answers the names that answers have now.
+
+    An answer is known by its spoken word or, if that changed too, by its stimuli's new label.
+    """
+    names = {}
+    for old, new in renamed_answers(study, folder).items():
+        stimuli = session.trials.loc[session.trials["label"] == old, "stimulus"]
+        now = {labels[name][0] for name in stimuli if name in labels}
+        if new := new or (now.pop() if len(now) == 1 else None):
+            names[old] = new
+    if not names:
+        return session
+
+    def renamed(table: pd.DataFrame, column: str) -> pd.DataFrame:
+        def each(text: str) -> str:
+            return "|".join(names.get(name, name) for name in text.split("|"))
+
+        return table.assign(**{column: table[column].map(each, "ignore")})
+
+    return replace(
+        session,
+        trials=renamed(session.trials, "label"),
+        presses=renamed(session.presses, "answer"),
+        prompts=renamed(session.prompts, "expect"),
+    )

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from eyespy.common.errors import InputError
+from eyespy.common.files import digest
 from eyespy.recordings.model import Recording
 from eyespy.recordings.read import read_recording
 from eyespy.study.clock_fit import ClockFit, fit_clock
-from eyespy.study.records import PartStart, TrialEnd
+from eyespy.study.records import Fetched, PartStart, TrialEnd
 from eyespy.study.session import SessionRecord
 
 
@@ -75,6 +76,11 @@ def _read_part(
         notes += [f"{name}: {damage}" for damage in recording.damage]
         if held < len(trials):
             notes.append(f"{name} holds {held} of its {len(trials)} trials")
+        fetched = [each.digest for each in session.of(Fetched) if each.part == start.part]
+        # What is left of a damaged file may still be the best that there is.
+        if name == start.edf and fetched and not recording.damage and digest(path) not in fetched:
+            notes.append(f"{name} is not the file that was fetched; 'eyespy recover' may fetch it")
+            continue
         if held > most or (held == most > 0 and not recording.damage):
             best, most = recording, held
         if held == len(trials) and not recording.damage:

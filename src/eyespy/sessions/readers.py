@@ -1,12 +1,16 @@
 """The choice between the two readers. Nothing above this asks who recorded a session."""
 
 import zlib
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import pandas as pd
 from pydantic import ValidationError
 
+from eyespy.common.errors import InputError
+from eyespy.common.files import digest
 from eyespy.sessions.from_journal import read_journalled
 from eyespy.sessions.from_recording import read_adopted
 from eyespy.sessions.shape import Session
@@ -66,16 +70,46 @@ def _opening(folder: Path) -> tuple[SessionStart, list[PartStart]]:
 
 
 def read_session(study: Study, folder: Path) -> Session:
-    return read_adopted(study, folder) if _is_adopted(folder) else read_journalled(folder)
+    if _is_adopted(folder):
+        adoption = Adoption.read(folder)
+        recording = folder / adoption.recording
+        if adoption.digests and recording.exists() and digest(recording) not in adoption.digests:
+            raise InputError(
+                f"{recording}: it is not the recording that was adopted. Copy the original here "
+                "again, or delete this folder and adopt again."
+            )
+        return read_adopted(study, folder)
+    session = read_journalled(folder)
+    session = replace(session, notes=(*session.notes, *_other_journals(folder)))
+    if folder == study.data / session.key.path:
+        return session
+
+    def moved(table: pd.DataFrame, column: str) -> pd.DataFrame:
+        paths = table[column].map(lambda path: study.placed(path, session.key, folder), "ignore")
+        return table.assign(**{column: paths})
+
+    return replace(
+        session,
+        trials=moved(session.trials, "image"),
+        screens=moved(session.screens, "image"),
+        audio=moved(session.audio, "file"),
+    )
+
+
+def _other_journals(folder: Path) -> Iterator[str]:
+    lines = set((folder / JOURNAL).read_bytes().splitlines())
+    for copy in sorted(folder.glob("journal?*.jsonl")):
+        if set(copy.read_bytes().splitlines()) - lines:
+            yield f"{copy.name} has entries that {JOURNAL} lacks. If it is right, rename it."
 
 
 def session_inputs(study: Study, folder: Path) -> tuple[list[Path], list[object]]:
     """Return the files and the study's settings on which ``read_session`` depends."""
-    files = {path for path in folder.iterdir() if path.is_file()}
+    files = set(folder.iterdir())
     if not _is_adopted(folder):
         return sorted(files), []
-    adopt = study.settings.adopt or Adopt()
-    files |= {study.root / copy for copy in Adoption.read(folder).files.values()}
+    adopt, adoption = study.settings.adopt or Adopt(), Adoption.read(folder)
+    files |= {study.root / study.placed(c, adoption.key, folder) for c in adoption.files.values()}
     for given in (study.root / name for name in (adopt.areas, adopt.images) if name):
         files |= set(given.rglob("*")) if given.is_dir() else {given}
     return sorted(files), [adopt, study.settings.task, study.given_rig]

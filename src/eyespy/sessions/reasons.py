@@ -13,6 +13,7 @@ class Reason(Enum):
     LISTED = "listed under [exclude] in study.toml"
     OTHER_DESIGN = "ran with other {what} than most sessions"
     MISPLACED = "its record says that it belongs in {folder}"
+    SECOND_FOLDER = "{what} as {folder}, which is used"
     UNREADABLE = "{fault}"
 
     PRACTICE = "practice trial"
@@ -21,6 +22,7 @@ class Reason(Enum):
     NEVER_RECORDED = "announced, but never recorded"
     NO_ONSET_MESSAGE = "no onset message"
 
+    OTHER_SOUND = "the sound file is not the one that was recorded"
     NO_RECORDING = "no recording holds the trial"
     NO_EYE = "the eye was not recorded"
     GAZE_LOST = "over {share:.0%} of gaze lost"

@@ -1,7 +1,7 @@
 """Which sessions of a study are analysed, and why the others are not."""
 
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,8 +13,9 @@ from eyespy.common.errors import InputError
 from eyespy.common.files import folded
 from eyespy.sessions.readers import Header, is_session, read_header
 from eyespy.sessions.reasons import ROUTINE, Reason
-from eyespy.study.folder import Study
-from eyespy.study.judgements import read_rating
+from eyespy.study.folder import Study, is_place_of
+from eyespy.study.identity import identity_of
+from eyespy.study.judgements import judgement_notes, read_rating
 from eyespy.study.keys import SessionKey
 from eyespy.study.records import Kind
 from eyespy.study.session import JOURNAL
@@ -50,6 +51,8 @@ class Roll:
     objections: dict[SessionKey, Objection]
     banner: str
     mixed_designs: bool
+    notes: list[str]
+    """What is unusual about people's ratings and decisions."""
 
     @property
     def left_out(self) -> pd.DataFrame:
@@ -71,20 +74,17 @@ def call_roll(study: Study) -> Roll:
 
     Real sessions displace pilots, and both displace simulations.
     """
-    headers, against = {}, {}
-    for folder in sorted(path for path in study.data.glob("*/*") if path.is_dir()):
-        try:
-            if is_session(folder):
-                headers[folder] = read_header(folder)
-            elif SessionKey.of_folder(folder).task in study.settings.tasks:
-                against[folder] = unreadable(study, f"the folder has no {JOURNAL}")
-        except (InputError, OSError) as fault:
-            against[folder] = unreadable(study, fault)
+    headers, against = placed_sessions(study)
+    notes = []
     kinds = {header.kind for header in headers.values()}
     kind: Kind = next((kind for kind in _BANNERS if kind in kinds), "real")
     for folder, header in headers.items():
-        if why := _objection_to(study, folder, header, kind):
-            against[folder] = why
+        try:
+            notes += [f"{header.key}: {note}" for note in judgement_notes(study, header.key)]
+            if why := _objection_to(study, header, kind):
+                against[folder] = why
+        except InputError as fault:
+            against[folder] = unreadable(study, fault)
     unlike = _unlike_most({key: each for key, each in headers.items() if key not in against})
     for folder, differences in unlike.items():
         # Pixels of two different screens cannot share a map.
@@ -92,24 +92,56 @@ def call_roll(study: Study) -> Roll:
             against[folder] = objection(Reason.OTHER_DESIGN, what=" and ".join(differences))
     return Roll(
         used={folder: header for folder, header in headers.items() if folder not in against},
-        objections={SessionKey.of_folder(folder): why for folder, why in against.items()},
+        objections={
+            headers[folder].key if folder in headers else folder_key(study, folder): why
+            for folder, why in against.items()
+        },
         banner=_BANNERS[kind],
         mixed_designs=any(folder not in against for folder in unlike),
+        notes=notes,
     )
 
 
-def _objection_to(study: Study, folder: Path, header: Header, kind: Kind) -> Objection | None:
+def folder_key(study: Study, folder: Path) -> SessionKey:
+    """Name a folder that is not used by where it lies, as lab2/P02 verbal."""
+    place = folder.parent.relative_to(study.data).as_posix()
+    return SessionKey.of_folder(folder)._replace(participant=place)
+
+
+def placed_sessions(study: Study) -> tuple[dict[Path, Header], dict[Path, Objection]]:
+    """Return one folder for each session, at any depth of data/, and what is amiss with others."""
+    headers, against = {}, {}
+    for folder in study.data.glob("[!.]*/*/"):
+        if SessionKey.of_folder(folder).task in study.settings.tasks and not is_session(folder):
+            against[folder] = unreadable(study, f"the folder has no {JOURNAL}")
+    for folder in study.recorded_folders():
+        try:
+            header = read_header(folder)
+            used = study.session_folder(*header.key)
+        except (InputError, OSError) as fault:
+            against[folder] = unreadable(study, fault)
+            continue
+        if not is_place_of(folder, header.key):
+            against[folder] = objection(Reason.MISPLACED, folder=f"data/{header.key.path}")
+        elif not folder.samefile(used):
+            is_copy = identity_of(folder) == identity_of(used)
+            against[folder] = objection(
+                Reason.SECOND_FOLDER,
+                what="the same session" if is_copy else "another session under the same code",
+                folder=used.relative_to(study.root).as_posix(),
+            )
+        else:
+            headers[folder] = header
+    return dict(sorted(headers.items(), key=lambda item: item[1].key)), against
+
+
+def _objection_to(study: Study, header: Header, kind: Kind) -> Objection | None:
     key = header.key
     if header.kind != kind:
         return objection(Reason.OTHER_KIND, kind=header.kind, others=kind)
     if folded(key.participant) in map(folded, study.settings.exclude.participants):
         return objection(Reason.LISTED)
-    if folder != study.data / key.path:
-        return objection(Reason.MISPLACED, folder=f"data/{key.path}")
-    try:
-        rating = read_rating(study, key)
-    except InputError as fault:
-        return unreadable(study, fault)
+    rating = read_rating(study, key)
     if rating and rating.grade != "good":
         return objection(Reason.RATED, grade=rating.grade)
     return None
@@ -120,16 +152,22 @@ def _unlike_most(headers: dict[Path, Header]) -> dict[Path, list[str]]:
 
     The tasks with gaze share their maps, so they must also share a screen.
     """
-    designs: dict[str, Counter[frozenset[tuple[str, str]]]] = {}
+    designs: dict[str, Counter[frozenset[tuple[str, str]]]] = defaultdict(Counter)
+    scripts: dict[str, Counter[str]] = defaultdict(Counter)
     screens: Counter[str] = Counter()
     for header in sorted(headers.values(), key=lambda header: header.started):
-        screens[header.design["geometry"]] += header.has_gaze
-        designs.setdefault(header.key.task, Counter())[frozenset(header.design.items())] += 1
+        design = dict(header.design)
+        if "script" in design:  # release 0.1.0 recorded none
+            scripts[header.key.task][design.pop("script")] += 1
+        screens[design["geometry"]] += header.has_gaze
+        designs[header.key.task][frozenset(design.items())] += 1
     unlike = {}
     for folder, header in headers.items():
         usual = dict(designs[header.key.task].most_common(1)[0][0])
         if header.has_gaze:
             usual["geometry"] = screens.most_common(1)[0][0]
+        if "script" in header.design:
+            usual["script"] = scripts[header.key.task].most_common(1)[0][0]
         if differing := usual.items() ^ header.design.items():
             unlike[folder] = sorted({name for name, _ in differing})
     return unlike

@@ -9,12 +9,14 @@ from pydantic import Field
 
 from eyespy.common.errors import InputError
 from eyespy.common.files import write_text
+from eyespy.common.sound_prints import SoundPrint
 from eyespy.study.keys import SessionKey
 from eyespy.study.records import Entry, Kind
 from eyespy.study.settings.base import require_known_version
 
 ADOPTION = "adopted.json"
 WITHDRAWN = "withdrawn.json"
+SOUNDS = "audio"
 FORMAT_VERSION = 1
 
 
@@ -39,6 +41,18 @@ class Adoption(Entry):
     """As `adopt` last counted them."""
     digests: tuple[str, ...] = ()
     """What tells this recording from any other, in each form in which it was found."""
+    sounds: dict[str, SoundPrint] = Field(default_factory=dict)
+    """The print of each sound file as it was copied, by the copy's name."""
+
+    def with_files(self, files: dict[str, str], folder: Path) -> Self:
+        """Add to ``files``, and take the prints of the sounds among them in ``folder``."""
+        copies = (Path(copy) for copy in files.values())
+        sounds = {
+            copy.name: SoundPrint.of(folder / SOUNDS / copy.name)
+            for copy in copies
+            if copy.parent.name == SOUNDS
+        }
+        return self.model_copy(update={"files": self.files | files, "sounds": self.sounds | sounds})
 
     @property
     def key(self) -> SessionKey:

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Self
 
 from eyespy.common.errors import InputError
-from eyespy.common.files import require_safe_name
+from eyespy.common.files import folded, require_safe_name
 from eyespy.study.adoption import ADOPTION
+from eyespy.study.identity import folders_with_records, identity_of
 from eyespy.study.keys import FIRST_SESSION, SessionKey
 from eyespy.study.session import JOURNAL
 from eyespy.study.settings.base import read_settings
@@ -73,14 +74,39 @@ class Study:
         return self.root / "review" / require_safe_name(participant, "a participant's code")
 
     def session_folder(self, participant: str, task: str, session: str = FIRST_SESSION) -> Path:
+        """Return where a session lies, even in data/lab2/, or else where a new one goes."""
         require_safe_name(participant, "a participant's code")
         require_safe_name(session, "a session's name")
-        return self.data / SessionKey(participant, task, session).path
+        key = SessionKey(participant, task, session)
+        usual = self.data / key.path
+        if usual.exists():
+            return usual
+        return next(
+            (f for f in self.recorded_folders() if is_place_of(f, key) and _holds(f, key)), usual
+        )
+
+    def placed(self, path: str, key: SessionKey, folder: Path) -> str:
+        """Return a path from the study as it is now that its session lies in ``folder``."""
+        inner = path.removeprefix(f"data/{key.path}/")
+        return path if inner == path else (folder / inner).relative_to(self.root).as_posix()
+
+    def recorded_folders(self) -> list[Path]:
+        """Return the folder of every session under data/, at any depth."""
+        return list(folders_with_records(self.data))
 
     def session_folders(self) -> list[Path]:
-        """Return every folder under data/ that has a journal, sorted by participant and task."""
-        return sorted(path.parent for path in self.data.glob(f"*/*/{JOURNAL}"))
+        """Return those that have a journal, sorted by participant and task."""
+        return [folder for folder in self.recorded_folders() if (folder / JOURNAL).exists()]
 
     def adopted_folders(self) -> list[Path]:
         """Return the folders of the sessions that another program ran, sorted likewise."""
-        return sorted(path.parent for path in self.data.glob(f"*/*/{ADOPTION}"))
+        return [folder for folder in self.recorded_folders() if (folder / ADOPTION).exists()]
+
+
+def is_place_of(folder: Path, key: SessionKey) -> bool:
+    """Tell whether a folder is named for a session, at whatever depth and in whatever case."""
+    return folded(SessionKey.of_folder(folder).path) == folded(key.path)
+
+
+def _holds(folder: Path, key: SessionKey) -> bool:
+    return (identity := identity_of(folder)) is not None and identity.key == key

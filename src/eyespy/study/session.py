@@ -23,6 +23,25 @@ def _entries() -> TypeAdapter[tuple[AnyEntry, ...]]:
     return TypeAdapter(tuple[AnyEntry, ...])
 
 
+def _once_each(path: Path, entries: tuple[Entry, ...]) -> tuple[Entry, ...]:
+    """Drop the lines that a merge of two copies doubled."""
+    first: dict[object, Entry] = {}
+    for place, entry in enumerate(entries):
+        name: object = place
+        if isinstance(entry, TrialEnd):
+            name = f"trial {entry.trial}"
+        elif isinstance(entry, PartStart):
+            name = f"part {entry.part}"
+        elif isinstance(entry, SessionStart):
+            name = "the session's start"
+        if first.setdefault(name, entry) != entry:
+            raise InputError(
+                f"{path}: it records {name} twice, in different ways. Restore the file from a "
+                "backup, or delete the line that belongs to another session."
+            )
+    return tuple(first.values())
+
+
 @dataclass(frozen=True)
 class SessionRecord:
     """One participant's run of one task, as far as it has got."""
@@ -46,7 +65,7 @@ class SessionRecord:
                 f"{path}: it does not record the start of a session. Restore the file from a "
                 "backup, or move the folder out of data/."
             )
-        return cls(folder, entries)
+        return cls(folder, _once_each(path, entries))
 
     def of(self, kind: type[Chosen]) -> list[Chosen]:
         """Return the entries of one kind, in order."""

@@ -11,7 +11,7 @@ from eyespy.common.files import file_stem, folded, replacing
 from eyespy.common.outputs import scratch_in
 from eyespy.exchange.adopt.finding import AUDIO, PICTURE
 from eyespy.sessions.from_recording import NamedFile
-from eyespy.study.adoption import Adoption
+from eyespy.study.adoption import SOUNDS, Adoption
 from eyespy.study.folder import Study
 
 SHOWN = "shown"
@@ -86,7 +86,7 @@ class Copier:
             draft.mkdir()
             shutil.copyfile(recording, draft / record.recording)
             files = self._store_named(named, draft, folder)
-            record.model_copy(update={"files": files}).write(draft)
+            record.with_files(files, draft).write(draft)
             draft.rename(folder)
 
     def add_files(self, record: Adoption, named: Iterable[NamedFile]) -> dict[str, str]:
@@ -105,7 +105,7 @@ class Copier:
             if each.kind == PICTURE:
                 copy = self.store(each.path, self._study.stimuli / SHOWN)
             else:
-                inner = "audio" if each.kind == AUDIO else "dataviewer"
+                inner = SOUNDS if each.kind == AUDIO else "dataviewer"
                 copy = folder / inner / self.store(each.path, draft / inner).name
             files[each.spelling] = copy.relative_to(self._study.root).as_posix()
         return files

@@ -210,8 +210,8 @@ class Intake:
         digests = tuple(sorted(original.digests.union(record.digests)))
         if files or digests != record.digests:
             names = record.names | self._namer.names(named)
-            update = {"files": record.files | files, "names": names, "digests": digests}
-            record.model_copy(update=update).write(folder)
+            update = {"names": names, "digests": digests}
+            record.with_files(files, folder).model_copy(update=update).write(folder)
         if named or self.read_all:
             self._try(key, original, new=False)
         else:

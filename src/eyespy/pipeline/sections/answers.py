@@ -28,6 +28,9 @@ def build(study: StudyData) -> Section:
         "recognised": study.heard["spoken"].any(),
         "n_spoken": len(spoken),
         "status": spoken["status"].value_counts().reindex(_STATUSES, fill_value=0).to_dict(),
+        "n_unanswered": (
+            spoken["status"].isin(["empty", "reviewed"]) & spoken["answer"].isna()
+        ).sum(),
         "n_doubtful": study.n_doubtful,
         "n_late": spoken["late"].sum(),
         "audit": _audit(study.session_facts),

@@ -27,6 +27,11 @@ def applies(study: StudyData) -> bool:
 def build(study: StudyData) -> Section:
     sessions, codes = study.sessions, study.session_facts["participant"]
     people = participant_table(sessions.study, codes)[list(PARTICIPANTS)]
+    # Results are shared, so they only tell the experimenters apart.
+    names = people["experimenter"].dropna().unique()
+    people["experimenter"] = people["experimenter"].replace(
+        {name: f"E{n}" for n, name in enumerate(names, 1)}
+    )
     shown = study.used_trials.dropna(subset="stimulus").drop_duplicates("stimulus")
     sources = shown.get("source", pd.Series()).map(_SOURCES)
     unused = pd.concat([sessions.roll.left_out, sessions.failed])

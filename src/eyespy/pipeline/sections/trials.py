@@ -67,7 +67,7 @@ def _mostly_missing(study: StudyData) -> list[str]:
         "equipment failed, rate the session poor with 'eyespy rate'"
     )
     faults = {
-        silent: trials["status_1"] == "empty",
+        silent: trials["status_1"].isin(["empty", "reviewed"]) & trials["answer_1"].isna(),
         "have no usable gaze; left_out.csv says why": trials["gaze_excluded"].notna(),
     }
     shares = pd.DataFrame(faults).groupby([trials[name] for name in SESSION]).mean()
@@ -84,7 +84,7 @@ def _unmatched_exclusions(study: StudyData) -> list[str]:
     folder, trials = study.sessions.study, study.trials
     exclude = folder.settings.exclude
     known = [
-        (exclude.participants, {path.name for path in folder.data.iterdir()}),
+        (exclude.participants, {path.parent.name for path in folder.recorded_folders()}),
         (exclude.stimuli, set(trials["stimulus"].dropna())),
         (exclude.trials, _trial_paths(trials) if exclude.trials else set()),
     ]

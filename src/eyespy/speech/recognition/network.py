@@ -15,7 +15,7 @@ from safetensors import safe_open
 from torch import Tensor
 from torch.nn import functional
 
-from eyespy.speech.recognition.model_files import CONFIG, WEIGHTS
+from eyespy.speech.recognition.model_files import CONFIG, weight_files
 
 
 @dataclass(frozen=True)
@@ -51,11 +51,12 @@ class Whisper:
         self._heads: int = config["encoder_attention_heads"]
         self._encoder = [f"encoder.layers.{n}." for n in range(config["encoder_layers"])]
         self._decoder = [f"decoder.layers.{n}." for n in range(config["decoder_layers"])]
-        with safe_open(folder / WEIGHTS, "pt") as file:
-            self._weights: dict[str, Tensor] = {
-                name.removeprefix("model."): file.get_tensor(name).to(device, dtype)
-                for name in file.keys()  # noqa: SIM118 (not a dict)
-            }
+        self._weights: dict[str, Tensor] = {}
+        for shard in weight_files(folder):
+            with safe_open(shard, "pt") as file:
+                for name in file.keys():  # noqa: SIM118 (not a dict)
+                    tensor = file.get_tensor(name).to(device, dtype)
+                    self._weights[name.removeprefix("model.")] = tensor
 
     def encode(
         self, mel: Tensor, silence: Memory | None = None, positions: Tensor | None = None

@@ -4,7 +4,6 @@ Each sound is decoded with the list as the text before it, which gives the answe
 and without, which shows whether it is rather some other word or no speech at all.
 """
 
-import functools
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from torch import Tensor
 
 from eyespy.speech.recognition import transcriber
 from eyespy.speech.recognition.hearing import Hearing
+from eyespy.speech.recognition.model_files import kept_while_unchanged
 from eyespy.speech.recognition.network import Memory
 from eyespy.speech.recognition.script import Tokens
 from eyespy.speech.recognition.transcriber import PER_POSITION, Transcriber, batches, positions_for
@@ -29,7 +29,7 @@ _RARE, _COMMON = 2e-5, 2e-3  # how often the model writes a word on hearing mere
 _PROFILE_PARTS = 4
 
 
-@functools.lru_cache(maxsize=2)
+@kept_while_unchanged
 def load(folder: Path, answers_json: str) -> "Recogniser":
     """Return the recogniser for these answer settings, made once a process."""
     answers = Answers.model_validate_json(answers_json)

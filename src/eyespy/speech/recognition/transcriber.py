@@ -14,7 +14,7 @@ from torch import Tensor
 
 from eyespy.speech.audio import Samples
 from eyespy.speech.recognition.mel import brightened, log_mel
-from eyespy.speech.recognition.model_files import no_model
+from eyespy.speech.recognition.model_files import kept_while_unchanged, no_model
 from eyespy.speech.recognition.network import Memory, Whisper, best_arithmetic
 from eyespy.speech.recognition.script import Script, Tokens
 from eyespy.speech.timing.spectra import RATE_HZ
@@ -40,7 +40,7 @@ class Transcript:
         return math.prod(self.chances)
 
 
-@functools.lru_cache(maxsize=2)
+@kept_while_unchanged
 def load(folder: Path, language: str) -> "Transcriber":
     """Return the model in ``folder``, loaded once a process."""
     try:

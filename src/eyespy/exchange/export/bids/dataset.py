@@ -11,9 +11,9 @@ import pandas as pd
 from eyespy import __version__
 from eyespy.common.files import write_text
 from eyespy.common.progress import track
-from eyespy.common.schemas import PARTICIPANTS
-from eyespy.common.table_files import read_table, write_tsv
+from eyespy.common.table_files import write_tsv
 from eyespy.exchange.export.bids.gaze import MISSING, write_gaze, write_json
+from eyespy.exchange.export.bids.pictures import Pictures
 from eyespy.exchange.export.folder import exporting
 from eyespy.pipeline.session_steps import SessionSteps
 from eyespy.pipeline.steps import StudyTables, study_tables
@@ -21,6 +21,7 @@ from eyespy.sessions.readers import read_session, settings_as_run
 from eyespy.study.folder import Study
 from eyespy.study.geometry import Geometry
 from eyespy.study.keys import FIRST_SESSION
+from eyespy.study.participants import participant_table
 from eyespy.study.session import JOURNAL
 
 BIDS_VERSION = "1.11.0"
@@ -35,11 +36,22 @@ _OF_TRIAL = {
     "excluded": "Why the study's analysis leaves the trial out",
     "gaze_excluded": "Why the study's analysis leaves the trial's gaze out",
 }
+_FILLED = {
+    "trial_type": {"Description": "The trial's condition, or else its task"},
+    "response_time": {
+        "Description": "From the stimulus's onset to the first answer; n/a if that was late, "
+        "empty or doubtful, or its start was",
+        "Units": "s",
+    },
+    "stim_file": {"Description": "The picture; where it is transparent, the screen showed"},
+}
 _OF_ANSWER = {
     "answer": "Answer {}, as recognised or reviewed; n/a if empty or doubtful",
     "status": "accepted, doubtful, empty, reviewed, or timed with no word, for answer {}",
     "response_time": "From the prompt to answer {}; n/a if late, empty or doubtful",
     "answer_time": "From the stimulus's onset to the start of answer {}",
+    "onset_doubtful": "true if the start of answer {} could not be timed reliably",
+    "beep_time": "From the stimulus's onset to beep {}",
 }
 # What these columns hold is laid down by the standard.
 _STANDARD = ("onset", "duration", "trial_type", "response_time", "stim_file", "channel", "hed")
@@ -66,7 +78,7 @@ def export_bids(study: Study | Path | str, out: Path | str) -> Path:
     """
     study, out = study if isinstance(study, Study) else Study.open(study), Path(out)
     with exporting(study, out) as draft:
-        tables, notes = study_tables(study), []
+        tables, notes, pictures = study_tables(study), [], Pictures(study.root, draft / "stimuli")
         keys = [steps.header.key for steps in tables.sessions]
         labels = _labels(sorted({key.participant for key in keys}))
         visits = _labels(sorted({key.session for key in keys}), "ses")
@@ -76,7 +88,7 @@ def export_bids(study: Study | Path | str, out: Path | str) -> Path:
             if set(visits) != {FIRST_SESSION}:
                 folders.append(visits[key.session])
             stem = draft.joinpath(*folders, "beh", "_".join([*folders, tasks[key.task]]))
-            said = _write_session(stem, steps, tables.roll.banner)
+            said = _write_session(stem, steps, tables.roll.banner, pictures)
             notes += [f"{folders[0]} {key.folder_name}: {note}" for note in said]
         _write_participants(draft, study, labels)
         _write_description(draft, tables, notes)
@@ -98,8 +110,9 @@ def _labels(codes: list[str], entity: str = "sub") -> dict[str, str]:
     return labels
 
 
-def _trials(trials: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
+def _trials(steps: SessionSteps, pictures: Pictures) -> pd.DataFrame:
     """Return one row a trial, with its answers side by side and their times in seconds."""
+    trials, answers, events = map(steps.joined.table, ("trials", "answers", "events"))
     table = trials[["recording", "start_ms", "end_ms", *_OF_TRIAL]].set_index("trial", drop=False)
     for prompt, rows in answers.groupby("prompt") if len(answers) else ():
         rows = rows.set_index("trial")
@@ -108,7 +121,17 @@ def _trials(trials: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
         table[f"status_{prompt}"] = rows["status"]
         table[f"response_time_{prompt}"] = (rows["response_ms"].where(sure) / 1000).round(4)
         table[f"answer_time_{prompt}"] = (rows["onset_ms"].where(sure) / 1000).round(4)
-    return table
+        table[f"onset_doubtful_{prompt}"] = rows["onset_doubtful"]
+    beeps = events[(events["kind"] == "sound") & events["name"].str.fullmatch(r"BEEP \d+")]
+    for name, rows in beeps.drop_duplicates(["trial", "name"]).groupby("name"):
+        seconds = (rows.set_index("trial")["time_ms"] / 1000).round(4)
+        table[f"beep_time_{str(name).split()[-1]}"] = seconds
+    first = table.reindex(columns=["answer_time_1", "response_time_1"])
+    return table.assign(
+        trial_type=trials["condition"].fillna(trials["task"]).to_numpy(),
+        response_time=first["answer_time_1"].where(first["response_time_1"].notna()),
+        stim_file=trials["image"].map(pictures.copy, "ignore").to_numpy(),
+    )
 
 
 def _variables(variables: pd.DataFrame, taken: Collection[str]) -> pd.DataFrame:
@@ -141,14 +164,14 @@ def _presentation(geometry: Geometry) -> dict[str, Any]:
     }
 
 
-def _write_session(stem: Path, steps: SessionSteps, banner: str) -> list[str]:
+def _write_session(stem: Path, steps: SessionSteps, banner: str, pictures: Pictures) -> list[str]:
     """Write a run for each recording, and the trials that have none as behaviour alone."""
     session, rig = (
         read_session(steps.study, steps.folder),
         settings_as_run(steps.study, steps.folder)[1],
     )
     task = {"TaskName": session.key.task, "TaskDescription": banner or None}
-    trials = _trials(*(steps.joined.table(name) for name in ("trials", "answers")))
+    trials = _trials(steps, pictures)
     untimed = trials.drop(columns=["recording", "start_ms", "end_ms"])
     variables = _variables(session.variables, untimed.columns)
     columns = _describe(untimed) | {name: {"Description": "A trial variable"} for name in variables}
@@ -184,24 +207,23 @@ def _write_session(stem: Path, steps: SessionSteps, banner: str) -> list[str]:
         write_tsv(stem.with_name(f"{stem.name}_beh.tsv"), untimed)
         write_json(stem.with_name(f"{stem.name}_beh.json"), {**task, **columns})
     # A note may quote a fault, and with it a path on this computer.
-    return [note.replace(str(steps.folder), "") for note in session.notes]
+    return [note.replace(str(steps.folder), "") for note in steps.shape().notes]
 
 
 def _describe(trials: pd.DataFrame) -> dict[str, Any]:
     described: dict[str, Any] = {name: {"Description": text} for name, text in _OF_TRIAL.items()}
-    for name in trials.columns.difference(list(_OF_TRIAL), sort=False):
+    for name in trials.columns.difference([*_OF_TRIAL, *_FILLED], sort=False):
         kind, _, prompt = name.rpartition("_")
         units = {"Units": "s"} if kind.endswith("time") else {}
         described[name] = {"Description": _OF_ANSWER[kind].format(prompt), **units}
-    return described
+    return described | _FILLED
 
 
 def _write_participants(out: Path, study: Study, labels: dict[str, str]) -> None:
     """Only the standard columns go out: a lab's own may hold anything about a person."""
     table = pd.DataFrame({"participant_id": labels.values(), "code": labels.keys()})
-    if (path := study.root / "participants.csv").exists():
-        known = read_table(path, PARTICIPANTS).drop_duplicates("code", keep="last")
-        table = table.merge(known.filter(items=_PERSONAL), how="left").dropna(axis=1, how="all")
+    known = participant_table(study, table["code"]).filter(items=_PERSONAL)
+    table = table.merge(known, how="left").dropna(axis=1, how="all")
     if "age" in table:
         table["age"] = table["age"].clip(upper=_OLDEST_YEARS)
     write_tsv(out / "participants.tsv", table)

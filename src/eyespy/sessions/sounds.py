@@ -1,0 +1,137 @@
+"""Whether a session's sound files are the ones that it recorded. Others are left out."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from eyespy.common.errors import InputError
+from eyespy.common.sound_prints import SoundPrint
+from eyespy.sessions.shape import Session
+from eyespy.speech.audio import LIMIT_S, Sound, read_audio
+from eyespy.speech.timing.spectra import EARLY_MS, LATE_MS, RATE_HZ
+from eyespy.speech.timing.tones import sight_tones
+from eyespy.study import journal
+from eyespy.study.identity import recorded_prints
+from eyespy.study.session import JOURNAL
+
+_LENGTH_MS = 5  # a WAV is cut to the sample
+_PITCH_SHARE = 0.01
+_ERROR_TONE_WITHIN_MS = 1000
+_MOST_NAMED = 3
+_OTHER = "not the sound that was recorded"
+_SHARED = "the same file as another trial's, so one of them is a copy"
+
+
+def without_foreign_sounds(
+    root: Path,
+    folder: Path,
+    session: Session,
+    digests: Mapping[str, str],
+    copies: Collection[str] = (),
+) -> Session:
+    """Drop the audio and prompts of trials whose file does not match the record, and note why.
+
+    ``digests`` are those of the files now, and ``copies`` comes from `copied_sounds`; both go by
+    file name. A missing, unreadable or broken-off file stays, since listening tells of that.
+    """
+    if session.audio.empty:
+        return session
+    prints = recorded_prints(folder)
+    on_time = {e.get("trial"): e.get("on_time") for e in journal.read(folder / JOURNAL)}
+    faults: dict[str, str] = {}
+    take: Any
+    for take in session.audio.drop_duplicates("file").itertuples():
+        path = root / take.file
+        recorded = prints.get(path.name)
+        if not path.is_file() or (recorded and recorded.digest == digests.get(path.name)):
+            continue
+        try:
+            sound = read_audio(path, RATE_HZ, (0, LIMIT_S * 1000))
+        except InputError:
+            continue
+        if sound.cut_off:
+            continue
+        now = SoundPrint.of(path)
+        if recorded:
+            fault = "" if now.is_like(recorded) else _OTHER
+        elif abs(now.duration_ms * take.speed - (take.end_ms - take.start_ms)) > _LENGTH_MS:
+            fault = "not as long as recorded"
+        elif path.name in copies and not now.is_featureless:
+            fault = _SHARED
+        else:
+            prompts = session.prompts[session.prompts["trial"] == take.trial]
+            fault = _tone_fault(sound, take.start_ms, prompts, on_time.get(take.trial) or [])
+        if fault:
+            faults[take.file] = fault
+    foreign = session.audio["file"].isin(faults)
+    trials = session.audio.loc[foreign, "trial"]
+    return replace(
+        session,
+        audio=session.audio[~foreign].reset_index(drop=True),
+        prompts=session.prompts[~session.prompts["trial"].isin(trials)].reset_index(drop=True),
+        notes=(*session.notes, *_notes(faults)),
+    )
+
+
+def _tone_fault(sound: Sound, start_ms: float, prompts: pd.DataFrame, on_time: list[bool]) -> str:
+    """Without a print, the tones that reached the microphone must at least fit the journal."""
+    seen = [each for each in sight_tones(sound.samples) if each.isolated]
+
+    def times_ms(hz: float) -> list[float]:
+        tones = (each.tone for each in seen)
+        return [start_ms + t.start_ms for t in tones if abs(t.hz - hz) < _PITCH_SHARE * hz]
+
+    rows = prompts.dropna(subset="tone_hz").to_dict("records")
+    late_ms = [at_ms - row["opens_ms"] for row in rows for at_ms in times_ms(row["tone_hz"])]
+    if late_ms and not any(-EARLY_MS <= ms <= LATE_MS for ms in late_ms):
+        return "the beeps are not where they were played"
+    for row, answered in zip(rows, on_time, strict=False):
+        after_ms = [at_ms - row["closes_ms"] for at_ms in times_ms(row["error_hz"])]
+        if answered and any(0 <= ms <= _ERROR_TONE_WITHIN_MS for ms in after_ms):
+            return "with an error tone that this trial did not play"
+    return ""
+
+
+def _notes(faults: Mapping[str, str]) -> list[str]:
+    by_fault = defaultdict(list)
+    for file, fault in faults.items():
+        by_fault[fault].append(Path(file).name)
+    return [
+        f"speech is left out in {', '.join(names[:_MOST_NAMED])}"
+        + (f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else "")
+        + f": {fault}. Restore the originals from a backup."
+        for fault, names in by_fault.items()
+    ]
+
+
+def copied_sounds(
+    wavs: Mapping[Path, list[tuple[str, str]]], seeds: Mapping[Path, int]
+) -> dict[Path, set[str]]:
+    """Return, for each session, its WAVs that another trial has too and that may be the copies.
+
+    ``wavs`` has the names and digests in each session's folder. Only a session whose files still
+    have the times at which it wrote them shows that it is the owner.
+    """
+    holders = defaultdict(list)
+    for folder, found in wavs.items():
+        for name, digest in found:
+            holders[digest].append((folder, name))
+    copies: dict[Path, set[str]] = defaultdict(set)
+    untouched: dict[Path, bool] = {}
+    for places in holders.values():
+        if len({(seeds[folder], name) for folder, name in places}) == 1:
+            continue
+        for folder in {folder for folder, _ in places} - untouched.keys():
+            order = ["study.toml", *sorted(name for name, _ in wavs[folder]), JOURNAL]
+            paths = filter(Path.exists, (folder / name for name in order))
+            times_ns = [path.stat().st_mtime_ns for path in paths]
+            untouched[folder] = times_ns == sorted(times_ns)
+        owners = [place for place in places if untouched[place[0]]]
+        for folder, name in places:
+            if owners != [(folder, name)]:
+                copies[folder].add(name)
+    return copies
