@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 AREAS = (
-    *("stimuli", "devices", "live", "simulation", "recordings"),
+    *("stimuli", "orders", "devices", "live", "simulation", "recordings"),
     *("speech", "review", "gaze", "learning", "models", "analysis", "scale"),
 )
 

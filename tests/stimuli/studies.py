@@ -1,11 +1,13 @@
 """Small studies for the tests of every layer."""
 
+import shutil
+
 import pandas as pd
 
 from eyespy.common.files import write_text
 from eyespy.common.table_files import read_table, write_table
 from eyespy.stimuli.build import build_stimuli
-from eyespy.stimuli.new_study import write_template
+from eyespy.stimuli.new_study import PICTURES, write_template
 from eyespy.study.folder import Study
 from eyespy.study.settings.base import settings_text
 from eyespy.study.stimulus_table import COLUMNS, TABLE
@@ -47,3 +49,51 @@ def small_study(
     write_table(study.stimuli / TABLE, pd.concat(parts))
     build_stimuli(study)
     return study
+
+
+PICTURE_WORD = """tasks = ["naming"]
+
+[task.naming]
+trials = "naming.xlsx"
+item = "picture"
+latin_square = "relation"
+max_run = { relation = 3 }
+min_gap = { name = 5 }
+start = "gaze"
+end = ["voice"]
+timeout_ms = 3000
+
+[[task.naming.show]]
+image = "{picture}"
+size_deg = 8
+at_deg = [0, 0]
+area = "target"
+
+[[task.naming.show]]
+text = "{distractor}"
+from_ms = "{soa}"
+
+[[task.naming.listen]]
+window_ms = [0, 3000]
+expect = "{name}"
+"""
+NAMES = {"boat.png": "boat|ship", "tree.png": "tree", "star.png": "star", "box.png": "box"}
+
+
+def picture_word_rows():
+    return [
+        {"picture": picture, "name": name, "Relation": relation, "distractor": word, "SOA": soa}
+        for picture, name in NAMES.items()
+        for relation, word, soa in (("related", "ferry", -150.0), ("unrelated", "null", 150.0))
+    ]
+
+
+def written_study(folder, settings=PICTURE_WORD, rows=None):
+    """Return a study as somebody writes it by hand: two settings files, a workbook and pictures."""
+    folder.mkdir(exist_ok=True)
+    for picture in NAMES:
+        shutil.copyfile(PICTURES / picture, folder / picture)
+    pd.DataFrame(rows or picture_word_rows()).to_excel(folder / "naming.xlsx", index=False)
+    write_text(folder / "study.toml", settings)
+    write_text(folder / "rig.toml", "[screen]\nwidth_px = 1024\nheight_px = 768\n")
+    return Study.open(folder)

@@ -18,7 +18,7 @@ def trials_of(rows):
     return [
         Trial(
             row=number,
-            block=row.get("block", "test"),
+            block=str(row.get("block", "test")),
             stimulus=str(row.get("item", number)),
             variables={name: str(value) for name, value in row.items()},
             timeline=EMPTY,
@@ -95,6 +95,14 @@ TIGHT = {
         [{"a": n % 100, "b": n // 100 % 2} for n in range(1000)],
         {"min_gap": {"a": 80}, "max_run": {"b": 1}},
     ),
+    "two gaps": (
+        [{"a": n % 25, "b": n // 25 % 8} for n in range(1000)],
+        {"min_gap": {"a": 20, "b": 5}},
+    ),
+    "nested gaps": (
+        [{"a": n % 100, "b": n % 10} for n in range(1000)],
+        {"min_gap": {"a": 90, "b": 9}},
+    ),
     "across blocks": (
         [{"a": n % 50, "b": n % 3, "block": n // 100} for n in range(1000)],
         {"min_gap": {"a": 40}, "max_run": {"b": 2}},
@@ -105,7 +113,7 @@ TIGHT = {
 @pytest.mark.parametrize("design", TIGHT)
 def test_tight_designs_of_a_thousand_trials(design):
     rows, limits = TIGHT[design]
-    order = ordered([row | {"block": str(row.get("block"))} for row in rows], **limits)
+    order = ordered(rows, **limits)
     assert len(order) == 1000 and keeps(order, **limits)
 
 

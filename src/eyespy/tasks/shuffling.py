@@ -9,15 +9,17 @@ import random
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import accumulate, cycle, islice, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-_SEARCH_SWAPS = 120_000
+_SEARCH_SWAPS = 90_000
 """The search gives up after this many. It is a count, so that a seed gives one order anywhere."""
-_MENDING_SWAPS, _MIXING_SWAPS = 40, 12
+_MENDING_SWAPS, _MIXING_SWAPS = 15, 12
 """For each trial."""
+_PATIENCE = (None, 0, 50)
+"""Successive tries draw freely, use up all values evenly, and take the values by turns."""
 
 
 class NoOrderError(Exception):
@@ -46,6 +48,7 @@ class _Rule:
         values = [codes.setdefault(v or at, len(codes)) for at, v in enumerate(limit.values)]
         self.codes, self.n_codes = np.array(values, int), len(codes)
         self.placed: list[int] = []
+        self._last = np.full(self.n_codes, -2 * self.size)
 
     def objections(self, left: NDArray[np.intp]) -> NDArray[np.intp]:
         """Return 1 for each trial that should not come next, among those ``left`` in the block."""
@@ -63,6 +66,17 @@ class _Rule:
         against = (counts < most if urgent else np.zeros(self.n_codes)).astype(np.intp)
         against[barred] = 2
         return against.take(codes)
+
+    def claims(self, left: NDArray[np.intp], patience: float) -> NDArray[np.float64]:
+        """Favour the values with most trials left and, by ``patience``, the longest wait."""
+        codes = self.codes[left]
+        waits = np.minimum(len(self.placed) - self._last[codes], 2 * self.size)
+        claims = np.bincount(codes)[codes] + patience * self.is_gap * waits / self.size
+        return np.asarray(claims, float)
+
+    def place(self, trial: int) -> None:
+        self._last[self.codes[trial]] = len(self.placed)
+        self.placed.append(int(self.codes[trial]))
 
     def faults(self, at: int) -> int:
         """Return how badly the trial at this place breaks the limit."""
@@ -87,8 +101,8 @@ def shuffled(sizes: Sequence[int], limits: Sequence[Limit], rng: np.random.Gener
         for block in (*blocks, range(sum(sizes))):
             _require_room(limit, [limit.values[at] for at in block])
     swaps, broken = _MENDING_SWAPS * (sum(sizes) + 5), Counter[str]()
-    for _ in range(max(_SEARCH_SWAPS // swaps, 2)):
-        order = _Order(blocks, limits, rng)
+    for patience in islice(cycle(_PATIENCE), max(_SEARCH_SWAPS // swaps, 2 * len(_PATIENCE))):
+        order = _Order(blocks, limits, patience, rng)
         if order.mend(swaps):
             order.mix(_MIXING_SWAPS * sum(sizes))
             return order.trials
@@ -121,7 +135,11 @@ def _require_room(limit: Limit, values: Sequence[str]) -> None:
 
 class _Order:
     def __init__(
-        self, blocks: Sequence[range], limits: Sequence[Limit], rng: np.random.Generator
+        self,
+        blocks: Sequence[range],
+        limits: Sequence[Limit],
+        patience: float | None,
+        rng: np.random.Generator,
     ) -> None:
         self.rules = [_Rule(limit) for limit in limits]
         self.trials: list[int] = []
@@ -133,10 +151,13 @@ class _Order:
             while len(left):
                 against = np.sum([rule.objections(left) for rule in self.rules], axis=0)
                 best = np.flatnonzero(against == against.min())
+                if patience is not None:
+                    claims = np.sum([rule.claims(left, patience) for rule in self.rules], 0)[best]
+                    best = best[claims == claims.max()]
                 chosen = best[int(self._random() * len(best))]
                 self.trials.append(int(left[chosen]))
                 for rule in self.rules:
-                    rule.placed.append(int(rule.codes[left[chosen]]))
+                    rule.place(left[chosen])
                 left[chosen] = left[-1]
                 left = left[:-1]
 

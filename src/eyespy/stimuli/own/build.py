@@ -19,7 +19,7 @@ from eyespy.stimuli.timelines import BUILT, BuiltTask, record_path, task_recipe
 from eyespy.study.catalogue import digest_of
 from eyespy.study.folder import Study
 from eyespy.study.session import SessionRecord
-from eyespy.study.settings.filling import cell
+from eyespy.study.settings.filling import cell, columns_in
 from eyespy.study.settings.tasks import TaskTable
 from eyespy.study.timeline import PRACTICE, Trial
 
@@ -67,6 +67,7 @@ def stage_task(study: Study, task: str, staging: Path) -> TaskBuild:
     )
     notes = [
         *_describe(lists, record.n_lists, table),
+        *_gaps(trials, table),
         *_changed_after_sessions(study, task, record),
     ]
     return TaskBuild(task, record, study.stimuli / f"{task}_sheet.png", notes)
@@ -113,6 +114,28 @@ def _describe(lists: Sequence[Sequence[Trial]], n_lists: int, table: TaskTable) 
                 f"is no multiple of {len(lists)}."
             )
     return notes
+
+
+def _gaps(trials: Sequence[Trial], table: TaskTable) -> list[str]:
+    """Count the empty cells that leave something out of a trial: they may be slips."""
+    effects = {
+        column: f"no {show.kind}"
+        for show in table.show
+        for column in columns_in(getattr(show, show.kind))
+    }
+    expects = [table.expect, *(listen.expect for listen in table.listen)]
+    effects |= dict.fromkeys(columns_in(expects), "no right answer")
+    tests = [trial.variables for trial in trials if trial.block != PRACTICE]
+    empty = {column: sum(not cell(row, column) for row in tests) for column in effects}
+    return [
+        f"Where {column} is empty ({n_empty} of {len(tests)} rows), it gives {effects[column]}."
+        for column, n_empty in empty.items()
+        if 0 < n_empty < len(tests) or (n_empty and not _is_in_practice(column, trials))
+    ]
+
+
+def _is_in_practice(column: str, trials: Sequence[Trial]) -> bool:
+    return any(cell(trial.variables, column) for trial in trials if trial.block == PRACTICE)
 
 
 def _changed_after_sessions(study: Study, task: str, record: BuiltTask) -> list[str]:

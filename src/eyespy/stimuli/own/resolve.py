@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import PureWindowsPath
 
-from PIL import Image, ImageDraw
+from PIL import Image, ImageColor, ImageDraw
 from pydantic import ValidationError
 
 from eyespy.common.errors import InputError, spelling_hint
@@ -166,7 +166,10 @@ class Resolver:
         return self._texts[text, style]
 
     def _colour(self, show: Show) -> str:
-        grey = plain_ink_grey(self._study.settings.stimuli.background_grey)
+        background = self._study.settings.stimuli.background_grey
+        if show.colour and ImageColor.getrgb(show.colour) == (background,) * 3 and not show.outline:
+            raise ValueError(f"{show.colour} is the background's grey. Change one of them.")
+        grey = plain_ink_grey(background)
         return show.colour or f"rgb({grey},{grey},{grey})"
 
     def _px(self, size_deg: float) -> int:

@@ -1,0 +1,196 @@
+import shutil
+from collections import Counter
+
+import numpy as np
+import pytest
+import soundfile
+from PIL import Image
+
+from eyespy.cli.app import main
+from eyespy.common.errors import InputError
+from eyespy.stimuli.build import build_stimuli
+from eyespy.stimuli.fonts import named_face
+from eyespy.stimuli.new_study import init_study, write_template
+from eyespy.stimuli.timelines import expected_answers, open_built
+from eyespy.study.folder import Study
+from tests.stimuli.studies import PICTURE_WORD, picture_word_rows, written_study
+
+HEAD = 'tasks = ["naming"]\n[task.naming]\ntrials = "naming.xlsx"\n'
+SHOW = "[[task.naming.show]]\n"
+
+
+def built(folder, settings=PICTURE_WORD, rows=None):
+    study = written_study(folder, settings, rows)
+    build_stimuli(study)
+    return open_built(study, "naming")
+
+
+def changed(at, **cells):
+    rows = picture_word_rows()
+    rows[at] |= cells
+    return rows
+
+
+def test_a_picture_word_study_from_a_workbook(tmp_path):
+    task = built(tmp_path)
+    assert (len(task.trials), task.n_lists) == (8, 2)
+    first, second = task.trials[:2]
+    assert (first.stimulus, first.label, first.block) == ("boat.png", "boat|ship", "test")
+    assert first.variables["soa"] == "-150" and second.variables["distractor"] == "null"
+    picture, word = first.timeline.show
+    # 2 * 570 mm * tan(4 degrees) = 79.7 mm, at 1024 px to 406.4 mm, around (512, 384).
+    assert picture.box_px == (412, 284, 201, 201)
+    assert Image.open(tmp_path / "stimuli" / picture.image).size == (201, 201)
+    assert (picture.from_ms, word.from_ms, first.timeline.timeout_ms) == (0, -150, 3000)
+    areas = [(area.name, area.text) for area, _ in first.timeline.areas]
+    assert areas == [("target", "boat"), ("text", "ferry")]
+    assert expected_answers(Study.open(tmp_path), "naming") == ("boat|ship", "box", "star", "tree")
+    assert (tmp_path / "stimuli" / "naming_sheet.png").is_file()
+
+
+def test_a_picture_without_a_size_is_shown_pixel_for_pixel_at_its_place(tmp_path):
+    pixels = np.random.default_rng(0).integers(0, 256, (30, 50, 4), np.uint8)
+    Image.fromarray(pixels).save(tmp_path / "Noise.PNG")
+    settings = f'{HEAD}{SHOW}image = "{{file}}"\nat_deg = "{{at}}"'
+    (shown,) = (
+        built(tmp_path, settings, [{"file": "noise", "at": "-10, 5"}]).trials[0].timeline.show
+    )
+    # 570 mm * tan(10 and 5 degrees) is 253 and 126 px.
+    assert shown.box_px == (512 - 253 - 25, 384 + 126 - 15, 50, 30)
+    assert (np.asarray(Image.open(tmp_path / "stimuli" / shown.image)) == pixels).all()
+
+
+def test_word_areas_hold_the_ink_on_the_screen_in_the_rows_colour_and_font(tmp_path):
+    shutil.copyfile(named_face("DejaVu Sans Mono").path, tmp_path / "own.ttf")
+    settings = HEAD + "start_at_area = 2\n" + SHOW + 'text = "{text}"\ncolour = "{ink}"\n'
+    settings += 'font = "own.ttf"\narea = "words"\nwidth_deg = 10\ntarget_word = "wom"\n'
+    timeline = built(tmp_path, settings, [{"text": "I ill WOM, go\non", "ink": "#ff0000"}])
+    timeline = timeline.trials[0].timeline
+    (shown,) = timeline.show
+    assert [area.name for area in shown.areas] == ["I", "ill", "target", "go", "on"]
+    screen = Image.new("RGBA", (1024, 768))
+    screen.paste(Image.open(tmp_path / "stimuli" / shown.image), shown.box_px[:2])
+    pixels = np.array(screen)
+    assert (pixels[pixels[..., 3] > 0][:, :3] == (255, 0, 0)).all()
+    for left, top, width, height in (area.box_px for area in shown.areas):
+        assert pixels[top : top + height, left : left + width, 3].any()
+        pixels[top : top + height, left : left + width] = 0
+    assert not pixels[..., 3].any()
+    left, top, width, height = shown.areas[1].box_px
+    assert width == pytest.approx(4 * 0.602 * 20, abs=1)  # three letters and a space, at 20 px
+    assert timeline.start_px == (left + width // 2, top + height // 2)
+
+
+def test_sounds_tones_crosses_and_keys(tmp_path):
+    samples = np.random.default_rng(0).integers(-9000, 9000, 8000, np.int16)
+    soundfile.write(tmp_path / "word.flac", samples, 16000)
+    settings = HEAD + 'end = "key"\nkeys = { yes = "J", no = "f" }\nexpect = "{right}"\n'
+    settings += f'feedback = "practice"\n{SHOW}cross = true\nfrom_ms = -500\nto_ms = 0\n'
+    settings += f'{SHOW}sound = "{{clip}}"\n{SHOW}tone_hz = "{{pitch}}"\nfrom_ms = 700\n'
+    rows = [
+        {"clip": "word.flac", "pitch": None, "right": "j", "Block": "Practice"},
+        {"clip": "word.flac", "pitch": 440, "right": "No", "Block": None},
+    ]
+    practice, test = (trial.timeline for trial in built(tmp_path, settings, rows).trials)
+    assert (practice.expect, practice.feedback, len(practice.play)) == ("yes", True, 1)
+    assert (test.expect, test.feedback, test.keys) == ("no", False, {"j": "yes", "f": "no"})
+    sound, tone = test.play
+    assert (tone.tone_hz, tone.from_ms, tone.to_ms) == (440, 700, 800)
+    assert (soundfile.read(tmp_path / "stimuli" / sound.sound, dtype="int16")[0] == samples).all()
+    assert (test.show[0].from_ms, test.show[0].to_ms, test.areas) == (-500, 0, [])
+
+
+def test_fillers_are_dealt_over_the_blocks_and_need_no_ordering_columns(tmp_path):
+    (tmp_path / "fillers.csv").write_text("Word;note\nsun;x\nsky;\n")
+    (tmp_path / "practice.csv").write_text("word\ntry\n")
+    settings = HEAD + 'fillers = "fillers.csv"\npractice = "practice.csv"\nblocks = "part"\n'
+    settings += f'lists = "group"\n{SHOW}text = "{{word}}"'
+    rows = [{"word": "a", "part": "one", "group": 1}, {"word": "b", "part": "two", "group": 2}]
+    task = built(tmp_path, settings, rows)
+    assert [(t.stimulus, t.block, t.variables["filler"]) for t in task.trials] == [
+        *(("a", "one", "no"), ("b", "two", "no"), ("sun", "one", "yes"), ("sky", "two", "yes")),
+        ("try", "practice", ""),
+    ]
+    assert task.n_lists == 2 and len({tuple(trial.variables) for trial in task.trials}) == 1
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "rows", "message"),
+    [
+        ("{distractor}", "{distracter}", None, r"no column 'distracter'.*line 20.*'distractor'"),
+        ("", "", changed(2, picture="tre.png"), r"xlsx, line 4 .*no file .*mean 'tree.png'"),
+        ("", "", changed(1, distractor="书"), r"line 3 \(study.toml line 19.*has no '书'"),
+        ("", "", changed(0, SOA="soon"), r"line 2 \(study.toml line 21.*give a number.*'soon'"),
+        ("", "", changed(0, SOA=None), r"line 21.*the cell is empty"),
+        ("", "", changed(0, SOA=3000), "start at 3000 ms, but the trial ends"),
+        ("", "", changed(3, Relation="Unrelated"), "line 5: 'Unrelated'.*Spell them alike"),
+        ("", "", picture_word_rows()[:-1], "box.png has no row with relation = unrelated"),
+        ("[0, 0]", "[0, 12]", None, "leaves the screen of 1024 x 768"),
+        ("from_ms", 'font = "DejaVu Snas"\nfrom_ms', None, "Did you mean 'DejaVu Sans'"),
+        ("from_ms", 'font = "naming.xlsx.ttf"\nfrom_ms', None, "there is no file"),
+        ("from_ms", 'colour = "#f0f0f0"\nfrom_ms', None, "the background's grey"),
+        ("start", 'expect = "{name}"\nstart', None, r"Put a spoken answer under \[\[listen"),
+        ("text =", "sound =", changed(0, distractor="box.png"), "box.png is no WAV"),
+    ],
+)
+def test_a_fault_is_refused_with_its_row_and_setting(tmp_path, old, new, rows, message):
+    with pytest.raises(InputError, match=message):
+        built(tmp_path, PICTURE_WORD.replace(old, new, 1), rows)
+    assert not list((tmp_path / "stimuli").iterdir())
+
+
+def test_the_command_counts_empty_cells_and_refuses_an_impossible_order(tmp_path, capsys):
+    written_study(tmp_path, rows=changed(0, distractor=None, SOA=None))
+    main(["stimuli", "build", str(tmp_path)])
+    assert "Where distractor is empty (1 of 8 rows), it gives no text" in capsys.readouterr().out
+    written_study(tmp_path, PICTURE_WORD.replace("start", "repeats = 2\nstart", 1))
+    with pytest.raises(SystemExit, match="Loosen it to 4"):
+        main(["stimuli", "build", str(tmp_path)])
+
+
+def test_any_change_shows_the_build_as_stale(tmp_path):
+    task = built(tmp_path)
+    edits = {
+        "study.toml": lambda raw: raw.replace(b"= 8", b"= 7"),
+        "rig.toml": lambda raw: raw + b"distance_mm = 600",
+        **dict.fromkeys(("naming.xlsx", "tree.png"), lambda raw: raw + b" "),
+        f"stimuli/{next(iter(task.files))}": lambda raw: raw[:-1],
+    }
+    for name, edit in edits.items():
+        before = (tmp_path / name).read_bytes()
+        (tmp_path / name).write_bytes(edit(before))
+        with pytest.raises(InputError, match=r"out of date.*stimuli build"):
+            open_built(Study.open(tmp_path), "naming")
+        (tmp_path / name).write_bytes(before)
+    (tmp_path / "tree.png").unlink()
+    assert open_built(Study.open(tmp_path), "naming") == task
+
+
+def test_the_digest_follows_what_people_see_and_old_files_go(tmp_path):
+    first = built(tmp_path)
+    assert built(tmp_path, rows=changed(0, name="boat|yacht", note="new")).digest == first.digest
+    assert built(tmp_path, rows=changed(0, SOA=0)).digest != first.digest
+    larger = built(tmp_path, PICTURE_WORD.replace("= 8", "= 9"))
+    assert larger.digest != first.digest
+    assert len(list((tmp_path / "stimuli" / "built").glob("*.png"))) == len(larger.files) == 6
+
+
+def test_the_visual_world_template_is_balanced(tmp_path):
+    rows = [
+        t.variables for t in open_built(init_study(tmp_path, "visual-world"), "visual-world").trials
+    ]
+    roles = ("target", "competitor", "distractor", "other")
+    for relation in ("cohort", "unrelated"):
+        displays = [row for row in rows if row["relation"] == relation]
+        for role in roles:
+            assert len({row[role] for row in displays}) == len(displays) == 16
+            assert set(Counter(row[f"{role}_at"] for row in displays).values()) == {4}
+        for row in displays:
+            assert len({row[f"{role}_at"] for role in roles}) == 4
+            assert len({row[role][0] for role in roles}) == 4 - (relation == "cohort")
+
+
+def test_a_template_overwrites_no_file(tmp_path):
+    (tmp_path / "practice.csv").write_text("mine")
+    with pytest.raises(InputError, match=r"already has practice\.csv"):
+        write_template(tmp_path, "stroop")
