@@ -142,6 +142,11 @@ def prompts_table(
     usual = values_of(variables, choices.expect, source) if choices.expect else nothing
     prompts = []
     for prompt, listen in enumerate(listens or [Listen()], 1):
+        if unfilled := listen.patterns().keys() - {"expect"}:
+            raise InputError(
+                f"study.toml: for adopted recordings only expect can name a variable. Give "
+                f"{min(unfilled)} under [[listen]] as one value for all trials."
+            )
         opens_ms, closes_ms = listen.window_ms or (0, ends_ms.to_numpy())
         columns = {
             "trial": range(1, len(variables) + 1),
