@@ -3,7 +3,8 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage
 
-from eyespy.stimuli import fonts, text
+from eyespy.stimuli import fonts
+from eyespy.stimuli.ink import ink_of
 from eyespy.stimuli.text import TextStyle, render_slide, render_text
 
 SAMPLES = {
@@ -23,8 +24,8 @@ def ink(image):
 
 
 def drawn_whole(line, font, size_px, **options):
-    """The oracle: Pillow's own drawing of a whole text, on a canvas with room on every side."""
-    face, canvas = fonts.named_face(font), Image.new("L", (40 * size_px, 5 * size_px))
+    """The oracle: a whole text as Pillow draws it, with FreeType, FriBiDi and Raqm."""
+    face, canvas = fonts.named_face(font), Image.new("L", (30 * size_px, 5 * size_px))
     letters = ImageFont.truetype(face.path, size_px, index=face.number)
     ImageDraw.Draw(canvas).text((2 * size_px, size_px), line, 255, letters, **options)
     return np.asarray(canvas.crop(canvas.getbbox()), int)
@@ -41,8 +42,9 @@ def test_each_area_holds_all_of_its_words_ink_and_no_other(script, size_px):
     inside = 0
     for word, (left, top, width, height) in words:
         held = ink(image)[top : top + height, left : left + width].sum()
-        alone = drawn_whole(word, font, size_px, direction="rtl" if from_right else "ltr")
-        assert held == alone.sum() > 0
+        alone = drawn_whole(word, font, 8 * size_px, direction="rtl" if from_right else "ltr")
+        assert held == np.sum(ink_of(word, fonts.named_face(font), size_px, from_right).mask)
+        assert held == pytest.approx(alone.sum() / 64, rel=0.03)  # Pillow hints; we do not
         inside += held
     assert inside == ink(image).sum()
     boxes = [box for _, box in words]
@@ -61,12 +63,14 @@ def test_each_area_holds_all_of_its_words_ink_and_no_other(script, size_px):
         "הוא גר בעיר New York, מאז 1999 (בערך).",
         "She said שלום לכם, and left - 12 times.",
         "ראיתי את Apollo 11 אתמול",
+        "ב-1999 עלה ה-iPhone ב-12.5%!",
+        "لَا، ثمنه ٢٥٠ دينارًا (تقريبًا)؟",
     ],
 )
 def test_a_line_looks_as_the_shaping_library_draws_it_whole(line):
     image = render_text(line, style(size_px=48, width_px=2000)).image
     ours, whole = ink(image.crop(image.getbbox())), drawn_whole(line, "DejaVu Sans", 48)
-    assert ours.shape[0] == whole.shape[0]
+    assert ours.shape[0] == pytest.approx(whole.shape[0], abs=2)
     assert ours.shape[1] == pytest.approx(whole.shape[1], abs=6)
 
     def marks(pixels):
@@ -75,7 +79,7 @@ def test_a_line_looks_as_the_shaping_library_draws_it_whole(line):
 
     # Every stroke and dot has a twin at its height, and within the rounding of the spaces.
     for x, top, bottom in marks(whole):
-        twins = (np.abs(np.subtract(marks(ours), (x, top, bottom))) <= (6, 1, 1)).all(axis=1)
+        twins = (np.abs(np.subtract(marks(ours), (x, top, bottom))) <= (6, 2, 2)).all(axis=1)
         assert twins.any()
 
 
@@ -102,12 +106,6 @@ def test_words_share_a_baseline_whatever_their_letters():
 def test_what_cannot_be_set_is_refused(words, options, reason):
     with pytest.raises(ValueError, match=reason):
         render_text(words, style(**options))
-
-
-def test_joined_script_is_refused_where_it_would_come_out_wrong(monkeypatch):
-    monkeypatch.setattr(text.features, "check", lambda name: False)
-    with pytest.raises(ValueError, match="FriBiDi"):
-        render_text("كتاب", style())
 
 
 def test_a_slide_finds_a_font_for_its_letters():

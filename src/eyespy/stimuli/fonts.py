@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
+import uharfbuzz as hb
 from PIL import ImageFont
 
 from eyespy.common.errors import spelling_hint
@@ -68,24 +69,17 @@ def named_face(name: str) -> Face:
     )
 
 
-@functools.lru_cache(64)
-def _letters(face: Face) -> frozenset[int]:
-    from fontTools.ttLib import TTFont, TTLibError
-
-    try:
-        with TTFont(face.path, fontNumber=face.number, lazy=True) as font:
-            return frozenset(font.getBestCmap() or ())
-    except TTLibError:
-        raise ValueError(f"{face.path.name} is not a TrueType or OpenType font.") from None
+@functools.lru_cache(8)
+def outlines(face: Face) -> hb.Face:
+    """Return a font as HarfBuzz reads it. Any other file gives one with no letters."""
+    return hb.Face(face.path.read_bytes(), face.number)
 
 
 def lacking(face: Face, text: str) -> list[str]:
     """Return the characters of ``text`` that would come out as empty boxes."""
-    unseen = ("Cf", "Zs", "Zl", "Zp")
-    drawn = (c for c in dict.fromkeys(text) if c not in "\n\r\t")
-    return [
-        c for c in drawn if ord(c) not in _letters(face) and unicodedata.category(c) not in unseen
-    ]
+    letters = outlines(face).unicodes
+    absent = (c for c in dict.fromkeys(text) if ord(c) not in letters and not c.isspace())
+    return [c for c in absent if unicodedata.category(c) != "Cf"]
 
 
 @functools.lru_cache(64)
@@ -95,9 +89,6 @@ def face_for(letters: frozenset[str]) -> tuple[str, Face] | None:
     # The "last resort" fonts claim every letter, and draw a box for it.
     names = (name for name in faces if "lastresort" not in plain_name(name))
     for name in sorted(names, key=lambda name: ("Sans" not in name, len(name), name)):
-        try:
-            if not lacking(faces[name], "".join(letters)):
-                return name, faces[name]
-        except ValueError:
-            continue
+        if not lacking(faces[name], "".join(letters)):
+            return name, faces[name]
     return None

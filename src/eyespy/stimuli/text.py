@@ -4,7 +4,6 @@ Words are shaped one by one, since no script joins letters across a space. So ea
 known exactly, and the boxes are drawn between the words.
 """
 
-import functools
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,10 +11,11 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import Literal, NamedTuple
 
-from PIL import Image, ImageDraw, ImageFilter, ImageFont, features
+from PIL import Image, ImageFilter
 
 from eyespy.common.errors import InputError
 from eyespy.stimuli.fonts import Face, face_for, lacking, usual_face
+from eyespy.stimuli.ink import Ink, ink_of, reads_from_right
 from eyespy.study.timeline import Box
 
 _HAN_AND_KANA = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
@@ -25,7 +25,6 @@ _OPENING = "(\u201c\u2018\u3008\u300a\u300c\u300e\u3010\uff08"
 _CHARACTER_BORDER = re.compile(
     rf"(?<=[^{_OPENING}])(?=[{_HAN_AND_KANA}{_OPENING}])|(?<=[{_HAN_AND_KANA}])(?=\w)"
 )
-_NEEDS_SHAPING = re.compile("[\u0590-\u109f\u1780-\u18af\ufb1d-\ufdff\ufe70-\ufefc]")
 _PUNCTUATION = ".,;:!?()[]\"'\u00ab\u00bb\u201c\u201d\u060c\u061b\u061f"
 _SPACES = re.compile(r"[^\S\xa0\u202f]+")
 """A no-break space keeps two words in one box."""
@@ -60,12 +59,7 @@ class _Word(NamedTuple):
     text: str
     spaced: bool
     """A space stands before it."""
-    ink: Image.Image
-    left: int
-    top: int
-    """Where the ink begins, from the left of the word's own width and from the baseline."""
-    width: int
-    """Its advance, widened to any ink that overhangs."""
+    ink: Ink
     against: bool
     """It runs against the direction of its paragraph."""
 
@@ -74,12 +68,11 @@ def render_text(text: str, style: TextStyle) -> Typeset:
     """Set ``text`` in lines, or raise ValueError with the reason that it cannot be."""
     text = unicodedata.normalize("NFC", text).strip()
     _require_letters(text, style.face)
-    font = _font(style.face, style.size_px)
-    space_px = round(font.getlength(" ") * style.word_spacing)
+    space_px = round(ink_of(" ", style.face, style.size_px, False).width * style.word_spacing)
     lines: list[tuple[list[_Word], bool]] = []
     for paragraph in text.splitlines():
-        from_right = _direction(paragraph) == "R"
-        words = _shaped(_split(paragraph, text), font, from_right)
+        from_right = bool(reads_from_right(paragraph))
+        words = _shaped(_split(paragraph, text), style, from_right)
         lines += [(line, from_right) for line in _wrapped(words, space_px, style.width_px)]
     lengths = [_length(line, space_px) for line, _ in lines]
     width_px = style.width_px if style.fill_width else max(lengths, default=0)
@@ -93,7 +86,7 @@ def render_text(text: str, style: TextStyle) -> Typeset:
         lefts = _lefts(line, from_right, start, space_px)
         top = number * pitch_px
         for left, word in zip(lefts, line, strict=True):
-            mask.paste(word.ink, (left + word.left, top + baseline_px + word.top))
+            mask.paste(word.ink.mask, (left + word.ink.left, top + baseline_px + word.ink.top))
         sides = _sides(line, lefts, start - margin_px, start + length + margin_px)
         boxes += [
             (line[at].text, (first, top, last - first, pitch_px))
@@ -120,22 +113,12 @@ def render_slide(text: str, width_px: int, letter_px: int, ink_grey: int) -> Ima
         raise InputError(f"study.toml: the text {text[:40]!r} cannot be shown: {fault}") from None
 
 
-@functools.lru_cache(32)
-def _font(face: Face, size_px: int) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(face.path, size_px, index=face.number)
-
-
 def _require_letters(text: str, face: Face) -> None:
     if absent := lacking(face, text):
         other = face_for(frozenset(text))
         remedy = f'font = "{other[0]}" has it.' if other else "No installed font has all the text."
         raise ValueError(
             f"the font {face.path.stem} has no {absent[0]!r} (U+{ord(absent[0]):04X}). {remedy}"
-        )
-    if _NEEDS_SHAPING.search(text) and not features.check("raqm"):
-        raise ValueError(
-            "this script needs the FriBiDi library, without which its letters would be out of "
-            'order or unjoined. Install it as under "Other scripts" in docs/own-experiment.md.'
         )
 
 
@@ -155,24 +138,17 @@ def _split(paragraph: str, text: str) -> list[tuple[str, bool]]:
     return words
 
 
-def _direction(text: str) -> str | None:
-    """Return L or R by the first letter, or None if there is none."""
-    kinds = (unicodedata.bidirectional(character) for character in text)
-    return next(filter(None, map({"L": "L", "R": "R", "AL": "R"}.get, kinds)), None)
-
-
 def _against(words: Sequence[str], from_right: bool) -> list[bool]:
     """Tell which words run against the paragraph, by Unicode's rules applied to whole words.
 
     A number goes with the word before it, and bare punctuation only with two that agree.
     """
-    own = "R" if from_right else "L"
     known: list[bool | None] = []
     before = False
     for word in words:
-        if direction := _direction(word):
-            before = direction != own
-        known.append(before if direction or any(map(str.isdigit, word)) else None)
+        if (direction := reads_from_right(word)) is not None:
+            before = direction != from_right
+        known.append(before if any(map(str.isalnum, word)) else None)
     return [
         all(next((k for k in side if k is not None), False) for side in (known[at::-1], known[at:]))
         for at in range(len(words))
@@ -180,7 +156,7 @@ def _against(words: Sequence[str], from_right: bool) -> list[bool]:
 
 
 def _shaped(
-    words: Sequence[tuple[str, bool]], font: ImageFont.FreeTypeFont, from_right: bool
+    words: Sequence[tuple[str, bool]], style: TextStyle, from_right: bool
 ) -> Iterator[list[_Word]]:
     """Yield the pieces of each word.
 
@@ -193,29 +169,21 @@ def _shaped(
         before = text.removesuffix(core)
         core = core.rstrip(_PUNCTUATION) if against[at] > against[at + 1] else core
         after = text.removeprefix(before + core)
-        ink = _ink(core, font, from_right != against[at])
-        pieces = [_Word(text, spaced and not before, *ink, against[at])]
+        ink = ink_of(core, style.face, style.size_px, from_right != against[at])
+        pieces = [_Word(text, spaced and not before, ink, against[at])]
         if before:
-            pieces.insert(0, _Word("", spaced, *_ink(before, font, from_right), False))
+            pieces.insert(
+                0, _Word("", spaced, ink_of(before, style.face, style.size_px, from_right), False)
+            )
         if after:
-            pieces.append(_Word("", False, *_ink(after, font, from_right), False))
+            pieces.append(
+                _Word("", False, ink_of(after, style.face, style.size_px, from_right), False)
+            )
         yield pieces
 
 
-@functools.lru_cache(4096)
-def _ink(
-    text: str, font: ImageFont.FreeTypeFont, from_right: bool
-) -> tuple[Image.Image, int, int, int]:
-    direction = ("rtl" if from_right else "ltr") if features.check("raqm") else None
-    left, top, right, bottom = map(int, font.getbbox(text, direction=direction, anchor="ls"))
-    canvas = Image.new("L", (right - left, bottom - top))
-    ImageDraw.Draw(canvas).text((-left, -top), text, 255, font, "ls", direction=direction)
-    advance = round(font.getlength(text, direction=direction))
-    return canvas, max(left, 0), top, max(max(right, advance) - min(left, 0), 1)
-
-
 def _length(line: Sequence[_Word], space_px: int) -> int:
-    return sum(word.width for word in line) + space_px * sum(word.spaced for word in line[1:])
+    return sum(word.ink.width for word in line) + space_px * sum(word.spaced for word in line[1:])
 
 
 def _wrapped(words: Iterable[list[_Word]], space_px: int, width_px: int) -> list[list[_Word]]:
@@ -235,8 +203,8 @@ def _wrapped(words: Iterable[list[_Word]], space_px: int, width_px: int) -> list
 
 def _band(words: Sequence[_Word], style: TextStyle, n_lines: int) -> tuple[int, int]:
     """Return a line's height and its baseline's place in it, such that it holds all the ink."""
-    above = max((-word.top for word in words), default=0)
-    below = max((word.top + word.ink.height for word in words), default=0)
+    above = max((-word.ink.top for word in words), default=0)
+    below = max((word.ink.top + word.ink.mask.height for word in words), default=0)
     pitch_px, middle_px = (
         round(style.line_spacing * style.size_px),
         round(_MIDDLE_EM * style.size_px),
@@ -259,8 +227,8 @@ def _lefts(line: Sequence[_Word], from_right: bool, start: int, space_px: int) -
             run, gaps = run[::-1], [gaps[0], *gaps[:0:-1]]
         for at, gap in zip(run, gaps, strict=True):
             lefts[at] = x + gap
-            x += gap + line[at].width
-    mirrored = [x - left - word.width for left, word in zip(lefts, line, strict=True)]
+            x += gap + line[at].ink.width
+    mirrored = [x - left - word.ink.width for left, word in zip(lefts, line, strict=True)]
     return [start + left for left in (mirrored if from_right else lefts)]
 
 
@@ -271,7 +239,7 @@ def _sides(
 
     Boxes meet in the middle of the space between two words.
     """
-    spans = {at: (lefts[at], lefts[at] + word.width) for at, word in enumerate(line)}
+    spans = {at: (lefts[at], lefts[at] + word.ink.width) for at, word in enumerate(line)}
     for mark in [spans.pop(at) for at, word in enumerate(line) if not word.text]:
         at = next(at for at, span in spans.items() if span[0] in mark or span[1] in mark)
         spans[at] = min(*mark, *spans[at]), max(*mark, *spans[at])
