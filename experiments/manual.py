@@ -1,9 +1,8 @@
-"""The manual task: answer each small image with a key. It needs no tracker or microphone.
+"""The manual task with a deadline that adapts: each trial's timeline depends on the last answer.
 
     python experiments/manual.py STUDY --participant P01 [other options of `eyespy run`]
 
-Copy this file to add steps of your own. `stage.display` draws in the PsychoPy window;
-timing, stimuli and texts are in the study folder.
+The results gain the column deadline_ms. docs/scripts.md explains each call.
 """
 
 import sys
@@ -12,12 +11,21 @@ from eyespy.cli.app import main
 from eyespy.tasks import manual
 from eyespy.tasks.session import PROCEDURES
 from eyespy.tasks.stage import Stage
+from eyespy.tasks.trial import TrialRun
+
+
+def hurried(trial: TrialRun) -> dict[str, object]:
+    deadline_ms = trial.timeline.timeout_ms
+    # From the journal, and not from a variable of ours, so that it is right after resuming.
+    for done in trial.earlier:
+        deadline_ms *= 0.9 if done.key_answer == done.label else 1.4
+        deadline_ms = round(min(max(deadline_ms, 300), trial.timeline.timeout_ms))
+    trial.run(trial.timeline.model_copy(update={"timeout_ms": deadline_ms}))
+    return {"deadline_ms": deadline_ms}
 
 
 def procedure(stage: Stage) -> None:
-    """Runs from the top after each resumption, and passes over whatever is done."""
-    # A slide of your own: stage.once("welcome", lambda: stage.slide("Welcome to our lab."))
-    manual.procedure(stage)
+    manual.procedure(stage, hurried)
 
 
 if __name__ == "__main__":

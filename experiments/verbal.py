@@ -1,9 +1,8 @@
-"""The verbal task: name each stimulus aloud after each beep, while gaze is recorded.
+"""The verbal task with a slide of your own, and a question after each test trial.
 
     python experiments/verbal.py STUDY --participant P01 [other options of `eyespy run`]
 
-Copy this file to add steps of your own. `stage.display` draws in the PsychoPy window;
-timing, stimuli and texts are in the study folder.
+The results gain the columns confidence and confidence_ms. docs/scripts.md explains each call.
 """
 
 import sys
@@ -12,12 +11,22 @@ from eyespy.cli.app import main
 from eyespy.tasks import verbal
 from eyespy.tasks.session import PROCEDURES
 from eyespy.tasks.stage import Stage
+from eyespy.tasks.trial import TrialRun
+
+
+def rated(trial: TrialRun) -> dict[str, object]:
+    trial.run()
+    if trial.block == "practice":
+        return {}
+    trial.mark("QUESTION")
+    key, time_ms = trial.ask("How sure are you?\n\n1: a guess   2: fairly   3: certain", "123")
+    return {"confidence": key, "confidence_ms": time_ms}
 
 
 def procedure(stage: Stage) -> None:
     """Runs from the top after each resumption, and passes over whatever is done."""
-    # A slide of your own: stage.once("welcome", lambda: stage.slide("Welcome to our lab."))
-    verbal.procedure(stage)
+    stage.once("welcome", lambda: stage.slide("After the practice, we also ask how sure you are."))
+    verbal.procedure(stage, rated)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,8 @@ PREFIX = "SCREEN "
 def narrate(scene, flip_ms):
     texts = " ".join(getattr(item, "text", "") for item in scene.items)
     kinds = [type(item).__name__ for item in scene.items]
-    print(PREFIX + json.dumps({**vars(scene.cue), "text": texts, "items": kinds}), flush=True)
+    told = {**vars(scene.cue), "planned": None, "text": texts, "items": kinds}
+    print(PREFIX + json.dumps(told), flush=True)
 
 
 def main():

@@ -8,10 +8,15 @@ from eyespy.simulation import opinions
 from eyespy.simulation.opinions import NUMERALS, opinion_of
 from eyespy.simulation.responses import keyed, spoken
 from eyespy.simulation.voices import Voice
-from eyespy.study.settings.tasks import Manual, Verbal
+from eyespy.study.timeline import Timeline, Window
 
 PUBLISHED = pd.read_csv(opinions.PUBLISHED, dtype=str)
-VOICE = Voice({numeral: [np.zeros(500, np.float32)] for numeral in NUMERALS}, np.zeros(1))
+VOICE = Voice(lambda _: [np.zeros(500, np.float32)], np.zeros(1))
+
+
+def asking(windows_ms, timeout_ms):
+    listen = [Window(opens_ms=opens_ms, closes_ms=closes_ms) for opens_ms, closes_ms in windows_ms]
+    return Timeline(listen=listen, timeout_ms=timeout_ms)
 
 
 def digit(name, label, viewing="unsmoothed"):
@@ -81,7 +86,8 @@ def test_a_published_digit_with_other_answers_is_any_stimulus():
 
 def test_answers_take_the_published_time_and_are_sometimes_late_or_absent():
     opinion, rng = digit("test-1394", "5"), np.random.default_rng(1)
-    trials = [spoken(opinion, Verbal(), VOICE, 1000, 1, rng) for _ in range(2000)]
+    verbal = asking([(0, 1500), (4500, 5500)], 7000)
+    trials = [spoken(opinion, verbal, VOICE, 1000, 1, rng) for _ in range(2000)]
     onsets_ms = np.array([[answer.onset_ms for answer in trial] for trial in trials], float)
     silent = np.isnan(onsets_ms).mean(axis=0)
 
@@ -94,7 +100,7 @@ def test_answers_take_the_published_time_and_are_sometimes_late_or_absent():
 @given(st.integers(700, 3000), st.integers(200, 600), st.integers(0, 99))
 def test_with_other_timing_each_word_lies_between_its_beep_and_the_next(beep_ms, open_ms, seed):
     windows_ms = ((0, open_ms), (beep_ms, beep_ms + open_ms))
-    verbal = Verbal(windows_ms=windows_ms, duration_ms=beep_ms + 700, audio_tail_ms=0)
+    verbal = asking(windows_ms, beep_ms + 700)
     opinion, rng = digit("test-1183", "6"), np.random.default_rng(seed)
     first, second = (r.onset_ms for r in spoken(opinion, verbal, VOICE, 1000, 1, rng))
 
@@ -104,5 +110,5 @@ def test_with_other_timing_each_word_lies_between_its_beep_and_the_next(beep_ms,
 def test_a_key_that_would_come_after_the_time_out_is_no_answer():
     opinion, rng = digit("test-1183", "6", "manual"), np.random.default_rng(0)
 
-    assert keyed(opinion, Manual(), 1, rng).answer == "6"
-    assert keyed(opinion, Manual(timeout_ms=1000), 10, rng).answer is None
+    assert keyed(opinion, 10_000, 1, rng).answer == "6"
+    assert keyed(opinion, 1000, 10, rng).answer is None

@@ -8,7 +8,7 @@ from PIL import Image
 from scipy.signal import correlate
 from scipy.stats import ttest_ind
 
-from eyespy.devices.interfaces import Cue, Picture
+from eyespy.devices.interfaces import Cue
 from eyespy.lab.live import with_simulated_host
 from eyespy.recordings.read import read_recording
 from eyespy.simulation.faults import Timing
@@ -17,11 +17,11 @@ from eyespy.speech.clips import shipped_clips
 from eyespy.stimuli.build import build_stimuli
 from eyespy.stimuli.new_study import write_template
 from eyespy.study import journal
-from eyespy.study.catalogue import Catalogue
 from eyespy.study.clock_fit import fit_clock
 from eyespy.study.session import SessionRecord
 from eyespy.tasks.assignment import named_assignment
-from eyespy.tasks.plan import create_session, plan_session
+from eyespy.tasks.plan import create_session
+from eyespy.tasks.planning import open_task, plan_session
 from eyespy.tasks.session import run_task
 from tests.stimuli.studies import edited, small_study
 
@@ -36,7 +36,7 @@ def study(tmp_path_factory):
 
 def begin(study, code, task):
     assignment = named_assignment(study.settings, study.settings.conditions[0].name)
-    start = plan_session(Catalogue.open(study), code, task, "simulated", assignment, 5)
+    start = plan_session(open_task(study, task), code, "simulated", assignment, 5)
     return create_session(study, start)
 
 
@@ -136,13 +136,14 @@ def test_gaze_waits_at_the_centre_and_moves_only_after_the_stimulus(verbal):
 
 
 def test_gaze_before_an_answer_depends_on_that_answer(study, tmp_path):
-    rig = virtual_rig(study, tmp_path, tmp_path / "host")
-    picture = Picture(Catalogue.open(study).image("test-4370", "A"))
+    folder = begin(study, "G", "verbal")
+    rig = virtual_rig(study, folder, tmp_path / "host")
+    planned = next(p for p in SessionRecord.open(folder).start.order if p.stimulus == "test-4370")
     places_px = {"4": [], "9": []}
     for trial in range(1, 61):
-        scene = rig.display.prepare(picture, cue=Cue("verbal", trial, "test-4370", "A"))
+        scene = rig.display.prepare(cue=Cue("verbal", trial, planned=planned))
         flip_ms = rig.display.show(scene)
-        for answer, onset_ms in journal.read(tmp_path / "truth.jsonl")[-1]["answers"]:
+        for answer, onset_ms in journal.read(folder / "truth.jsonl")[-1]["answers"]:
             trace = rig.participant.eyes.trace(flip_ms + onset_ms + np.arange(-500.0, 0, 20))
             places_px[answer].append(np.nanmean(trace[:, 0]))
         rig.clock.sleep_ms(8000)

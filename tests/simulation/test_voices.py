@@ -78,7 +78,7 @@ def test_a_speaker_with_too_few_words_borrows_the_rest(tmp_path):
     takes = voices.choose(48_000, np.random.default_rng(0)).takes
 
     assert voices.skipped == ("n_ann_0.wav",)
-    assert [len(takes[key][0]) / 48 for key in "yn"] == pytest.approx([228, 428], abs=5)
+    assert [len(takes(key)[0]) / 48 for key in "yn"] == pytest.approx([228, 428], abs=5)
 
 
 def test_a_folder_that_cannot_serve_says_why(tmp_path):

@@ -210,8 +210,8 @@ def test_a_viewing_trial_is_noise_picture_noise(lab):
     for trial in lab.session("viewing").trials:
         at = next(i for i, (_, scene) in enumerate(shown) if scene.cue.trial == trial.trial)
         flips_ms, scenes = zip(*shown[at - 1 : at + 3], strict=True)
-        noise = (Picture(lab.session("viewing").folder / "images/viewing/noise.png"),)
-        picture = (Picture(lab.session("viewing").folder / trial.image),)
+        noise = (Picture(lab.session("viewing").folder / "images/viewing/noise.png", (0, 0)),)
+        picture = (Picture(lab.session("viewing").folder / trial.image, (0, 0)),)
         assert [scene.items for scene in scenes] == [noise, picture, noise, ()]
         assert np.diff(flips_ms) == pytest.approx([200, QUICK["viewing"]["duration_ms"], 200])
         assert flips_ms[1] == trial.onset_local_ms

@@ -76,13 +76,13 @@ class Lab:
         return [item.text for item in items if hasattr(item, "text")]
 
     def _disk(self, start):
-        return self.root.parent / "host" / start.participant / start.task
+        return self.root.parent / "host" / start.key.path
 
     @contextmanager
     def _wired(self, watch):
         @contextmanager
         def devices(study, start, autopilot):
-            folder = study.session_folder(start.participant, start.task)
+            folder = study.session_folder(*start.key)
             self.rig = rig = virtual_rig(
                 study, folder, self._disk(start), seed=start.seed, faults=self.faults
             )

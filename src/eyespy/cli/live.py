@@ -38,9 +38,13 @@ def _fail_on(faults: "tuple[str, ...] | list[str]") -> None:
 
 
 def _report(study: Path, summary: "Summary") -> None:
+    from eyespy.lab.live import named_session
+    from eyespy.study.keys import SessionKey
+
     print(summary)
     if summary.finished:
-        named = f'"{study}" {summary.task} --participant "{summary.participant}"'
+        key = SessionKey(summary.participant, summary.task, summary.session)
+        named = f'"{study}" {summary.task} {named_session(key)}'
         print(f"Give your own with: eyespy rate {named} --rating {summary.suggested_rating}")
     _fail_on(summary.faults)
 
@@ -70,6 +74,7 @@ def run(
     task: str,
     *,
     participant: str,
+    session: str = "1",
     condition: str | None = None,
     dummy: bool = False,
     autopilot: bool = False,
@@ -86,9 +91,11 @@ def run(
     study
         The study folder.
     task
-        verbal, manual or viewing.
+        One of the tasks in study.toml.
     participant
         A code such as P01, never a name.
+    session
+        Which of this person's visits, as in 2 for the same task on another day.
     condition
         The viewing condition. Without it, the one that best balances the study.
     dummy
@@ -104,7 +111,7 @@ def run(
     before_verbal
         Allow the manual task before this person's verbal task.
     new_design
-        Allow stimuli, timing or geometry that differ from the earlier real sessions'.
+        Allow stimuli, timing, geometry or a script that differ from the earlier real sessions'.
     """
     from eyespy.lab.live import run_session
     from eyespy.tasks.admission import Waivers
@@ -113,6 +120,7 @@ def run(
         study,
         task,
         participant,
+        session=session,
         condition=condition,
         dummy=dummy,
         autopilot=autopilot,
@@ -182,7 +190,7 @@ def rate(
     study
         The study folder.
     task
-        The task, as `eyespy status` names it: verbal, manual, viewing or adopted.
+        The task, as `eyespy status` names it.
     participant
         The participant's code.
     rating
@@ -200,7 +208,7 @@ def rate(
     print(f"The {saved.task} session{which} of {participant} is rated {saved.grade}{effect}.")
 
 
-def recover(study: Path, task: str, /, *, participant: str) -> None:
+def recover(study: Path, task: str, /, *, participant: str, session: str = "1") -> None:
     """Copy a session's EDF from the Host PC again, and renew its backup.
 
     Parameters
@@ -208,13 +216,15 @@ def recover(study: Path, task: str, /, *, participant: str) -> None:
     study
         The study folder.
     task
-        verbal, manual or viewing.
+        One of the tasks in study.toml.
     participant
         The participant's code.
+    session
+        Which of the participant's sessions of this task.
     """
     from eyespy.lab.live import recover_session
 
-    _report(study, recover_session(study, task, participant))
+    _report(study, recover_session(study, task, participant, session=session))
 
 
 def withdraw(study: Path, /, *, participant: str, yes: bool = False) -> None:

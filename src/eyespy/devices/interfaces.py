@@ -4,14 +4,18 @@ Audio has one implementation, over a module shaped like sounddevice; the tracker
 All times are milliseconds on the one Clock. Pixels count from the top left.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from eyespy.study.records import Planned
+
 Point = tuple[float, float]
+CLICK = "click"
 
 
 class QuitRequested(Exception):
@@ -26,9 +30,10 @@ class Clock(Protocol):
 
 @dataclass(frozen=True)
 class Picture:
-    """An image file, centred and shown pixel for pixel."""
+    """An image file, shown pixel for pixel. Without a top left corner it is centred."""
 
     path: Path
+    corner_px: tuple[int, int] | None = None
 
 
 @dataclass(frozen=True)
@@ -57,9 +62,17 @@ class Target:
 
 @dataclass(frozen=True)
 class Cross:
-    """The central fixation cross."""
+    """A fixation cross, by default at the centre."""
 
     size_px: int
+    centre_px: Point | None = None
+
+
+@dataclass(frozen=True)
+class Drawn:
+    """Whatever a script's own function draws in the display's ``window``."""
+
+    draw: Callable[[], object]
 
 
 @dataclass(frozen=True)
@@ -70,7 +83,7 @@ class GazeWindow:
     edge_px: int
 
 
-Item = Picture | Text | Bitmap | Target | Cross | GazeWindow
+Item = Picture | Text | Bitmap | Target | Cross | Drawn | GazeWindow
 
 
 @dataclass(frozen=True)
@@ -78,12 +91,12 @@ class Cue:
     """What a screen asks of whoever sits before it. Only a simulated participant reads this."""
 
     asks: str = ""
-    """button, say_continue, key, setup, calibration_target, drift_target, or the name of the
-    task whose stimulus this is."""
+    """button, say_continue, key, setup, calibration_target, drift_target, held_look, same_trial,
+    or at a trial's onset the name of its task."""
     trial: int | None = None
     stimulus: str | None = None
-    condition: str | None = None
     key: str | None = None
+    planned: Planned | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -102,6 +115,10 @@ class Display(Protocol):
     @property
     def frame_ms(self) -> float: ...
 
+    @property
+    def window(self) -> Any:
+        """PsychoPy's window, for a script to draw in; None where nothing is drawn."""
+
     def prepare(self, *items: Item, cue: Cue | None = None) -> Scene:
         """Load a screen. This is slow, so it never happens inside a trial."""
 
@@ -109,6 +126,9 @@ class Display(Protocol):
         """Draw ``scene``, wait for the next frame, and return the time of the flip."""
 
     def pointer_px(self) -> Point: ...
+
+    def show_pointer(self, wanted: bool) -> None:
+        """While it is wanted, the pointer shows, and each click comes as a press of ``CLICK``."""
 
     def close(self) -> None: ...
 
@@ -119,6 +139,8 @@ class KeyPress:
 
     name: str
     time_ms: float
+    at_px: Point | None = None
+    """Where a click was."""
 
 
 class Keys(Protocol):

@@ -28,7 +28,9 @@ class PsychopyKeys:
         self._keyboard.clearEvents()
 
     def poll(self) -> list[KeyPress]:
-        self._display.pump()
+        return self._display.pump() + self._new_keys()
+
+    def _new_keys(self) -> list[KeyPress]:
         # One list has only the keys still held and the other only those released, so a short
         # tap is in the second alone and a long press is in both.
         held = self._keyboard.getKeys(waitRelease=False, clear=False)

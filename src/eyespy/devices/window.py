@@ -1,6 +1,7 @@
 """The experiment's window in PsychoPy. Images reach the screen pixel for pixel."""
 
 import math
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -10,23 +11,29 @@ from psychopy import event, logging, monitors, visual
 
 from eyespy.common.errors import DeviceError
 from eyespy.devices.interfaces import (
+    CLICK,
     Bitmap,
     Clock,
     Cross,
     Cue,
+    Drawn,
     GazeWindow,
     Item,
+    KeyPress,
     Picture,
     Point,
     Scene,
     Target,
     Text,
 )
+from eyespy.devices.painting import painted
 from eyespy.devices.resolution import wrong_size
+from eyespy.stimuli.text import render_slide
 from eyespy.study.settings.rig import Screen
 
 _LINES_ON_SCREEN = 30
 _KEPT_DRAWABLES = 24
+_LAST_LATIN = "\u017f"
 _RETINA = (
     "macOS draws this monitor in Retina mode, so images would be resampled. Use an external "
     "monitor, and in Displays choose its native resolution or one marked 'low resolution'."
@@ -47,7 +54,7 @@ class PsychopyDisplay:
         index = screen.index if screen.index < len(monitors_found) else 0
         monitor = monitors_found[index]
         self.monitor_px = (int(monitor.width), int(monitor.height))
-        self._window = visual.Window(
+        self.window = visual.Window(
             size=self.size_px,
             screen=index,
             fullscr=self.monitor_px == self.size_px,
@@ -60,7 +67,7 @@ class PsychopyDisplay:
             title="eyespy",
         )
         # There PsychoPy draws in points, two pixels wide, but gives the pointer in pixels.
-        self._is_retina = bool(self._window.useRetina)
+        self._is_retina = bool(self.window.useRetina)
         self.monitor_fault = _RETINA if self._is_retina else wrong_size(self.monitor_px, screen)
         """Why this monitor will not do for a real session, if it will not."""
         if index != screen.index:
@@ -69,9 +76,12 @@ class PsychopyDisplay:
                 "counted from 0. Connect it, or correct index under [screen]."
             )
         if require_size and self.monitor_fault:
-            self._window.close()
+            self.window.close()
             raise DeviceError(self.monitor_fault)
-        self._mouse = event.Mouse(win=self._window, visible=not require_size)
+        self._mouse = event.Mouse(win=self.window, visible=not require_size)
+        self._always_pointing, self._wants_clicks = not require_size, False
+        self._clicks: list[KeyPress] = []
+        self.window.winHandle.push_handlers(on_mouse_press=self._note_click)
         flips_ms = [self._flip() for _ in range(48)]
         measured_ms = _refresh_ms(flips_ms[8:])
         self.has_vsync = measured_ms is not None
@@ -79,17 +89,21 @@ class PsychopyDisplay:
         self._due_ms = flips_ms[-1]
 
     def prepare(self, *items: Item, cue: Cue | None = None) -> Scene:
-        drawables = tuple(self._drawable(item) for item in items)
+        drawables: list[Any] = []
+        for are_pictures, run in groupby(items, lambda item: isinstance(item, Picture)):
+            alike: list[Any] = list(run)
+            drawables += [self._pictures(alike)] if are_pictures else map(self._drawable, alike)
         # The first draw uploads textures and lays out text.
         for drawable in drawables:
-            drawable.draw()
-        self._window.clearBuffer()
-        return Scene(items, cue or Cue(), drawables)
+            if not isinstance(drawable, Drawn):
+                drawable.draw()
+        self.window.clearBuffer()
+        return Scene(items, cue or Cue(), tuple(drawables))
 
     def show(self, scene: Scene, gaze_px: Point | None = None) -> float:
         drawable: Any
-        for item, drawable in zip(scene.items, scene.drawables, strict=True):
-            if isinstance(item, GazeWindow):
+        for drawable in scene.drawables:
+            if isinstance(drawable, _Mask):
                 drawable.follow(None if gaze_px is None else self._position(gaze_px))
             drawable.draw()
         # Where flips do not wait for the monitor, as on a virtual screen, keep its pace anyway.
@@ -103,31 +117,42 @@ class PsychopyDisplay:
         x, y = self._mouse.getPos() / (2 if self._is_retina else 1)
         return float(x) + self.size_px[0] / 2, self.size_px[1] / 2 - float(y)
 
-    def pump(self) -> None:
-        """Answer the system's events, or Windows soon declares the window hung."""
-        self._window.winHandle.dispatch_events()
+    def show_pointer(self, wanted: bool) -> None:
+        self._wants_clicks = wanted
+        # Where it always shows, it is the dummy tracker's gaze.
+        if not self._always_pointing:
+            self._mouse.setPos((0, 0))
+            self._mouse.setVisible(wanted)
+
+    def pump(self) -> list[KeyPress]:
+        """Answer the system's events, or Windows soon declares the window hung; return clicks."""
+        self.window.winHandle.dispatch_events()
         event.clearEvents("keyboard")
+        clicks, self._clicks = self._clicks, []
+        return clicks
+
+    def _note_click(self, x: float, y: float, *_: object) -> None:
+        if self._wants_clicks:
+            self._clicks.append(KeyPress(CLICK, self._clock.now_ms(), (x, self.size_px[1] - y)))
 
     def close(self) -> None:
         self._kept.clear()
-        self._window.close()
+        self.window.close()
 
     def _flip(self) -> float:
-        self._window.flip()
+        self.window.flip()
         return self._clock.now_ms()
 
     def _position(self, point_px: Point) -> Point:
         return point_px[0] - self.size_px[0] / 2, self.size_px[1] / 2 - point_px[1]
 
-    def _drawable(self, item: Item) -> Any:
-        if isinstance(item, Picture):
-            try:
-                with Image.open(item.path) as image:
-                    return self._image(image.convert("RGBA"))
-            except OSError as fault:
-                raise DeviceError(
-                    f"{item.path}: the image cannot be read ({fault}). Run `eyespy stimuli build`."
-                ) from None
+    def _pictures(self, pictures: list[Picture]) -> Any:
+        image, (left_px, top_px) = painted(pictures, self.size_px)
+        return self._image(image, (left_px + image.width / 2, top_px + image.height / 2))
+
+    def _drawable(self, item: Text | Bitmap | Target | Cross | Drawn | GazeWindow) -> Any:
+        if isinstance(item, Drawn):
+            return item
         if isinstance(item, Bitmap):
             return self._image(Image.fromarray(item.rgb))
         drawable = self._kept.pop(item, None) or self._build(item)
@@ -146,14 +171,14 @@ class PsychopyDisplay:
             case Cross():
                 stroke = max(2, item.size_px // 20 * 2)
                 bar = np.abs(np.arange(item.size_px) - (item.size_px - 1) / 2) < stroke / 2
-                return self._image(_filled(self._ink, bar[:, None] | bar))
+                return self._image(_filled(self._ink, bar[:, None] | bar), item.centre_px)
             case GazeWindow():
                 outer_px = item.radius_px + item.edge_px
                 cover = (_distance_px(outer_px + 1) - item.radius_px) / max(item.edge_px, 1)
                 hole = self._image(_filled(self._background, cover))
                 reach_px = 4 * (width_px + height_px + outer_px)
                 side = visual.Rect(
-                    self._window, size=(reach_px, reach_px), lineWidth=0, lineColor=None
+                    self.window, size=(reach_px, reach_px), lineWidth=0, lineColor=None
                 )
                 side.colorSpace = "rgb255"
                 side.fillColor = (self._background,) * 3
@@ -164,18 +189,26 @@ class PsychopyDisplay:
         width_px, height_px = self.size_px
         room_px = 2 * min(item.y, 1 - item.y) * height_px
         letter_px = item.size * height_px / _LINES_ON_SCREEN
+        wrap_px, up_px = round(0.8 * width_px), round((0.5 - item.y) * height_px)
         while True:
-            text = visual.TextStim(
-                self._window,
-                text=item.text or " ",
-                font="",
-                height=round(letter_px),
-                wrapWidth=round(0.8 * width_px),
-                pos=(0, round((0.5 - item.y) * height_px)),
-                color=(self._ink,) * 3,
-                colorSpace="rgb255",
-            )
-            if text.boundingBox[1] <= room_px or letter_px < 10:
+            # PsychoPy neither joins nor reorders letters, and its font has few scripts.
+            if any(letter.isalpha() and letter > _LAST_LATIN for letter in item.text):
+                image = render_slide(item.text, wrap_px, round(letter_px), self._ink)
+                text = self._image(image, (width_px / 2, height_px / 2 - up_px))
+                tall_px = image.height
+            else:
+                text = visual.TextStim(
+                    self.window,
+                    text=item.text or " ",
+                    font="",
+                    height=round(letter_px),
+                    wrapWidth=wrap_px,
+                    pos=(0, up_px),
+                    color=(self._ink,) * 3,
+                    colorSpace="rgb255",
+                )
+                tall_px = text.boundingBox[1]
+            if tall_px <= room_px or letter_px < 10:
                 return text
             letter_px *= 0.85
 
@@ -191,7 +224,7 @@ class PsychopyDisplay:
         left_px, top_px = math.floor(x_px - image.width / 2), math.floor(y_px - image.height / 2)
         position = self._position((left_px + image.width / 2, top_px + image.height / 2))
         return visual.ImageStim(
-            self._window, image=image, size=image.size, pos=position, interpolate=False
+            self.window, image=image, size=image.size, pos=position, interpolate=False
         )
 
 

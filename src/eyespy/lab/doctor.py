@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+
 from eyespy.common.errors import DeviceError, InputError
 from eyespy.devices.doctor import Check, check_rig
 from eyespy.devices.interfaces import Display, Keys
@@ -11,10 +13,10 @@ from eyespy.devices.makes import load_driver
 from eyespy.devices.tracker import TrackerDriver
 from eyespy.lab.live import DUMMY_HOST, with_simulated_host
 from eyespy.simulation.rigs import dummy_driver
-from eyespy.study.catalogue import Catalogue
 from eyespy.study.folder import Study
-from eyespy.tasks.admission import exclusive
-from eyespy.tasks.manual import answers_by_key
+from eyespy.tasks.admission import exclusive, runnable_tasks
+from eyespy.tasks.planning import open_task, plan_session
+from eyespy.tasks.session import needs_sound
 from eyespy.tasks.transfer import require_backup_folder
 
 
@@ -24,16 +26,15 @@ def check_study_rig(
     """Check the stimuli, screen and disks, and the keys, sound and tracker that the tasks need."""
     opened, clock = Study.open(study), SystemClock()
     settings, rig = opened.settings, (with_simulated_host(opened) if dummy else opened).rig
-    try:
-        Catalogue.open(opened).require_current()
-        yield Check("stimuli", True, "up to date")
-    except InputError as fault:
-        yield Check("stimuli", False, str(fault))
-    answer_keys: tuple[str, ...] = ()
-    try:
-        answer_keys = tuple(answers_by_key(settings)) if "manual" in settings.tasks else ()
-    except InputError as fault:
-        yield Check("answer keys", False, str(fault))
+    starts, faults = [], []
+    for name in runnable_tasks(opened):
+        try:
+            task = open_task(opened, name)
+            assignment = task.assign([], np.random.default_rng(0))
+            starts.append(plan_session(task, "doctor", "real", assignment, seed=0))
+        except InputError as fault:
+            faults.append(str(fault))
+    yield Check("stimuli", not faults, "\n".join(dict.fromkeys(faults)) or "up to date")
     try:
         if rig.backup_folder:
             require_backup_folder(opened)
@@ -54,8 +55,11 @@ def check_study_rig(
         disk = opened.root / DUMMY_HOST / ".doctor"
         return dummy_driver(opened.rig, disk, clock, next(iter(windows), None))
 
-    spoken = "verbal" in settings.tasks
-    sounding = spoken or ("manual" in settings.tasks and settings.manual.feedback)
+    # Of a task that cannot be planned nothing is known, so it may need any device.
+    spoken = bool(faults) or any(start.listens for start in starts)
+    tracked = bool(faults) or any(start.has_gaze for start in starts)
+    sounding = spoken or any(map(needs_sound, starts))
+    answer_keys = tuple(dict.fromkeys(key for start in starts for key in start.keys))
     with exclusive(opened):
         yield from check_rig(
             rig,
@@ -63,7 +67,7 @@ def check_study_rig(
             clock,
             open_window=window,
             load_sounddevice=load_sounddevice if sounding else None,
-            load_driver=None if set(settings.tasks) == {"manual"} else driver,
+            load_driver=driver if tracked else None,
             listen=spoken,
             answer_keys=answer_keys,
             interactive=interactive,

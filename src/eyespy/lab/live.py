@@ -9,25 +9,33 @@ from traceback import format_exc
 
 import numpy as np
 
-from eyespy.common.errors import DeviceError, EyespyError
+from eyespy.common.errors import DeviceError, EyespyError, InputError
 from eyespy.devices.disk import require_disk_space
 from eyespy.devices.interfaces import Clock, Display
 from eyespy.devices.lab import SystemClock, load_sounddevice, open_window
 from eyespy.devices.makes import load_driver
 from eyespy.devices.tracker import TrackerDriver
 from eyespy.simulation.rigs import autopilot_rig, dummy_driver
-from eyespy.study.catalogue import Catalogue
 from eyespy.study.folder import Study
+from eyespy.study.keys import FIRST_SESSION, SessionKey, session_name
 from eyespy.study.records import Kind, SessionStart
 from eyespy.study.session import JOURNAL, SessionRecord
-from eyespy.study.settings.tasks import Task
 from eyespy.tasks import admission, transfer
 from eyespy.tasks.admission import Ask, Waivers
-from eyespy.tasks.assignment import assign, assignment_of, named_assignment, usable_assignments
-from eyespy.tasks.blocks import pending
+from eyespy.tasks.assignment import Assignment, assignment_of, usable_assignments
+from eyespy.tasks.blocks import pending_tests
 from eyespy.tasks.log import SessionLog
-from eyespy.tasks.plan import create_session, design_of, discard_session, plan_session
-from eyespy.tasks.session import end_if_complete, end_interrupted, needs_sound, run_task
+from eyespy.tasks.plan import create_session, discard_session
+from eyespy.tasks.planning import open_task, plan_session
+from eyespy.tasks.presets import Preset
+from eyespy.tasks.scripts import SCRIPT, Script, require_same_script, script_of
+from eyespy.tasks.session import (
+    end_if_complete,
+    end_interrupted,
+    needs_sound,
+    procedure_of,
+    run_task,
+)
 from eyespy.tasks.stage import Devices
 from eyespy.tasks.summary import Summary, summarise
 
@@ -40,6 +48,7 @@ def run_session(
     task: str,
     participant: str,
     *,
+    session: str | int = FIRST_SESSION,
     condition: str | None = None,
     dummy: bool = False,
     autopilot: bool = False,
@@ -50,6 +59,7 @@ def run_session(
 ) -> Summary:
     """Run one participant through one task, in the experiment's window.
 
+    ``session`` tells apart the same person's visits.
     ``dummy`` uses the simulated Host PC, and ``autopilot`` adds the simulated participant; either
     marks the session as simulated. ``ask`` puts a question to the experimenter; without it, what
     needs confirming is refused.
@@ -61,29 +71,33 @@ def run_session(
     kind: Kind = "simulated" if dummy or autopilot else "pilot" if pilot else "real"
     with admission.exclusive(opened):
         code = admission.checked_code(opened, participant)
-        folder = opened.session_folder(code, chosen)
+        key = SessionKey(code, chosen, session_name(str(session)))
+        folder, script = opened.session_folder(*key), script_of(procedure_of(chosen))
         make_way = False
         if resume:
-            log = SessionLog(admission.begun_session(opened, code, chosen).folder)
+            log = SessionLog(admission.begun_session(opened, *key).folder)
             admission.require_resumable(opened, log.session, kind, condition)
-            if log.session.finished or not pending(log.session, "test"):
+            if log.session.finished or not pending_tests(log.session):
                 return _recover(opened, log)
+            require_same_script(log.session, script)
             start, opened = log.start, replace(opened, settings=log.settings)
-            admission.require_filled_rig(opened, chosen, kind)
+            admission.require_filled_rig(opened, start.has_gaze, kind)
         else:
-            start, make_way = _admit(opened, code, chosen, kind, condition, waivers, ask)
+            start, make_way = _admit(
+                opened, key, kind, condition, script, waivers or Waivers(), ask
+            )
         require_disk_space(folder)
         if opened.rig.backup_folder and not resume:
             transfer.require_backup_folder(opened)
         moved = admission.set_aside(opened, code) if make_way else None
         if not resume:
             # Before the window, which is slow to open: from here on a kill leaves what resumes.
-            create_session(opened, start)
+            create_session(opened, start, script)
         cause = _attend(opened, start, folder, autopilot=autopilot)
         if not (folder / JOURNAL).is_file():
             raise DeviceError(f"{cause}\nOnce {folder} is back, add --resume to the same command.")
-        session = SessionRecord.open(folder)
-        if not session.parts:
+        record = SessionRecord.open(folder)
+        if not record.parts:
             # A device never answered, so the design is not frozen yet.
             discard_session(folder)
             if moved:
@@ -91,7 +105,8 @@ def run_session(
             raise DeviceError(
                 f"{cause}\nThe session has not begun. Start it anew, without --resume."
             )
-        return replace(_conclude(opened, session, cause, autopilot=autopilot), set_aside=moved)
+        summary = _conclude(opened, record, cause, script, autopilot=autopilot)
+        return replace(summary, set_aside=moved)
 
 
 def _attend(study: Study, start: SessionStart, folder: Path, *, autopilot: bool) -> str | None:
@@ -110,12 +125,21 @@ def _attend(study: Study, start: SessionStart, folder: Path, *, autopilot: bool)
     return cause
 
 
-def recover_session(study: Path | str, task: str, participant: str) -> Summary:
+def recover_session(
+    study: Path | str, task: str, participant: str, *, session: str | int = FIRST_SESSION
+) -> Summary:
     """Fetch a session's missing or altered recordings again, and renew its backup."""
     opened = Study.open(study)
     with admission.exclusive(opened):
-        session = admission.begun_session(opened, participant, admission.checked_task(opened, task))
-        return _recover(opened, SessionLog(session.folder))
+        chosen = admission.checked_task(opened, task)
+        record = admission.begun_session(opened, participant, chosen, session_name(str(session)))
+        return _recover(opened, SessionLog(record.folder))
+
+
+def named_session(key: SessionKey) -> str:
+    """Return the options that name a session on the command line."""
+    visit = "" if key.session == FIRST_SESSION else f' --session "{key.session}"'
+    return f'--participant "{key.participant}"{visit}'
 
 
 def with_simulated_host(study: Study) -> Study:
@@ -126,42 +150,45 @@ def with_simulated_host(study: Study) -> Study:
 
 def _admit(
     study: Study,
-    code: str,
-    task: Task,
+    key: SessionKey,
     kind: Kind,
     condition: str | None,
-    waivers: Waivers | None,
+    script: Script | None,
+    waivers: Waivers,
     ask: Ask | None,
 ) -> tuple[SessionStart, bool]:
     """Plan a new session and apply every safeguard; also tell whether rehearsals must move."""
-    admission.require_filled_rig(study, task, kind)
-    catalogue = Catalogue.open(study)
-    catalogue.require_current()
+    task, code, seed = open_task(study, key.task), key.participant, secrets.randbits(32)
+    admission.require_filled_rig(study, task.has_gaze, kind)
     # Another person's damaged journal is for `status` to report; it must not cost this session.
     sessions, _ = admission.read_sessions(study)
     own = [session for session in sessions if session.start.participant == code]
-    seed = secrets.randbits(32)
+    related = [s for s in sessions if s.start.kind == kind and s.start.task in task.family]
     offered = {None, *(condition.name for condition in study.settings.conditions)}
     earlier = [
-        session
-        for session in own
-        if session.start.kind == kind and session.start.task != "manual"
-        if session.start.condition in offered
+        assignment
+        for session in related
+        if session.start.participant == code and session.start.condition in offered
+        if (assignment := assignment_of(session)) != Assignment()
     ]
     if condition is not None:
-        assignment = named_assignment(study.settings, condition)
+        assignment = task.named(condition)
     elif earlier:
-        assignment = assignment_of(earlier[0])
+        assignment = earlier[0]
     else:
-        taken = usable_assignments(study, sessions, kind, design_of(catalogue))
-        assignment = assign(study.settings, taken, np.random.default_rng(seed))
-    start = plan_session(catalogue, code, task, kind, assignment, seed)
+        taken = usable_assignments(study, related, kind, task.design)
+        assignment = task.assign(taken, np.random.default_rng(seed))
+    start = plan_session(task, code, kind, assignment, seed, key.session, script)
     make_way = admission.must_set_aside(study, own, start)
-    admission.require_runnable(study, start)
-    if kind == "real":
-        waived = admission.real_overrides(catalogue, sessions, start, waivers or Waivers(), ask)
-        start = start.model_copy(update={"overrides": waived})
-    return start, make_way
+    if kind != "real":
+        return start, make_way
+    waived = task.waived(related, code, waivers, ask) if isinstance(task, Preset) else []
+    real = [session for session in sessions if session.start.kind == "real"]
+    if objection := admission.design_objection(study, real, start, task.family):
+        if not waivers.new_design:
+            raise InputError(objection)
+        waived.append("new_design")
+    return start.model_copy(update={"overrides": tuple(waived)}), make_way
 
 
 def _driver(
@@ -173,20 +200,19 @@ def _driver(
 
 
 def _host_disk(study: Study, start: SessionStart) -> Path:
-    return study.root / DUMMY_HOST / start.participant / start.task
+    return study.root / DUMMY_HOST / start.key.path
 
 
 @contextmanager
 def _devices(study: Study, start: SessionStart, *, autopilot: bool) -> Iterator[Devices]:
-    clock, simulated, task = SystemClock(), start.kind == "simulated", start.task
-    folder = study.session_folder(start.participant, task)
-    settings = study.settings
-    driver = None if simulated or task == "manual" else load_driver(study.rig.tracker)
+    clock, simulated = SystemClock(), start.kind == "simulated"
+    folder, settings = study.session_folder(*start.key), study.settings
+    driver = load_driver(study.rig.tracker) if start.has_gaze and not simulated else None
     sounddevice = None
     try:
         sounddevice = load_sounddevice()
     except DeviceError:
-        if needs_sound(start, settings):
+        if needs_sound(start):
             raise
     background = settings.stimuli.background_grey
     display, keys = open_window(study.rig.screen, clock, background, require_size=not simulated)
@@ -200,7 +226,7 @@ def _devices(study: Study, start: SessionStart, *, autopilot: bool) -> Iterator[
             stack.callback(rig.participant.write_truth)
             yield rig.devices()
         else:
-            if simulated and task != "manual":
+            if simulated and start.has_gaze:
                 driver = _driver(study, start, clock, display)
             yield Devices(clock, display, keys, sounddevice, driver)
 
@@ -234,18 +260,25 @@ def _fetch_missing(study: Study, log: SessionLog) -> None:
 
 
 def _conclude(
-    study: Study, session: SessionRecord, cause: str | None, *, autopilot: bool = False
+    study: Study,
+    session: SessionRecord,
+    cause: str | None,
+    script: Script | None = None,
+    *,
+    autopilot: bool = False,
 ) -> Summary:
     """Back the session up, and sum it up with whatever is left to do."""
     start = session.start
-    named = f'"{study.root}" {start.task} --participant "{start.participant}"'
+    named = f'"{study.root}" {start.task} {named_session(start.key)}'
     faults = [cause] if cause else []
     if not session.finished:
         flags = {"real": "", "pilot": " --pilot", "simulated": " --dummy"}
         flag = " --autopilot" if autopilot else flags[start.kind]
-        faults.append(
-            f"Every finished trial is saved. Go on with: eyespy run {named}{flag} --resume"
-        )
+        command = f"eyespy run {named}"
+        if script or start.script:
+            path = script.path if script else session.folder / SCRIPT
+            command = f'python "{path}" "{study.root}" {named_session(start.key)}'
+        faults.append(f"Every finished trial is saved. Go on with: {command}{flag} --resume")
     if missing := [str(part.edf).upper() for part in transfer.unfetched(session)]:
         faults.append(
             f"{', '.join(missing)} did not arrive from the Host PC; until then the analysis uses "

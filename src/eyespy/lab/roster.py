@@ -16,8 +16,9 @@ from eyespy.study.identity import identity_of
 from eyespy.study.judgements import Grade, Rating, read_rating, save_rating
 from eyespy.study.keys import FIRST_SESSION, SessionKey, session_name
 from eyespy.study.session import JOURNAL, SessionRecord
+from eyespy.study.timeline import PRACTICE
 from eyespy.tasks.admission import checked_code, read_sessions
-from eyespy.tasks.assignment import usable_assignments
+from eyespy.tasks.assignment import Assignment, usable_assignments
 from eyespy.tasks.plan import NOTES
 from eyespy.tasks.transfer import backup_of, unfetched
 
@@ -33,7 +34,7 @@ class Status:
     """One row a session. ``trials`` counts finished test trials, and ``to_do`` names the command
     that the session still needs: resume, recover or rate."""
     usable: dict[str, int]
-    """For each condition, the usable real participants of the latest design."""
+    """For each condition and list, the usable real participants of the latest design."""
     faults: list[str]
     """A message for each session that cannot be read, or lies where it does not count."""
 
@@ -66,23 +67,41 @@ def study_status(study: Path | str) -> Status:
         for folder, why in against.items()
         if not any(str(folder) in fault for fault in faults)
     ]
-    designs = [{}, *(session.start.design for session in sessions if session.start.kind == "real")]
-    usable = usable_assignments(opened, sessions, "real", designs[-1])
-    taken = Counter(assignment.condition for assignment in usable)
     rows = [_row(opened, session) for session in sessions]
     adopted = (folder for folder in opened.adopted_folders() if folder in placed)
     rows += [_adopted_row(opened, Adoption.read(folder)) for folder in adopted]
     rows.sort(key=lambda row: str(row[0]))
     return Status(
         pd.DataFrame(rows, columns=list(_COLUMNS)),
-        {condition.name: taken[condition.name] for condition in opened.settings.conditions},
+        _usable(opened, [session for session in sessions if session.start.kind == "real"]),
         faults,
     )
+
+
+def _usable(study: Study, real: list[SessionRecord]) -> dict[str, int]:
+    """Count the people in each condition, and those with each list of each task."""
+    listed = study.settings.listed_tasks
+
+    def taken(sessions: list[SessionRecord]) -> list[Assignment]:
+        latest = sessions[-1].start.design if sessions else {}
+        return usable_assignments(study, sessions, "real", latest)
+
+    counts = Counter(
+        each.condition for each in taken([s for s in real if s.start.task not in listed])
+    )
+    usable = {condition.name: counts[condition.name] for condition in study.settings.conditions}
+    for task in listed:
+        lists = Counter(
+            each.trial_list or 0 for each in taken([s for s in real if s.start.task == task])
+        )
+        usable |= {f"{task} (list {number})": lists[number] for number in sorted(lists)}
+    return usable
 
 
 def _row(study: Study, session: SessionRecord) -> tuple[object, ...]:
     start = session.start
     rating = read_rating(study, start.key)
+    condition = "within" if start.rotation is not None else start.condition
     to_do: str | None
     if not session.finished:
         to_do = "resume"
@@ -94,10 +113,10 @@ def _row(study: Study, session: SessionRecord) -> tuple[object, ...]:
         start.participant,
         start.task,
         start.kind,
-        "within" if start.rotation is not None else start.condition,
+        condition or (f"list {start.trial_list}" if start.trial_list else None),
         start.started,
-        sum(trial.block == "test" for trial in session.trials),
-        sum(planned.block == "test" for planned in start.order),
+        sum(trial.block != PRACTICE for trial in session.trials),
+        len(start.tests),
         session.finished,
         rating.grade if rating else "unrated",
         to_do,

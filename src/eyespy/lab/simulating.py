@@ -17,14 +17,14 @@ from eyespy.common.progress import track
 from eyespy.lab.live import with_simulated_host
 from eyespy.pipeline.workers import run_jobs
 from eyespy.simulation.rigs import virtual_rig
-from eyespy.simulation.voices import Voices
-from eyespy.study.catalogue import Catalogue
+from eyespy.simulation.voices import Voices, voices_for
 from eyespy.study.folder import Study
 from eyespy.study.records import SessionStart
 from eyespy.study.session import SessionRecord
-from eyespy.tasks.admission import codes_in, exclusive, read_sessions, require_runnable
-from eyespy.tasks.assignment import assign, usable_assignments
-from eyespy.tasks.plan import create_session, design_of, plan_session
+from eyespy.tasks.admission import codes_in, exclusive, read_sessions, runnable_tasks
+from eyespy.tasks.assignment import usable_assignments
+from eyespy.tasks.plan import create_session
+from eyespy.tasks.planning import BuiltTask, open_task, plan_session
 from eyespy.tasks.session import run_task
 from eyespy.tasks.transfer import back_up, require_backup_folder
 
@@ -53,15 +53,15 @@ def simulate_participants(
             "least one job."
         )
     opened = Study.open(study)
-    catalogue = Catalogue.open(opened)
-    catalogue.require_current()
-    clips = None
-    if "verbal" in opened.settings.tasks:
-        clips = Voices.open(opened.settings.answers, None if voices is None else Path(voices))
+    tasks = [open_task(opened, name) for name in runnable_tasks(opened)]
+    if not tasks:
+        raise InputError(f"{opened.root}: its tasks are only analysed, so none can be simulated.")
     if opened.rig.backup_folder:
         require_backup_folder(opened)
     with exclusive(opened):
-        people = _plan_people(catalogue, participants, seed)
+        people = _plan_people(opened, tasks, participants, seed)
+        orders = (start.order for starts in people for start in starts)
+        clips = voices_for(opened.settings.answers, itertools.chain(*orders), voices)
         # Starting a worker costs about as much as one participant.
         n_jobs = min(effective_n_jobs(jobs), (participants + 1) // 2)
         job = partial(_take_part, opened, clips)
@@ -83,9 +83,17 @@ def simulate_participants(
     return table
 
 
-def _plan_people(catalogue: Catalogue, count: int, seed: int) -> list[list[SessionStart]]:
-    study = catalogue.study
-    taken = usable_assignments(study, read_sessions(study)[0], "simulated", design_of(catalogue))
+def _plan_people(
+    study: Study, tasks: Sequence[BuiltTask], count: int, seed: int
+) -> list[list[SessionStart]]:
+    sessions, _ = read_sessions(study)
+    families = {task.family: task for task in tasks}
+    taken = {
+        family: usable_assignments(
+            study, [s for s in sessions if s.start.task in family], "simulated", task.design
+        )
+        for family, task in families.items()
+    }
     used = {folded(code) for code in codes_in(study)}
     used |= {folded(path.name) for path in study.root.glob("review/*")}
     free = (number for number in itertools.count(1) if f"p{number:02}" not in used)
@@ -93,15 +101,12 @@ def _plan_people(catalogue: Catalogue, count: int, seed: int) -> list[list[Sessi
     for number in itertools.islice(free, count):
         rng = np.random.default_rng([seed, number])
         own_seed = int(rng.integers(2**32))
-        taken.append(assign(study.settings, taken, rng))
+        for family, task in families.items():
+            taken[family].append(task.assign(taken[family], rng))
+        code = f"P{number:02}"
         people.append(
-            [
-                plan_session(catalogue, f"P{number:02}", task, "simulated", taken[-1], own_seed)
-                for task in dict.fromkeys(study.settings.short_tasks)
-            ]
+            [plan_session(t, code, "simulated", taken[t.family][-1], own_seed) for t in tasks]
         )
-    for start in people[0]:
-        require_runnable(study, start)
     return people
 
 

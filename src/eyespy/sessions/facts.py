@@ -2,6 +2,7 @@
 
 from eyespy.study.records import Interrupted, Skipped
 from eyespy.study.session import SessionRecord
+from eyespy.study.timeline import PRACTICE
 
 
 def describe_session(session: SessionRecord) -> dict[str, object]:
@@ -13,10 +14,10 @@ def describe_session(session: SessionRecord) -> dict[str, object]:
         if trial.planned_onset_local_ms is not None
     ]
     beeps_ms = [
-        abs(beep_ms - trial.onset_local_ms - window_ms[0])
+        abs(beep_ms - trial.onset_local_ms - from_ms)
         for trial in trials
-        for beep_ms, window_ms in zip(
-            trial.beeps_local_ms, session.settings.verbal.windows_ms, strict=False
+        for beep_ms, from_ms in zip(
+            trial.beeps_local_ms, sorted(p.from_ms for p in trial.timeline.play), strict=False
         )
     ]
     delays_ms = [part.loop_delay_ms for part in session.parts if part.loop_delay_ms is not None]
@@ -27,7 +28,7 @@ def describe_session(session: SessionRecord) -> dict[str, object]:
         "condition": start.condition or ("within" if varied else ""),
         "finished": session.finished,
         "n_parts": len(session.parts),
-        "n_test_trials": sum(trial.block == "test" for trial in trials),
+        "n_test_trials": sum(trial.block != PRACTICE for trial in trials),
         "n_skipped": len(session.of(Skipped)),
         "n_shown_again": sum(trial.after_interruption for trial in trials),
         "interruptions": "; ".join(entry.cause for entry in session.of(Interrupted)),
@@ -38,4 +39,6 @@ def describe_session(session: SessionRecord) -> dict[str, object]:
         "worst_beep_error_ms": max(beeps_ms, default=float("nan")),
         "loop_delay_ms": delays_ms[-1] if delays_ms else float("nan"),
         "software": ", ".join(f"{name} {version}" for name, version in start.versions.items()),
+        "trial_list": start.trial_list,
+        "script": start.script,
     }

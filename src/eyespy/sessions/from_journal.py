@@ -3,6 +3,7 @@
 import math
 from itertools import compress
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -11,11 +12,15 @@ from eyespy.sessions.facts import describe_session
 from eyespy.sessions.parts import Part, holds, read_parts
 from eyespy.sessions.reasons import Reason
 from eyespy.sessions.shape import Session
+from eyespy.sessions.variables import FILLING, result_names
 from eyespy.study.geometry import Geometry
-from eyespy.study.records import Skipped, TrialEnd
+from eyespy.study.records import IMAGES, Skipped, TrialEnd
 from eyespy.study.session import SessionRecord
+from eyespy.study.timeline import Shown, Span
 
-Row = dict[str, object]
+Row = dict[str, Any]
+_BOX = ("left_px", "top_px", "width_px", "height_px")
+_LAST_SAMPLE_MS = 20
 _AS_JOURNALLED = {
     *("trial", "block", "stimulus", "label", "stimulus_type", "condition"),
     *("list_index", "drift_deg", "dropped_frames", "audio_overruns"),
@@ -30,18 +35,19 @@ def read_journalled(folder: Path) -> Session:
     has_gaze = any(part.has_gaze for part in record.parts)
     parts = read_parts(record) if has_gaze else []
     home = f"data/{record.start.key.path}"
-    spoken = [trial for trial in record.trials if trial.wav]
+    trials = record.trials
+    spoken = [trial for trial in trials if trial.wav]
     return Session(
         key=record.start.key,
         geometry=Geometry.of(record.rig.screen),
         trials=_trials(record, home, parts),
-        events=pd.DataFrame(row for trial in record.trials for row in _events(trial)),
-        screens=_screens(record, home),
-        areas=_areas(record),
-        audio=pd.DataFrame(_audio(record, home, trial) for trial in spoken),
-        prompts=pd.DataFrame(row for trial in spoken for row in _prompts(record, trial)),
-        # The journal records no key for a trial that timed out. Untracked trials ask for one.
-        presses=pd.DataFrame([] if has_gaze else map(_press, record.trials)),
+        variables=_variables(record),
+        events=pd.DataFrame(row for trial in trials for row in _events(trial)),
+        screens=pd.DataFrame(row for trial in trials for row in _screens(record, home, trial)),
+        areas=pd.DataFrame(row for trial in trials for row in _areas(trial)),
+        audio=pd.DataFrame(_audio(home, trial) for trial in spoken),
+        prompts=pd.DataFrame(row for trial in spoken for row in _prompts(trial)),
+        presses=pd.DataFrame(_press(trial) for trial in trials if trial.answered_by),
         has_gaze=has_gaze,
         recordings=tuple(part.recording for part in parts if part.recording),
         facts=describe_session(record),
@@ -61,7 +67,7 @@ def _since_onset(trial: TrialEnd, local_ms: float | None) -> float:
 
 def _trials(record: SessionRecord, home: str, parts: list[Part]) -> pd.DataFrame:
     smoothed = {condition.name: condition.smoothed for condition in record.settings.conditions}
-    planned = {item.image: item for item in record.start.order}
+    planned = {item.place: item for item in record.start.order}
     placed = {
         trial.trial: {
             "recording": part.recording.name,
@@ -77,86 +83,131 @@ def _trials(record: SessionRecord, home: str, parts: list[Part]) -> pd.DataFrame
             **trial.model_dump(include=_AS_JOURNALLED),
             **placed.get(trial.trial, {}),
             "smoothed": smoothed.get(trial.condition or ""),
-            "image": f"{home}/{trial.image}",
-            "baseline_ms": record.settings.verbal.baseline_ms if trial.wav else 0,
+            "image": trial.image and f"{home}/{trial.image}",
+            "baseline_ms": abs(_first_ms(trial)),
             "end_ms": _since_onset(trial, trial.offset_local_ms),
-            "source": planned[trial.image].source,
-            "stimulus_box_px": math.prod((planned[trial.image].box_px or [math.nan])[-2:]) * 1.0,
+            "source": planned[trial.place].source,
+            "stimulus_box_px": math.prod((planned[trial.place].box_px or [math.nan])[-2:]) * 1.0,
         }
         for trial in record.trials
     ]
     return pd.DataFrame(rows).astype({"source": "str"})
 
 
+def _variables(record: SessionRecord) -> pd.DataFrame:
+    """A variable that filled one of our columns is there already."""
+    table = pd.DataFrame([trial.variables for trial in record.trials], dtype="str")
+    names = result_names(list(table))
+    for sent, column in list(names.items()):
+        if column == "label" and any(
+            t.variables.get(sent) not in (t.label, "", None) for t in record.trials
+        ):
+            names = result_names(list(table), [name for name in FILLING if name != column])
+    table = table.mask(table == "").rename(columns=names)
+    table = table.drop(columns=list(FILLING), errors="ignore")
+    return table.assign(trial=[trial.trial for trial in record.trials])
+
+
 def _events(trial: TrialEnd) -> list[Row]:
-    """The names are those of the messages in the EDF."""
-    moments = [
-        ("screen", "STIMULUS_ON", trial.onset_local_ms),
-        *(("sound", f"BEEP {n}", at_ms) for n, at_ms in enumerate(trial.beeps_local_ms, 1)),
-        ("screen", "STIMULUS_OFF", trial.offset_local_ms),
-    ]
     return [
-        {"trial": trial.trial, "time_ms": _since_onset(trial, at_ms), "kind": kind, "name": name}
-        for kind, name, at_ms in moments
+        {"trial": trial.trial, "time_ms": _since_onset(trial, event.local_ms)}
+        | {"kind": event.kind, "name": event.name}
+        for event in trial.events
     ]
 
 
-def _screens(record: SessionRecord, home: str) -> pd.DataFrame:
+def _marked(trial: TrialEnd) -> list[tuple[Shown, Row]]:
+    """Return each item of the results that appeared, with its times."""
+    return [
+        (trial.timeline.show[number], _span(trial, span_ms))
+        for number, span_ms in sorted(trial.shown_local_ms.items())
+        if trial.timeline.show[number].marked
+    ]
+
+
+def _span(trial: TrialEnd, span_ms: Span) -> Row:
+    return {"start_ms": _since_onset(trial, span_ms[0]), "end_ms": _since_onset(trial, span_ms[1])}
+
+
+def _first_ms(trial: TrialEnd) -> float:
+    """Return when the trial's baseline or its first item was to begin."""
+    timeline = trial.timeline
+    return min([-timeline.baseline_ms, *(s.from_ms for s in timeline.show if s.marked)])
+
+
+def _screens(record: SessionRecord, home: str, trial: TrialEnd) -> list[Row]:
     screen, grey = record.rig.screen, record.settings.stimuli.background_grey
-    rows = [
-        {"trial": trial.trial, "end_ms": _since_onset(trial, trial.offset_local_ms), **paint}
-        for trial in record.trials
-        for paint in ({"colour": "#" + f"{grey:02x}" * 3}, {"image": f"{home}/{trial.image}"})
+    pictures = [
+        {"image": f"{home}/{IMAGES}/{shown.image}", **times}
+        | dict(zip(_BOX, shown.box_px, strict=True))
+        for shown, times in _marked(trial)
+        if shown.image
     ]
-    whole = {"left_px": 0, "top_px": 0, "width_px": screen.width_px, "height_px": screen.height_px}
-    return pd.DataFrame(rows).assign(start_ms=0, **whole)
+    background: Row = {
+        "colour": "#" + f"{grey:02x}" * 3,
+        "start_ms": min([0, *(times["start_ms"] for _, times in _marked(trial))]),
+        "end_ms": _since_onset(trial, trial.offset_local_ms),
+        **dict(zip(_BOX, (0, 0, screen.width_px, screen.height_px), strict=True)),
+    }
+    return [{"trial": trial.trial, **row} for row in (background, *pictures)]
 
 
-def _areas(record: SessionRecord) -> pd.DataFrame:
-    boxes = {item.image: item.box_px for item in record.start.order}
-    rows = [
-        (trial.trial, box[0], box[1], box[0] + box[2], box[1] + box[3])
-        for trial in record.trials
-        if (box := boxes[trial.image])
-    ]
-    table = pd.DataFrame(rows, columns=["trial", "left_px", "top_px", "right_px", "bottom_px"])
-    return table.assign(area_id=1, area="stimulus", shape="rectangle")
+def _areas(trial: TrialEnd) -> list[Row]:
+    timeline, rows = trial.timeline, []
+    areas = timeline.timed_areas(trial.shown_local_ms, trial.onset_local_ms, trial.offset_local_ms)
+    areas += [(n, area, None) for n, area in enumerate(trial.areas, len(timeline.areas) + 1)]
+    for area_id, area, span_ms in areas:
+        left, top, width, height = area.box_px
+        row: Row = {"trial": trial.trial, "area_id": area_id, "area": area.name, "text": area.text}
+        row |= {"left_px": left, "top_px": top, "right_px": left + width, "bottom_px": top + height}
+        rows.append({**row, "shape": "rectangle", **(_span(trial, span_ms) if span_ms else {})})
+    return rows
 
 
-def _audio(record: SessionRecord, home: str, trial: TrialEnd) -> Row:
-    verbal, start_ms = record.settings.verbal, _since_onset(trial, trial.audio_start_local_ms)
+def _audio(home: str, trial: TrialEnd) -> Row:
     return {
         "trial": trial.trial,
         "file": f"{home}/{trial.wav}",
-        "start_ms": start_ms,
-        "end_ms": start_ms + verbal.duration_ms + verbal.audio_tail_ms,
+        "start_ms": _since_onset(trial, trial.audio_start_local_ms),
+        "end_ms": _audio_end_ms(trial),
         "speed": trial.audio_speed,
     }
 
 
-def _prompts(record: SessionRecord, trial: TrialEnd) -> list[Row]:
-    verbal = record.settings.verbal
-    return [
-        {
-            "trial": trial.trial,
-            "prompt": prompt,
-            "opens_ms": opens_ms,
-            "closes_ms": closes_ms,
-            "every_word": False,
-            "tone_hz": verbal.beep_hz,
-            "tone_ms": verbal.beep_ms,
-            "error_hz": verbal.error_hz,
-            "error_ms": verbal.error_ms,
-        }
-        for prompt, (opens_ms, closes_ms) in enumerate(verbal.windows_ms, 1)
-    ]
+def _audio_end_ms(trial: TrialEnd) -> float:
+    """Format 1 did not record a WAV's length, which was then always as planned."""
+    planned_ms = trial.timeline.timeout_ms + trial.timeline.audio_tail_ms
+    length_ms = trial.wav_print.duration_ms if trial.wav_print else planned_ms
+    return _since_onset(trial, trial.audio_start_local_ms) + length_ms
+
+
+def _prompts(trial: TrialEnd) -> list[Row]:
+    """In a trial that an answer ended, a window closes with the WAV."""
+    timeline, rows = trial.timeline, []
+    tones = {played.from_ms: played for played in timeline.play if played.tone_hz}
+    ended = trial.planned_offset_local_ms is None and trial.wav_print
+    last_ms = math.floor(_audio_end_ms(trial) - _LAST_SAMPLE_MS) if ended else math.inf
+    for prompt, window in enumerate(timeline.listen, 1):
+        if window.opens_ms >= last_ms:
+            break
+        row: Row = {"trial": trial.trial, "prompt": prompt, **window.model_dump()}
+        row["closes_ms"] = min(window.closes_ms, last_ms)
+        if (tone := tones.get(window.opens_ms)) and tone.to_ms is not None:
+            row |= {"tone_hz": tone.tone_hz, "tone_ms": tone.to_ms - tone.from_ms}
+        if timeline.error_tone and window.closes_ms <= last_ms:
+            row["error_hz"], row["error_ms"] = timeline.error_tone
+        rows.append(row)
+    return rows
 
 
 def _press(trial: TrialEnd) -> Row:
+    """An answer by hand is numbered after the spoken ones, whose label it need not share."""
+    timeline = trial.timeline
     return {
         "trial": trial.trial,
-        "prompt": 1,
-        "answered_by": "key",
+        "prompt": len(timeline.listen) + 1,
+        "answered_by": trial.answered_by,
         "answer": trial.key_answer,
         "time_ms": _since_onset(trial, trial.key_local_ms),
+        "expect": None if timeline.expect == trial.label else timeline.expect,
     }

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from eyespy.common.errors import DeviceError
-from eyespy.devices.interfaces import Clock, Cue, Display, Item, KeyPress, Keys, Point, Scene
+from eyespy.devices.interfaces import CLICK, Clock, Cue, Display, Item, KeyPress, Keys, Point, Scene
 from eyespy.study.settings.rig import Screen
 
 PATIENCE_MS = 600_000
@@ -18,6 +18,7 @@ class VirtualDisplay:
     def __init__(self, clock: Clock, screen: Screen, stride: int = 1) -> None:
         self.size_px = (screen.width_px, screen.height_px)
         self.frame_ms = 1000 * stride / screen.refresh_hz
+        self.window = None
         self._clock = clock
         self._scene: Scene | None = None
         self._since_ms = 0.0
@@ -40,6 +41,9 @@ class VirtualDisplay:
 
     def pointer_px(self) -> Point:
         return self.size_px[0] / 2, self.size_px[1] / 2
+
+    def show_pointer(self, wanted: bool) -> None:
+        """There is none to show."""
 
     def close(self) -> None:
         self._scene = None
@@ -88,6 +92,8 @@ class VirtualKeys:
     def __init__(self, clock: Clock, real: Keys | None = None) -> None:
         self._clock, self._real = clock, real
         self._due: list[tuple[float, str, bool]] = []
+        self.pointer_px: Point | None = None
+        """Where a press of ``CLICK`` lands."""
 
     def press(self, name: str, at_ms: float | None = None) -> None:
         """Press a key at a time, or now."""
@@ -106,5 +112,5 @@ class VirtualKeys:
         presses = self._real.poll() if self._real else []
         while self._due and self._due[0][0] <= self._clock.now_ms():
             at_ms, name, _ = heapq.heappop(self._due)
-            presses.append(KeyPress(name, at_ms))
+            presses.append(KeyPress(name, at_ms, self.pointer_px if name == CLICK else None))
         return presses

@@ -8,7 +8,7 @@ from typing import Any
 from eyespy.common.errors import InputError
 from eyespy.study.settings.base import require_known_version
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _CUT_OFF = b" <cut off>"
 
 

@@ -4,44 +4,72 @@ Times that end in ``_local_ms`` are on the experiment computer's clock, which st
 each part of a session.
 """
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from eyespy.common.sound_prints import SoundPrint
 from eyespy.study.keys import FIRST_SESSION, SessionKey
-from eyespy.study.settings.tasks import Task
+from eyespy.study.timeline import PRACTICE, Area, Box, ByHand, Span, Timeline
 
 Kind = Literal["real", "pilot", "simulated"]
-Block = Literal["practice", "test"]
+EventKind = Literal["screen", "sound", "message"] | ByHand
+ONSET, OFFSET = "STIMULUS_ON", "STIMULUS_OFF"
+IMAGES = "images"
+"""The folder in a session that holds a copy of all that it shows and plays."""
+NO_SCRIPT = "none"
+NO_TIMELINE = Timeline.model_construct(timeout_ms=0)
+"""Format 1 recorded none. Opening such a journal works them out."""
+
+
+def differences(design: Mapping[str, str], other: Mapping[str, str]) -> list[str]:
+    """Name what keeps two sessions from being pooled. What one did not record cannot."""
+    return [name for name in design if other.get(name, design[name]) != design[name]]
 
 
 class Entry(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
 
-class Planned(Entry):
-    """One stimulus in a session's order. A practice stimulus may take several trials."""
+class Placed(Entry):
+    """What tells one of a session's planned trials from the others."""
 
-    block: Literal["tutorial", "practice", "test"]
+    block: str
     list_index: int
-    """Its place in its block of stimuli.csv, counted from 1."""
+    """Its row in the trial list, or in its block of stimuli.csv, counted from 1."""
+    repeat: int = 1
+    """Counts the times that the order has this row in this block."""
+
+    @property
+    def place(self) -> tuple[str, int, int]:
+        return self.block, self.list_index, self.repeat
+
+
+class Planned(Placed):
+    """One trial in a session's order. In practice it may be tried several times."""
+
     stimulus: str
     label: str | None
     stimulus_type: str | None
     condition: str | None
-    image: str
-    """The copy of what is shown, relative to the session folder, with forward slashes."""
-    box_px: tuple[int, int, int, int] | None = None
-    """Left, top, width and height of the stimulus on the screen."""
+    image: str | None
+    """The picture that stands for the stimulus, from the session folder, with forward slashes."""
+    box_px: Box | None = None
+    """Where the stimulus lies in a preset's screen-sized picture."""
     source: str | None = None
-    """What the image was made from, as in stimuli.csv."""
+    """What that picture was made from, as in stimuli.csv."""
+    is_sample: bool = False
+    """It is only played back in a tutorial, with ``sample_answers`` by a recorded voice."""
     sample_answers: tuple[str, ...] = ()
+    variables: dict[str, str] = {}
+    timeline: Timeline = NO_TIMELINE
 
 
 class SessionStart(Entry):
     entry: Literal["session"] = "session"
     participant: str
-    task: Task
+    task: str
     session: str = FIRST_SESSION
     kind: Kind
     """Any session with the dummy tracker or the autopilot is simulated."""
@@ -49,15 +77,34 @@ class SessionStart(Entry):
     """ISO 8601, with the offset from UTC."""
     seed: int
     condition: str | None
-    """None where conditions vary within the participant, and in the manual task."""
+    """None where conditions vary within the participant, or where the task has none."""
     design: dict[str, str]
-    """Digests of the stimuli, timing and geometry. Sessions are pooled only if these agree."""
+    """Digests of the stimuli, timing, geometry and script. Only like sessions are pooled."""
     versions: dict[str, str]
     rotation: int | None = None
     """Which pairing of stimuli and conditions, where conditions vary within the participant."""
     overrides: tuple[str, ...] = ()
     """The safeguards that the experimenter waived."""
+    trial_list: int | None = None
+    """Which of the task's lists, counted from 1."""
+    script: str | None = None
+    """The file name of the lab's own script, if one runs the session."""
+    has_gaze: bool = True
     order: tuple[Planned, ...] = ()
+
+    @property
+    def tests(self) -> list[Planned]:
+        """The trials after practice, in every block."""
+        return [each for each in self.order if each.block != PRACTICE and not each.is_sample]
+
+    @property
+    def listens(self) -> bool:
+        return any(planned.timeline.listen for planned in self.order)
+
+    @property
+    def keys(self) -> dict[str, str]:
+        """An answer that each of the task's keys gives."""
+        return {key: answer for each in self.tests for key, answer in each.timeline.keys.items()}
 
     @property
     def key(self) -> SessionKey:
@@ -113,12 +160,10 @@ class StepDone(Entry):
     step: str
 
 
-class Skipped(Entry):
+class Skipped(Placed):
     """The operator skipped a trial at the Host PC."""
 
     entry: Literal["skipped"] = "skipped"
-    block: Block
-    list_index: int
 
 
 class Interrupted(Entry):
@@ -127,33 +172,50 @@ class Interrupted(Entry):
     """For people to read."""
 
 
-class TrialEnd(Entry):
+class Event(Entry):
+    kind: EventKind
+    name: str
+    """As in the recording's message."""
+    local_ms: float
+
+
+class TrialEnd(Placed):
     """A finished trial. Its TRIALID message gives ``trial``; the last one in the part counts."""
 
     entry: Literal["trial"] = "trial"
     trial: int
     part: int
-    block: Block
-    list_index: int
     stimulus: str
     label: str | None
     stimulus_type: str | None
     condition: str | None
-    image: str
-    """The copy of what was shown, relative to the session folder, with forward slashes."""
+    image: str | None
+    variables: dict[str, str] = {}
+    """The row's columns, and the measures that a script returned."""
+    timeline: Timeline = NO_TIMELINE
+    """As it was run."""
+    shown_local_ms: dict[int, Span] = {}
+    """The flips at which items came and went, by their place in ``timeline.show``, from 0."""
+    events: tuple[Event, ...] = ()
+    areas: tuple[Area, ...] = ()
+    """Those that a script added."""
     onset_local_ms: float
     offset_local_ms: float
     clock_pairs_ms: tuple[tuple[float, float], ...] = ()
     """Simultaneous readings of the local clock and the tracker's."""
     wav: str | None = None
+    wav_print: SoundPrint | None = None
     audio_start_local_ms: float | None = None
     """When the WAV's first sample reached the microphone."""
     audio_speed: float = 1.0
     """Local milliseconds for each nominal millisecond of the WAV."""
     beeps_local_ms: tuple[float, ...] = ()
+    """The start of each tone and sound file, in order of time."""
     drift_deg: float | None = None
     dropped_frames: int = 0
     audio_overruns: int = 0
+    answered_by: ByHand | None = None
+    """Set if the trial asks for an answer by hand, which the next two give if it came."""
     key_answer: str | None = None
     key_local_ms: float | None = None
     planned_onset_local_ms: float | None = None

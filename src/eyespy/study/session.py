@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self, TypeVar, cast
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -13,6 +13,7 @@ from eyespy.study.records import AnyEntry, Entry, PartStart, SessionEnd, Session
 from eyespy.study.settings.base import read_settings
 from eyespy.study.settings.rig import Rig
 from eyespy.study.settings.study import Settings
+from eyespy.study.upgrade import is_first_format, upgraded
 
 JOURNAL = "journal.jsonl"
 Chosen = TypeVar("Chosen", bound=Entry)
@@ -65,7 +66,11 @@ class SessionRecord:
                 f"{path}: it does not record the start of a session. Restore the file from a "
                 "backup, or move the folder out of data/."
             )
-        return cls(folder, _once_each(path, entries))
+        start, record = entries[0], cls(folder, _once_each(path, entries))
+        if is_first_format(start):
+            later, screen = record.entries[1:], record.rig.screen
+            return cls(folder, upgraded(start, later, record.settings, screen))
+        return record
 
     def of(self, kind: type[Chosen]) -> list[Chosen]:
         """Return the entries of one kind, in order."""
@@ -73,7 +78,7 @@ class SessionRecord:
 
     @property
     def start(self) -> SessionStart:
-        return self.of(SessionStart)[0]
+        return cast(SessionStart, self.entries[0])
 
     @property
     def parts(self) -> list[PartStart]:

@@ -5,6 +5,7 @@ Files are named from the study's stimuli/ folder, with forward slashes; a sessio
 each under the same name in its own images/ folder.
 """
 
+from collections.abc import Mapping
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -12,7 +13,13 @@ from pydantic import BaseModel, ConfigDict
 Box = tuple[int, int, int, int]
 """Left, top, width and height."""
 PRACTICE = "practice"
-Ending = Literal["voice", "key", "button", "click"]
+ByHand = Literal["key", "button", "click"]
+Ending = Literal["voice"] | ByHand
+Span = tuple[float, float]
+
+
+def is_among(answer: str | None, expect: str) -> bool:
+    return answer == expect or answer in expect.split("|")
 
 
 class Frozen(BaseModel):
@@ -41,6 +48,8 @@ class Shown(Frozen):
     """Without it, the item stays until the trial ends."""
     areas: tuple[Area, ...] = ()
     """They last as long as the item."""
+    marked: bool = True
+    """If not, the item is only a mask or a cross, and is no screen or event of the results."""
 
 
 class Played(Frozen):
@@ -99,6 +108,31 @@ class Timeline(Frozen):
     def areas(self) -> list[tuple[Area, Shown]]:
         """Each area in the order of its id, with the item that it belongs to."""
         return [(area, shown) for shown in self.show for area in shown.areas]
+
+    def timed_areas(
+        self, shown_ms: Mapping[int, Span], onset_ms: float, end_ms: float
+    ) -> list[tuple[int, Area, Span | None]]:
+        """Return the id of each area that appeared, and its span unless that is the whole trial.
+
+        ``shown_ms`` gives the span of each item that appeared, by its place in ``show``.
+        """
+        spans = [(area, shown_ms.get(n)) for n, item in enumerate(self.show) for area in item.areas]
+        return [
+            (area_id, area, None if span == (onset_ms, end_ms) else span)
+            for area_id, (area, span) in enumerate(spans, 1)
+            if span
+        ]
+
+    @property
+    def answered_by(self) -> ByHand | None:
+        """How the trial asks for an answer by hand. A press that only ends speech is none."""
+        if self.keys or "click" in self.end:
+            return "key" if self.keys else "click"
+        return None if self.listen else next((by for by in self.end if by != "voice"), None)
+
+    @property
+    def has_sound(self) -> bool:
+        return bool(self.listen or self.play or self.feedback)
 
     @property
     def files(self) -> list[str]:

@@ -1,1 +1,1 @@
-"""The verbal, manual and viewing tasks, and the session that runs them."""
+"""The engine that runs every trial from a timeline, and the session around it."""

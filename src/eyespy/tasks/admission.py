@@ -2,7 +2,7 @@
 
 import os
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,14 +11,11 @@ from filelock import FileLock, Timeout
 
 from eyespy.common.errors import InputError, spelling_hint
 from eyespy.common.files import folded, require_safe_name
-from eyespy.study.catalogue import Catalogue
 from eyespy.study.folder import Study
-from eyespy.study.records import Kind, SessionStart
+from eyespy.study.presets import has_gaze as preset_has_gaze
+from eyespy.study.records import Kind, SessionStart, differences
 from eyespy.study.session import JOURNAL, SessionRecord
-from eyespy.study.settings.tasks import Task
-from eyespy.tasks.manual import answers_by_key
 from eyespy.tasks.plan import PREPARED, geometry_digest
-from eyespy.tasks.tutorials import recorded_voice
 
 Ask = Callable[[str], bool]
 """Puts a yes-or-no question to the person at the terminal."""
@@ -80,9 +77,15 @@ def checked_code(study: Study, participant: str) -> str:
     return code
 
 
-def checked_task(study: Study, task: str) -> Task:
-    for known in study.settings.short_tasks:
-        if known == task.lower():
+def runnable_tasks(study: Study) -> list[str]:
+    settings = study.settings
+    runnable = {*settings.short_tasks, *settings.listed_tasks}
+    return [name for name in dict.fromkeys(settings.tasks) if name in runnable]
+
+
+def checked_task(study: Study, task: str) -> str:
+    for known in runnable_tasks(study):
+        if folded(known) == folded(task):
             return known
     if task.lower() in map(str.lower, study.settings.tasks):
         raise InputError(
@@ -95,8 +98,8 @@ def checked_task(study: Study, task: str) -> Task:
     )
 
 
-def begun_session(study: Study, participant: str, task: str) -> SessionRecord:
-    folder = study.session_folder(checked_code(study, participant), task)
+def begun_session(study: Study, participant: str, task: str, session: str) -> SessionRecord:
+    folder = study.session_folder(checked_code(study, participant), task, session)
     if not (folder / JOURNAL).is_file():
         raise InputError(
             f"{folder}: no session has begun here. Check the code and the task with `eyespy "
@@ -105,16 +108,12 @@ def begun_session(study: Study, participant: str, task: str) -> SessionRecord:
     return SessionRecord.open(folder)
 
 
-def require_runnable(study: Study, start: SessionStart) -> None:
-    """Find now what would otherwise stop the task with the participant in the chair."""
-    if start.task == "manual":
-        answers_by_key(study.settings)
-    elif start.task == "verbal":
-        recorded_voice(study, start.order, study.rig.audio.rate_hz)
-
-
-def require_filled_rig(study: Study, task: Task, kind: Kind) -> None:
-    tracked = task != "manual" or (kind == "real" and set(study.settings.tasks) != {"manual"})
+def require_filled_rig(study: Study, has_gaze: bool, kind: Kind) -> None:
+    """The first real session freezes the rig, so it must serve all of the study's tasks."""
+    settings = study.settings
+    others = [*map(preset_has_gaze, settings.short_tasks)]
+    others += [table.gaze for table in settings.listed_tasks.values()]
+    tracked = has_gaze or (kind == "real" and any(others))
     if kind != "simulated" and tracked and not study.rig.tracker.address.strip():
         raise InputError(
             f"{study.root / 'rig.toml'}: it gives no tracker address, so nobody has filled it in "
@@ -151,19 +150,20 @@ def must_set_aside(study: Study, own: Sequence[SessionRecord], start: SessionSta
     All the sessions under one code are of one kind, so that no rehearsal is ever taken for a
     part of a real person's data.
     """
-    code, folder = start.participant, study.session_folder(start.participant, start.task)
+    code, folder = start.participant, study.session_folder(*start.key)
     highest = max((session.start.kind for session in own), key=_RANK.__getitem__, default=None)
     if highest and _RANK[highest] > _RANK[start.kind]:
         raise InputError(
             f"{folder.parent}: {code} has {highest} sessions, so a {start.kind} one needs another "
             "code, such as TEST1."
         )
-    same = next((session for session in own if session.start.task == start.task), None)
+    same = next((session for session in own if session.start.key == start.key), None)
     if same and highest == start.kind:
         step = "" if same.finished else "Add --resume to go on with it, or "
         raise InputError(
             f"{folder}: {code} has {'finished' if same.finished else 'begun'} this task, and a "
-            f"session is never overwritten. {step}{'c' if step else 'C'}hoose another code."
+            f"session is never overwritten. {step}{'c' if step else 'C'}hoose another code. "
+            "For the same person on another day, add --session and its number."
         )
     found = {path.name for path in folder.glob("[!.]*")}
     if not same and found - PREPARED:
@@ -194,45 +194,27 @@ def bring_back(study: Study, code: str, place: Path) -> None:
         os.removedirs(place)
 
 
-def real_overrides(
-    catalogue: Catalogue,
-    sessions: Sequence[SessionRecord],
-    start: SessionStart,
-    waivers: Waivers,
-    ask: Ask | None,
-) -> tuple[str, ...]:
-    """Apply the rules for real sessions, and return the names of those that were waived."""
-    study, waived = catalogue.study, []
-    real = [session for session in sessions if session.start.kind == "real"]
-    settings, code = study.settings, start.participant
-    if start.task == "manual" and "verbal" in settings.tasks and settings.manual.feedback:
-        done = {
-            (session.start.participant, session.start.task) for session in real if session.finished
-        }
-        if (code, "verbal") not in done:
-            if not waivers.before_verbal:
-                raise InputError(
-                    f"{code} has not finished the verbal task, and the manual task's sounds give "
-                    "the answers away. Run the verbal task first, or add --before-verbal."
-                )
-            waived.append("before_verbal")
-    if real and (changed := [k for k, v in start.design.items() if real[-1].start.design[k] != v]):
-        if not waivers.new_design:
-            raise InputError(
-                f"{study.root}: its {' and '.join(changed)} changed after real sessions began, so "
-                "this session could not be pooled with them. Put back the settings that are in "
-                f"{real[-1].folder}, or add --new-design to go on with the new ones."
-            )
-        waived.append("new_design")
-    if not real and (enlarged := catalogue.enlarged):
-        fact = (
-            f"{len(enlarged)} of {len(catalogue.stimuli)} stimuli are enlarged from MNIST, and not "
-            "made from their NIST originals. The first real session freezes them."
-        )
-        if not (waivers.accept_enlarged or (ask and ask(f"{fact} Use them?"))):
-            raise InputError(
-                f"{study.stimuli}: {fact} Look at the contact sheet and add --accept-enlarged, or "
-                "build them with `eyespy stimuli build --nist`."
-            )
-        waived.append("accept_enlarged")
-    return tuple(waived)
+def design_objection(
+    study: Study, real: Sequence[SessionRecord], start: SessionStart, family: Collection[str]
+) -> str | None:
+    """Say why a session could not be pooled with the ``real`` ones before it, if it could not.
+
+    All tasks share the geometry, those of one ``family`` their stimuli, and each has its script.
+    """
+    own = [session for session in real if session.start.task == start.task]
+    related = [session for session in real if session.start.task in family]
+    # The latest real session that could tell of each: a waived change stands from then on.
+    latest = {"script": own[-1:], "geometry": real[-1:]}
+    changed = {
+        name: session
+        for name in start.design
+        for session in latest.get(name, related[-1:])
+        if name in differences(start.design, session.start.design)
+    }
+    if not changed:
+        return None
+    return (
+        f"{study.root}: its {' and '.join(changed)} changed after real sessions began, so this "
+        "session could not be pooled with them. Put back what is in "
+        f"{next(iter(changed.values())).folder}, or add --new-design to go on with the change."
+    )

@@ -1,4 +1,4 @@
-"""Which condition a participant gets, so that the usable sessions stay in balance."""
+"""Which condition or list a participant gets, so that the usable sessions stay in balance."""
 
 import itertools
 from collections import Counter
@@ -11,7 +11,7 @@ from eyespy.common.errors import InputError, spelling_hint
 from eyespy.common.files import folded
 from eyespy.study.folder import Study
 from eyespy.study.judgements import read_rating
-from eyespy.study.records import Kind
+from eyespy.study.records import Kind, differences
 from eyespy.study.session import SessionRecord
 from eyespy.study.settings.stimuli import Condition
 from eyespy.study.settings.study import Settings
@@ -19,10 +19,11 @@ from eyespy.study.settings.study import Settings
 
 @dataclass(frozen=True)
 class Assignment:
-    """One condition throughout, or one rotation of all the conditions over the stimuli."""
+    """One condition throughout, one rotation of them all over the stimuli, or one trial list."""
 
     condition: str | None = None
     rotation: int | None = None
+    trial_list: int | None = None
 
     def conditions(self, settings: Settings, n_stimuli: int) -> list[str]:
         """Return a condition for each of a row of stimuli.
@@ -64,7 +65,7 @@ def named_assignment(settings: Settings, name: str) -> Assignment:
 
 
 def assignment_of(session: SessionRecord) -> Assignment:
-    return Assignment(session.start.condition, session.start.rotation)
+    return Assignment(session.start.condition, session.start.rotation, session.start.trial_list)
 
 
 def usable_assignments(
@@ -75,11 +76,8 @@ def usable_assignments(
     taken = {}
     for session in sessions:
         start = session.start
-        if (
-            start.task == "manual"
-            or (start.kind, start.design) != (kind, design)
-            or not session.finished
-        ):
+        alike = start.kind == kind and not differences(design, start.design)
+        if not (alike and session.finished) or assignment_of(session) == Assignment():
             continue
         rating = read_rating(study, start.key)
         if folded(start.participant) not in excluded and (not rating or rating.grade == "good"):

@@ -1,85 +1,100 @@
 """Blocks of trials: what is still to do, repeats, rests, and saving each trial."""
 
-from collections import Counter, deque
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
+from eyespy.common.errors import DeviceError
 from eyespy.devices.disk import require_disk_space
 from eyespy.devices.tracker import TrialAborted
-from eyespy.study.records import Block, Interrupted, Planned, Skipped, TrialEnd
+from eyespy.study.records import Interrupted, Planned, Skipped, TrialEnd
 from eyespy.study.session import SessionRecord
+from eyespy.study.timeline import PRACTICE, is_among
 from eyespy.tasks.frames import CutShort
 from eyespy.tasks.stage import Stage
-
-Measures = dict[str, Any]
-"""Fields of a TrialEnd."""
-Trial = Callable[[Stage, Planned, int], Measures]
-"""Shows one planned stimulus as the trial of this number."""
+from eyespy.tasks.trial import TrialRun, TrialScript
 
 
 @dataclass(frozen=True)
 class Practice:
-    """When a practice trial comes again."""
+    """When a practice trial comes again, after a late voice or a wrong key."""
 
     tries: int = 1
-    done_well: Callable[[TrialEnd], bool] | None = None
-    """Without it, every finished trial is good enough."""
     at_once: bool = True
     """Otherwise it goes to the back of the queue."""
     comment: Callable[[TrialEnd], object] | None = None
 
 
-def pending(session: SessionRecord, block: Block, rule: Practice | None = None) -> list[Planned]:
-    """Return what is left of a block, in the order in which it would have come."""
-    rule = rule or Practice()
-    trials = [trial for trial in session.trials if trial.block == block]
-    tries = Counter(trial.list_index for trial in trials)
-    over = {trial.list_index for trial in trials if rule.done_well is None or rule.done_well(trial)}
-    over |= {skipped.list_index for skipped in session.of(Skipped) if skipped.block == block}
+def pending_tests(session: SessionRecord) -> list[Planned]:
+    over = {entry.place for entry in (*session.trials, *session.of(Skipped))}
+    return [planned for planned in session.start.tests if planned.place not in over]
+
+
+def _pending_practice(session: SessionRecord, rule: Practice) -> list[Planned]:
+    """Return what is left of it, in the order in which it would have come."""
+    tries = Counter(trial.place for trial in session.trials)
+    over = {entry.place for entry in (*filter(_went_well, session.trials), *session.of(Skipped))}
     left = [
         planned
         for planned in session.start.order
-        if planned.block == block
-        and planned.list_index not in over
-        and tries[planned.list_index] < rule.tries
+        if planned.block == PRACTICE
+        if planned.place not in over and tries[planned.place] < rule.tries
     ]
-    return left if rule.at_once else sorted(left, key=lambda planned: tries[planned.list_index])
+    return left if rule.at_once else sorted(left, key=lambda planned: tries[planned.place])
 
 
-def run_practice(stage: Stage, trial: Trial, text: str, rule: Practice) -> None:
+def _went_well(trial: TrialEnd) -> bool:
+    expect = trial.timeline.expect
+    return all(trial.on_time) and (expect is None or is_among(trial.key_answer, expect))
+
+
+def run_practice(stage: Stage, trial: TrialScript, text: str, rule: Practice) -> None:
     """Run the practice block, until it is done or the experimenter skips the rest."""
-    stage.once("practice", partial(_practise, stage, trial, text, rule))
+    stage.once(PRACTICE, partial(_practise, stage, trial, text, rule))
 
 
-def _practise(stage: Stage, trial: Trial, text: str, rule: Practice) -> None:
+def _practise(stage: Stage, trial: TrialScript, text: str, rule: Practice) -> None:
     stage.skip_pressed = False
-    if pending(stage.log.session, "practice", rule):
+    if _pending_practice(stage.log.session, rule):
         stage.slide(text)
-    while not stage.skip_pressed and (left := pending(stage.log.session, "practice", rule)):
+    while not stage.skip_pressed and (left := _pending_practice(stage.log.session, rule)):
         finished = _run_trial(stage, trial, left[0])
         if finished and rule.comment:
             rule.comment(finished)
 
 
-def run_test(stage: Stage, trial: Trial, text: str) -> None:
-    """Run each test trial that is left, once."""
-    session = stage.log.session
-    queue = deque(pending(session, "test"))
-    total = sum(planned.block == "test" for planned in session.start.order)
-    every = stage.settings.procedure.rest_every_trials if stage.tracked else 0
-    if len(queue) == total and session.trials:
+def run_test(
+    stage: Stage,
+    trial: TrialScript,
+    text: str,
+    *,
+    rests: bool = True,
+    block_texts: Mapping[str, str] | None = None,
+) -> None:
+    """Run each trial that is left of the blocks after practice, once.
+
+    A block's own text comes before it, and again when the session resumes within it.
+    """
+    session, texts = stage.log.session, stage.texts
+    left, tests = pending_tests(session), session.start.tests
+    every = stage.settings.procedure.rest_every_trials if rests else 0
+    first = len(tests) - len(left)
+    if not first and session.trials:
         stage.slide(text)
-    while queue:
-        _run_trial(stage, trial, queue.popleft())
-        done = total - len(queue)
-        if queue and every and done % every == 0:
-            rest = stage.texts.rest
-            stage.slide(rest.replace("{done}", str(done)).replace("{total}", str(total)))
+    for done, planned in enumerate(left, first):
+        is_new = done > 0 and tests[done - 1].block != planned.block
+        if own_text := (is_new or done == first) and (block_texts or {}).get(planned.block):
+            stage.slide(own_text)
+        elif is_new:
+            stage.slide(texts.next_block)
+        elif done > first and every and done % every == 0:
+            stage.slide(texts.rest.replace("{done}", str(done)).replace("{total}", str(len(tests))))
+        _run_trial(stage, trial, planned)
 
 
-def _run_trial(stage: Stage, trial: Trial, planned: Planned) -> TrialEnd | None:
+def _run_trial(stage: Stage, trial: TrialScript, planned: Planned) -> TrialEnd | None:
     """Run a trial until it is finished and on the disk; None if the operator skipped it."""
     log = stage.log
     number = len(log.session.trials) + 1
@@ -87,23 +102,27 @@ def _run_trial(stage: Stage, trial: Trial, planned: Planned) -> TrialEnd | None:
         stage.settle_quit()
         require_disk_space(log.folder)
         try:
-            measures = trial(stage, planned, number)
+            finished = _try(TrialRun(stage, planned, number), trial)
             break
         except (CutShort, TrialAborted) as cause:
             if isinstance(cause, TrialAborted) and cause.skip:
-                log.add(Skipped(block=planned.block, list_index=planned.list_index))
+                log.add(Skipped(**planned.model_dump(include={"block", "list_index", "repeat"})))
                 return None
             log.add(Interrupted(cause=f"Trial {number} was cut short by the experimenter."))
             stage.interrupted = True
-    finished = TrialEnd(
-        trial=number,
-        part=stage.part,
-        after_interruption=stage.interrupted,
-        **planned.model_dump(exclude={"box_px", "source", "sample_answers"}),
-        **measures,
-    )
     log.add(finished)
     stage.interrupted = False
     if not stage.devices.unattended:
         log.write_trials()
     return finished
+
+
+def _try(run: TrialRun, trial: TrialScript) -> TrialEnd:
+    try:
+        return run.finish(trial(run) or {})
+    except BaseException:
+        run.abandon()
+        with suppress(DeviceError):
+            if run.stage.has_audio:
+                run.stage.audio.silence()
+        raise

@@ -21,9 +21,10 @@ class Frames:
     def __init__(self, stage: Stage, *, recording: bool, sounding: bool) -> None:
         self.presses: list[KeyPress] = []
         self.flip_ms = math.nan
+        self.each_frame: Callable[[], object] | None = None
         self._stage, self._recording, self._sounding = stage, recording, sounding
         self._frame_ms = stage.display.frame_ms
-        self._gaze_px: Point | None = None
+        self.gaze_px: Point | None = None
         self._intervals_ms: list[float] = []
         self._work_ms: list[float] = []
         self._shown_ms = math.nan
@@ -46,33 +47,27 @@ class Frames:
         if self._sounding:
             stage.audio.check()
         if self._recording:
-            self._gaze_px = stage.tracker.poll()
+            self.gaze_px = stage.tracker.poll()
+        if self.each_frame:
+            self.each_frame()
         self._work_ms.append(stage.clock.now_ms() - self._shown_ms)
-        flip_ms = stage.display.show(scene, self._gaze_px)
+        flip_ms = stage.display.show(scene, self.gaze_px)
         self._shown_ms = stage.clock.now_ms()
         self._intervals_ms.append(flip_ms - self.flip_ms)
         self.flip_ms = flip_ms
         return flip_ms
 
-    def hold(self, scene: Scene, until_ms: float, ends: Callable[[], object] | None = None) -> None:
+    def hold(self, scene: Scene, until_ms: float, ends: Callable[[], object] | None = None) -> bool:
         """Keep ``scene`` up until the next flip is the one nearest ``until_ms``.
 
-        ``ends`` is called on each frame, and ends the wait by returning something true.
+        ``ends`` is called on each frame, and ends the wait by returning something true. The result
+        tells whether it did.
         """
-        while not (ends and ends()) and self.flip_ms + 1.5 * self._frame_ms < until_ms:
+        while not (ends and ends()):
+            if self.flip_ms + 1.5 * self._frame_ms >= until_ms:
+                return False
             self.show(scene)
-
-    def lead_in(self, scene: Scene, duration_ms: float, notice_ms: float = 0) -> float:
-        """Begin to show ``scene``, and return the flip at which the stimulus should follow.
-
-        This returns at least ``notice_ms`` before that flip, so that sounds can be placed, and as
-        late as it can, so that the forecast holds. The caller holds ``scene`` until then.
-        """
-        due_ms = self.show(scene) + duration_ms
-        self.hold(scene, due_ms - notice_ms - self._frame_ms)
-        earliest_ms = max(due_ms - self._frame_ms / 2, self._stage.clock.now_ms() + notice_ms)
-        n_frames = max(math.ceil((earliest_ms - self.flip_ms) / self._frame_ms), 1)
-        return self.flip_ms + n_frames * self._frame_ms
+        return True
 
     def account(self) -> dict[str, Any]:
         work_ms = float(np.percentile(self._work_ms[1:], 99))

@@ -1,11 +1,13 @@
 """Writing a session's journal, and the table of its trials for people to read."""
 
 from contextlib import suppress
+from itertools import zip_longest
 from pathlib import Path
 
 import pandas as pd
 
 from eyespy.common.table_files import write_table
+from eyespy.recordings.trials import column_names
 from eyespy.study import journal
 from eyespy.study.records import Entry, StepDone, TrialEnd
 from eyespy.study.session import JOURNAL, SessionRecord
@@ -54,13 +56,18 @@ def _row(trial: TrialEnd) -> dict[str, object]:
     row["planned_onset_ms"] = since_onset(trial.planned_onset_local_ms)
     row["planned_offset_ms"] = since_onset(trial.planned_offset_local_ms)
     row["offset_ms"] = since_onset(trial.offset_local_ms)
-    if trial.condition is None:
+    if trial.answered_by:
         row |= {"key_answer": trial.key_answer, "key_ms": since_onset(trial.key_local_ms)}
-    else:
+    if trial.clock_pairs_ms:
         row |= {"drift_deg": trial.drift_deg, "gaze_lost_share": trial.gaze_lost_share}
-    for prompt, beep_ms in enumerate(trial.beeps_local_ms, 1):
-        row[f"beep_{prompt}_ms"] = since_onset(beep_ms)
-        row[f"on_time_{prompt}"] = trial.on_time[prompt - 1]
+    for number, (beep_ms, on_time) in enumerate(
+        zip_longest(trial.beeps_local_ms, trial.on_time), 1
+    ):
+        row |= {} if beep_ms is None else {f"beep_{number}_ms": since_onset(beep_ms)}
+        row |= {} if on_time is None else {f"on_time_{number}": on_time}
     if trial.wav:
         row |= {"wav": trial.wav, "audio_overruns": trial.audio_overruns}
-    return row | {"dropped_frames": trial.dropped_frames}
+    row["dropped_frames"] = trial.dropped_frames
+    own = {name: value for name, value in trial.variables.items() if row.get(name) != value}
+    columns = column_names(own, row)
+    return row | {columns[name]: value for name, value in own.items()}

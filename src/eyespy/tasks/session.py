@@ -12,23 +12,26 @@ from eyespy.devices.disk import require_disk_space
 from eyespy.devices.interfaces import Cue, Text
 from eyespy.study.folder import Study
 from eyespy.study.records import Fetched, Interrupted, PartStart, SessionEnd, SessionStart
-from eyespy.study.settings.study import Settings
-from eyespy.study.settings.tasks import Task
-from eyespy.tasks import manual, transfer, verbal, viewing
-from eyespy.tasks.blocks import pending
+from eyespy.study.settings.texts import OperatorTexts
+from eyespy.tasks import listed, manual, transfer, verbal, viewing
+from eyespy.tasks.blocks import pending_tests
 from eyespy.tasks.log import SessionLog
 from eyespy.tasks.plan import now
 from eyespy.tasks.stage import QUIT_KEYS, Devices, Stage, Stopped
 
-PROCEDURES: dict[Task, Callable[[Stage], None]] = {
+PROCEDURES: dict[str, Callable[[Stage], None]] = {
     "verbal": verbal.procedure,
     "manual": manual.procedure,
     "viewing": viewing.procedure,
 }
-"""Each task's steps. A lab's own script may replace one, as those in experiments/ do."""
+"""The presets' steps. A lab's script may give any task its own, as those in experiments/ do."""
 _FAULTS_IN_A_ROW = 3
 _CLOSING_MS = 3000
 _LOG = logging.getLogger(__name__)
+
+
+def procedure_of(task: str) -> Callable[[Stage], None]:
+    return PROCEDURES.get(task, listed.procedure)
 
 
 def run_task(study: Study, folder: Path, devices: Devices) -> str | None:
@@ -55,7 +58,9 @@ def run_task(study: Study, folder: Path, devices: Devices) -> str | None:
             faults = faults + 1 if len(log.session.trials) == trials_at_fault else 1
             trials_at_fault = len(log.session.trials)
             # Before the first part there is nothing to keep the window open for.
-            if not log.session.parts or faults == _FAULTS_IN_A_ROW or not _pause(devices, cause):
+            if not log.session.parts or faults == _FAULTS_IN_A_ROW:
+                return cause
+            if not _pause(devices, log.settings.texts.operator, cause):
                 return cause
         except (KeyboardInterrupt, Stopped) as stop:
             how = "Ctrl-C" if isinstance(stop, KeyboardInterrupt) else "the quit key"
@@ -87,17 +92,17 @@ def end_interrupted(folder: Path, cause: str) -> bool:
 
 
 def end_if_complete(log: SessionLog) -> None:
-    if not log.session.finished and not pending(log.session, "test"):
+    if not log.session.finished and not pending_tests(log.session):
         log.add(SessionEnd(ended=now()))
 
 
-def _pause(devices: Devices, cause: str) -> bool:
+def _pause(devices: Devices, texts: OperatorTexts, cause: str) -> bool:
     """Show the cause, and tell whether the experimenter wants to try again."""
     _LOG.warning("Paused: %s", cause)
     scene = devices.display.prepare(
-        Text("Paused. Please call the experimenter.", 0.2),
+        Text(texts.paused, 0.2),
         Text(cause, 0.5, size=0.85),
-        Text("Space: try again     Q: end the session, to resume later", 0.88),
+        Text(texts.paused_keys, 0.88),
         cue=Cue("button"),
     )
     devices.keys.poll()
@@ -119,7 +124,7 @@ def _run_part(stage: Stage) -> None:
             rig=_changed_rig(stage),
             frame_ms=stage.display.frame_ms,
         )
-        if audio and log.start.task == "verbal":
+        if audio and stage.listens:
             audio.measure_loop_delay()
             timing = {"audio_timing": audio.timing, "loop_delay_ms": audio.loop_delay_ms}
             part = part.model_copy(update=timing | {"audio_placed": audio.is_placed})
@@ -127,7 +132,7 @@ def _run_part(stage: Stage) -> None:
             _open_recording(stage, part, audio, closing)
         else:
             log.add(part)
-        PROCEDURES[log.start.task](stage)
+        procedure_of(log.start.task)(stage)
         log.add(SessionEnd(ended=now()))
         stage.quit_presses = 0
         stage.notice(stage.texts.closing, _CLOSING_MS)
@@ -142,28 +147,29 @@ def _changed_rig(stage: Stage) -> dict[str, Any] | None:
     return None if found == first else found
 
 
-def needs_sound(start: SessionStart, settings: Settings) -> bool:
+def needs_sound(start: SessionStart) -> bool:
     """Tell whether a session must stop for want of sound.
 
-    The viewing task has only the calibration's sounds, and a rehearsal can do without feedback.
+    Calibration can do without its sounds, and a rehearsal without feedback.
     """
-    feedback = start.task == "manual" and settings.manual.feedback
-    return start.task == "verbal" or (feedback and start.kind != "simulated")
+    timelines = [planned.timeline for planned in start.order]
+    feedback = start.kind != "simulated" and any(timeline.feedback for timeline in timelines)
+    return feedback or any(timeline.listen or timeline.play for timeline in timelines)
 
 
 def _open_audio(stage: Stage, closing: ExitStack) -> AudioStream | None:
     start, devices = stage.log.start, stage.devices
-    if start.task == "manual" and not stage.settings.manual.feedback:
+    if not (stage.tracked or any(planned.timeline.has_sound for planned in start.order)):
         return None
     try:
         if devices.sounddevice is None:
             raise DeviceError("PortAudio is not installed.")
         stream = AudioStream(
-            devices.sounddevice, stage.study.rig.audio, stage.clock, listen=start.task == "verbal"
+            devices.sounddevice, stage.study.rig.audio, stage.clock, listen=stage.listens
         )
         stage.audio, stage.has_audio = closing.enter_context(stream), True
     except DeviceError as fault:
-        if needs_sound(start, stage.settings):
+        if needs_sound(start):
             raise
         _LOG.warning("Going on without sound. %s", fault)
         return None

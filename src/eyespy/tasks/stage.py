@@ -1,10 +1,14 @@
 """What every task works with: the devices, the journal, slides and the experimenter's keys."""
 
+import shutil
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
+from eyespy.common.errors import InputError
+from eyespy.common.files import replacing
 from eyespy.devices.audio.stream import AudioStream
 from eyespy.devices.interfaces import (
     Clock,
@@ -18,7 +22,8 @@ from eyespy.devices.interfaces import (
 )
 from eyespy.devices.tracker import Tracker, TrackerDriver
 from eyespy.study.folder import Study
-from eyespy.study.records import Calibrated, StepDone
+from eyespy.study.records import IMAGES, Calibrated, StepDone
+from eyespy.study.timeline import Timeline
 from eyespy.tasks.log import SessionLog
 
 Result = TypeVar("Result")
@@ -60,14 +65,36 @@ class Stage:
         self.clock, self.display = devices.clock, devices.display
         self.settings, self.texts = log.settings, log.settings.texts
         self.part = len(log.session.parts) + 1
-        self.tracked = log.start.task != "manual"
+        self.tracked = log.start.has_gaze
         self.blank = self.display.prepare()
-        self.answer_keys: Collection[str] = ()
+        self.answer_keys: Collection[str] = log.start.keys
         """Keys that give answers, and so cannot be the experimenter's."""
-        self.has_audio = False
+        self.has_audio, self.listens = False, log.start.listens
         self.quit_presses = 0
         self.skip_pressed = False
         self.interrupted = self.part > 1
+
+    @property
+    def window(self) -> Any:
+        """PsychoPy's window, whose units are pixels from its centre."""
+        return self.display.window
+
+    def file(self, name: str) -> Path:
+        """Return the session's copy of a file of stimuli/, made now if a script adds it."""
+        copy, original = self.log.folder / IMAGES / name, self.study.stimuli / name
+        if not copy.exists() and original.is_file():
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            with replacing(copy) as draft:
+                shutil.copyfile(original, draft)
+        return copy
+
+    def require_sound_for(self, timeline: Timeline) -> None:
+        """The devices were opened for the planned trials, and a script may ask for more."""
+        if (timeline.play and not self.has_audio) or (timeline.listen and not self.listens):
+            raise InputError(
+                "The script's timeline plays or listens, and the task in study.toml does not. Give "
+                "the task a sound, or a [[task.NAME.listen]], so that the device is opened."
+            )
 
     def poll(self) -> list[KeyPress]:
         """Return new key presses, and note the experimenter's among them."""
@@ -82,10 +109,8 @@ class Stage:
         """If the quit key was pressed, ask, and end the session on a yes."""
         if not self.quit_presses:
             return
-        question = Text("End the session? Every finished trial is saved.")
-        scene = self.display.prepare(
-            question, Text("Y: end it, to resume later     N: go on", 0.88)
-        )
+        question = Text(self.texts.operator.quit)
+        scene = self.display.prepare(question, Text(self.texts.operator.quit_keys, 0.88))
         while True:
             self.display.show(scene)
             names = [press.name for press in self.devices.keys.poll()]
@@ -108,11 +133,13 @@ class Stage:
         """Show each text until the button is pressed. An empty text is passed over."""
         foot = Text(self.texts.go_on if self.tracked else self.texts.go_on_keyboard, 0.88)
         for text in filter(str.strip, texts):
-            scene = self.display.prepare(Text(text, 0.45), foot, cue=Cue("button"))
-            for shown_ms, names in self.frames_of(scene):
-                pressed = (self.tracked and self.tracker.button()) or "space" in names
-                if pressed and shown_ms >= _DEAF_MS:
-                    break
+            self.wait_for_button(self.display.prepare(Text(text, 0.45), foot, cue=Cue("button")))
+
+    def wait_for_button(self, scene: Scene) -> None:
+        for shown_ms, names in self.frames_of(scene):
+            pressed = (self.tracked and self.tracker.button() is not None) or "space" in names
+            if pressed and shown_ms >= _DEAF_MS:
+                return
 
     def notice(self, text: str, duration_ms: float) -> None:
         for shown_ms, _ in self.frames_of(self.display.prepare(Text(text))):

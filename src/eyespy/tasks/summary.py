@@ -9,8 +9,10 @@ import numpy as np
 from eyespy.common.errors import InputError
 from eyespy.recordings.read import read_recording
 from eyespy.study.judgements import Grade
+from eyespy.study.keys import FIRST_SESSION
 from eyespy.study.records import Calibrated, Kind, TrialEnd
 from eyespy.study.session import SessionRecord
+from eyespy.study.timeline import PRACTICE
 
 # A trial counts as clipped if more than this share of its samples is at full scale.
 _CLIPPED_SHARE = 1e-4
@@ -56,6 +58,7 @@ class Summary:
     set_aside: Path | None = None
     """Where earlier rehearsals under the same code were moved."""
     faults: tuple[str, ...] = ()
+    session: str = FIRST_SESSION
 
     @property
     def suggested_rating(self) -> Grade:
@@ -65,6 +68,7 @@ class Summary:
     def __str__(self) -> str:
         facts = [
             f"{self.participant}, {self.task}",
+            self.session != FIRST_SESSION and f"session {self.session}",
             self.condition,
             self.kind != "real" and self.kind,
         ]
@@ -90,7 +94,7 @@ class Summary:
 
 def summarise(session: SessionRecord) -> Summary:
     start = session.start
-    trials = [trial for trial in session.trials if trial.block == "test"]
+    trials = [trial for trial in session.trials if trial.block != PRACTICE]
     return Summary(
         session.folder,
         start.participant,
@@ -99,19 +103,20 @@ def summarise(session: SessionRecord) -> Summary:
         start.condition,
         session.finished,
         len(trials),
-        sum(planned.block == "test" for planned in start.order),
+        len(start.tests),
         tuple(_measures(session, trials)) if trials else (),
         all(part.audio_placed is not False for part in session.parts),
+        session=start.session,
     )
 
 
 def _measures(session: SessionRecord, trials: list[TrialEnd]) -> list[Measure]:
-    task, percent, degrees = session.start.task, "{:.0%}", "{:.2f} deg"
+    percent, degrees = "{:.0%}", "{:.2f} deg"
     measures = []
-    if task == "manual":
-        unanswered = fmean(trial.key_answer is None for trial in trials)
+    if by_hand := [trial for trial in trials if trial.answered_by]:
+        unanswered = fmean(trial.key_answer is None for trial in by_hand)
         measures.append(Measure("Trials with no answer", unanswered, percent, 0.1, 0.3))
-    else:
+    if session.start.has_gaze:
         worst_deg, closing_deg = _validations_deg(session, trials)
         # The tracker's own grades change at 1 and 1.5 degrees.
         measures.append(Measure("Validation error", worst_deg, degrees, 1, 1.5))
@@ -119,7 +124,7 @@ def _measures(session: SessionRecord, trials: list[TrialEnd]) -> list[Measure]:
             measures.append(Measure("Validation error at the end", closing_deg, degrees, 1.5, 2.5))
         lost = fmean(trial.gaze_lost_share or 0 for trial in trials)
         measures.append(Measure("Gaze lost", lost, percent, 0.15, 0.3))
-    if task == "verbal":
+    if any(trial.on_time for trial in trials):
         late = fmean(not heard for trial in trials for heard in trial.on_time)
         clipped = fmean((trial.clipped_share or 0) > _CLIPPED_SHARE for trial in trials)
         overrun = fmean(trial.audio_overruns > 0 for trial in trials)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from eyespy.common.errors import DeviceError
 from eyespy.common.files import digest, keep_as_earlier, replacing
+from eyespy.common.outputs import note_in
 from eyespy.devices.tracker import Tracker
 from eyespy.study.folder import Study
 from eyespy.study.records import Fetched, PartStart, SessionStart
@@ -36,7 +37,7 @@ def backup_of(study: Study, backup_folder: str, start: SessionStart) -> Path:
     """Return where a session is copied. The name is unique even if studies share the folder."""
     stamp = re.sub(r"\D", "", start.started)[:14]
     root = study.root / Path(backup_folder).expanduser()
-    return root / start.participant / f"{start.task}-{stamp}-{start.seed}"
+    return root / start.participant / f"{start.key.folder_name}-{stamp}-{start.seed}"
 
 
 def require_backup_folder(study: Study) -> None:
@@ -62,6 +63,7 @@ def back_up(study: Study, session: SessionRecord) -> Path | None:
     target = backup_of(study, study.rig.backup_folder, session.start)
     recorded = {part.edf for part in session.parts}
     try:
+        note_in(study.root, target)
         # The journal goes last, so that a backup with a current journal is a whole one.
         for source in sorted(session.folder.rglob("*"), key=lambda path: path.name == JOURNAL):
             name = source.relative_to(session.folder)

@@ -5,13 +5,14 @@ from contextlib import suppress
 
 from eyespy.common.errors import InputError
 from eyespy.common.files import file_stem
-from eyespy.devices.audio.sounds import Playable, tone
-from eyespy.devices.interfaces import Picture
+from eyespy.devices.audio.sounds import Playable
 from eyespy.speech.audio import read_audio
 from eyespy.speech.clips import load_clip, shipped_clips
 from eyespy.study.folder import Study
 from eyespy.study.records import Planned
+from eyespy.study.timeline import Played
 from eyespy.tasks.frames import CutShort, Frames
+from eyespy.tasks.playback import Playback
 from eyespy.tasks.stage import Stage
 
 # The voice answers this far into each window.
@@ -45,7 +46,7 @@ def run_tutorials(stage: Stage) -> None:
     stage.slide(texts.drift_tutorial)
     stage.at_tracker(stage.tracker.drift_correct)
     for planned in order:
-        if planned.block != "tutorial":
+        if not planned.is_sample:
             continue
         for play in range(stage.settings.verbal.sample_plays):
             if stage.skip_pressed:
@@ -60,15 +61,12 @@ def run_tutorials(stage: Stage) -> None:
 
 
 def _play_sample(stage: Stage, planned: Planned, said: Sequence[Playable]) -> None:
-    verbal, audio = stage.settings.verbal, stage.audio
-    picture = stage.display.prepare(Picture(stage.log.folder / planned.image))
-    beep = tone(verbal.beep_hz, verbal.beep_ms, audio.rate_hz)
+    timeline = planned.timeline.model_copy(update={"gaze_window_px": None})
+    playback = Playback(stage, timeline)
+    for prompt, window in enumerate(timeline.listen):
+        answer_ms = window.opens_ms + _ANSWER_SHARE * (window.closes_ms - window.opens_ms)
+        playback.sounds.append((Played(from_ms=answer_ms), said[min(prompt, len(said) - 1)]))
     with Frames(stage, recording=False, sounding=True) as frames:
-        due_ms = frames.lead_in(stage.blank, verbal.baseline_ms, audio.lead_ms)
-        for prompt, (open_ms, close_ms) in enumerate(verbal.windows_ms):
-            audio.play(beep, due_ms + open_ms)
-            answer_ms = open_ms + _ANSWER_SHARE * (close_ms - open_ms)
-            audio.play(said[min(prompt, len(said) - 1)], due_ms + answer_ms)
-        frames.hold(stage.blank, due_ms)
-        frames.hold(picture, due_ms + verbal.duration_ms)
-        frames.hold(stage.blank, due_ms + verbal.duration_ms + verbal.audio_tail_ms)
+        playback.lead_in(frames)
+        playback.run(frames)
+        frames.hold(stage.blank, playback.offset_ms + timeline.audio_tail_ms)

@@ -26,7 +26,8 @@ def build(study: StudyData) -> Section:
     table = study.session_facts.merge(_mean_quality(study), "left", on=SESSION)
     keys = table[list(SessionKey._fields)].to_numpy()
     ratings = [read_rating(study.sessions.study, SessionKey(*key)) for key in keys]
-    table["session"] = table.pop("session")
+    for name in table.columns.intersection(["session", "trial_list", "script"]):
+        table[name] = table.pop(name)
     table.insert(5, "rating", [rating.grade if rating else "unrated" for rating in ratings])
 
     shown = table.reindex(columns=[*SESSION, "rating", *_OF_JOURNAL, *_OF_QUALITY])
