@@ -11,7 +11,7 @@ from pathlib import Path
 
 AREAS = (
     *("stimuli", "orders", "devices", "live", "simulation", "recordings"),
-    *("speech", "review", "gaze", "learning", "models", "analysis", "scale"),
+    *("speech", "review", "gaze", "areas", "learning", "models", "analysis", "scale"),
 )
 
 

@@ -56,7 +56,9 @@ def analyze(study: Path, /, *, jobs: Count | None = None, cluster: str | None = 
     _tell(results)
 
 
-def export(study: Path, out: Path, /, *, format: Literal["bids", "textgrid", "clips"]) -> None:
+def export(
+    study: Path, out: Path, /, *, format: Literal["bids", "dataviewer", "textgrid", "clips"]
+) -> None:
     """Write a study's data for other tools.
 
     Parameters
@@ -66,7 +68,8 @@ def export(study: Path, out: Path, /, *, format: Literal["bids", "textgrid", "cl
     out
         The folder to write to.
     format
-        bids: gaze and events. textgrid: answers for Praat. clips: one WAV an answer.
+        bids: gaze and events. dataviewer: fixation and area reports as Data Viewer names them.
+        textgrid: answers for Praat. clips: one WAV an answer.
     """
     from eyespy.exchange.export.command import export
 

@@ -35,13 +35,31 @@ def pupil_traces(
         if f"{eye}_pupil" not in samples or len(time_ms) < 2:
             continue
         signals = np.array([samples[f"{eye}_{name}"].to_numpy(float)[order] for name in _RECORDED])
-        bad = _bad_samples(time_ms, signals)
-        if blinks is not None:
-            for start_ms, end_ms in blinks.loc[blinks["eye"] == eye, ["start_ms", "end_ms"]].values:
-                bad[time_ms.searchsorted(start_ms) : time_ms.searchsorted(end_ms, "right")] = True
-        good = ~_near(time_ms, time_ms[bad], BLINK_MARGIN_MS)
+        good = _good_samples(time_ms, signals, str(eye), blinks)
         tables.append(_binned(time_ms[good], signals[:, good], own, baseline_ms))
     return pd.concat(tables, ignore_index=True)
+
+
+def usable_pupil(
+    samples: pd.DataFrame, eye: str, blinks: pd.DataFrame | None = None
+) -> NDArray[np.float64]:
+    """Return the pupil size of samples in time order; NaN in those that ``pupil_traces`` drops."""
+    signals = np.array([samples[f"{eye}_{name}"].to_numpy(float) for name in _RECORDED])
+    good = _good_samples(samples["time_ms"].to_numpy(float), signals, eye, blinks)
+    return np.where(good, signals[0], np.nan)
+
+
+def _good_samples(
+    time_ms: NDArray[np.float64],
+    signals: NDArray[np.float64],
+    eye: str,
+    blinks: pd.DataFrame | None,
+) -> NDArray[np.bool_]:
+    bad = _bad_samples(time_ms, signals)
+    if blinks is not None:
+        for start_ms, end_ms in blinks.loc[blinks["eye"] == eye, ["start_ms", "end_ms"]].values:
+            bad[time_ms.searchsorted(start_ms) : time_ms.searchsorted(end_ms, "right")] = True
+    return ~_near(time_ms, time_ms[bad], BLINK_MARGIN_MS)
 
 
 def _bad_samples(time_ms: NDArray[np.float64], signals: NDArray[np.float64]) -> NDArray[np.bool_]:

@@ -1,5 +1,6 @@
 """Selecting fixations by any column, and splitting a selection into groups."""
 
+import contextlib
 import functools
 import operator
 import re
@@ -54,6 +55,23 @@ def select(fixations: pd.DataFrame, *tests: str) -> pd.DataFrame:
     fixations = with_answer(fixations)
     criteria = tuple(found for test in tests for found in parse_test(test, fixations.columns))
     return fixations.iloc[Selector(fixations).rows(criteria)]
+
+
+def passing(table: pd.DataFrame, test: str) -> NDArray[np.bool_]:
+    """Mark the rows that pass a test, in one part of a table that may lack its column or values."""
+    selector, passed = Selector(table), np.ones(len(table), bool)
+    try:
+        criteria = parse_test(test, table.columns)
+    except InputError:
+        return ~passed
+    for criterion in criteria:
+        named = np.zeros(len(table), bool)
+        sign = "=" if criterion.sign == "!=" else criterion.sign
+        for value in criterion.values:
+            with contextlib.suppress(AbsentValue):
+                named[selector.rows((Criterion(criterion.column, sign, (value,)),))] = True
+        passed &= named if sign == criterion.sign else ~named & table[criterion.column].notna()
+    return passed
 
 
 def with_answer(fixations: pd.DataFrame) -> pd.DataFrame:

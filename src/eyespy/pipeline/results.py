@@ -28,7 +28,7 @@ class SectionFile(Protocol):
     """What each module in ``eyespy.pipeline.sections`` holds."""
 
     __file__: str
-    PLACE: int
+    PLACE: float
     TITLE: str
 
     def applies(self, study: StudyData) -> bool: ...

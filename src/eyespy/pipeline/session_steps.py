@@ -23,7 +23,10 @@ from eyespy.speech.recognition.model_files import model_identity
 from eyespy.study.folder import Study
 from eyespy.study.judgements import DECISIONS, judgement_files
 
-_GAZE_SETTINGS = {"eye", "max_gaze_loss", "max_drift_deg", "sigma_deg", "cutoff"}
+_GAZE_SETTINGS = {
+    *("eye", "max_gaze_loss", "max_drift_deg", "max_validation_deg"),
+    *("sigma_deg", "cutoff", "cleaning"),
+}
 _UNREAD = (".txt", ".csv")
 """A session's notes and its table of trials are for people."""
 _RECORDINGS = (".edf", ".asc")
@@ -105,6 +108,8 @@ def plan_steps(
     }
     copied = copied_sounds(own_wavs, {folder: header.seed for folder, header in headers.items()})
     model, limits = model_of(study, digests), settings.analysis.model_dump(include=_GAZE_SETTINGS)
+    limits["with_pupil"] = bool(settings.analysis.time_courses)
+    recipe = settings.exclude.where, settings.analysis.periods, settings.analysis.time_courses
     planned = []
     for folder, header in headers.items():
         found, choices = contents[folder], inputs[folder][1]
@@ -123,7 +128,7 @@ def plan_steps(
                 copies=copies,
                 gaze=_step(homes, "gaze", read, found, limits),
                 speech_key=key_of(read, heard, settings.answers),
-                join_key=key_of(decisions, settings.exclude.stimuli, own_trials, labels),
+                join_key=key_of(decisions, settings.exclude.stimuli, own_trials, labels, recipe),
                 model=model,
             )
         )

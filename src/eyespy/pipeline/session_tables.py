@@ -6,7 +6,9 @@ import pandas as pd
 
 from eyespy.gaze.maps import Kernel
 from eyespy.gaze.pupil_traces import pupil_traces
+from eyespy.gaze.selection import passing
 from eyespy.gaze.span import trial_measures, trial_sweep
+from eyespy.pipeline.area_tables import area_tables, area_totals, with_cleaning
 from eyespy.pipeline.cache import Step, Tables
 from eyespy.sessions.answer_rows import Decisions, answer_rows, audio_files, valid_decisions
 from eyespy.sessions.exclusions import LEFT_OUT, counted, why_excluded
@@ -20,6 +22,7 @@ from eyespy.sessions.join import (
 )
 from eyespy.sessions.labels import Labels, corrections
 from eyespy.sessions.readers import Header
+from eyespy.sessions.reasons import Reason
 from eyespy.sessions.shape import Session
 from eyespy.sessions.trial_rows import trial_rows, with_variables
 from eyespy.study.folder import Study
@@ -28,12 +31,16 @@ from eyespy.study.judgements import read_decisions
 from eyespy.study.settings.analysis import Analysis
 
 GAZE_TABLES = ("quality", "recordings", "notes", "measures", "sweep", "pupil")
+LONG_TABLES = (
+    *("fixations", "saccades", "blinks", "events"),
+    *("periods", "areas", "transitions", "looks", "pupil_course"),
+)
+"""Each session writes its own rows of these, so that the study's file is a cheap concatenation."""
 JOINED_TABLES = (
-    *("session", "trials", "answers", "fixations", "saccades", "blinks", "events"),
+    *LONG_TABLES,
+    *("session", "trials", "answers", "area_totals", "transition_totals", "look_totals"),
     *("used", "early", "left_out", "screens", "area_shapes", "audio", "prompts", "variables"),
 )
-LONG_TABLES = ("fixations", "saccades", "blinks", "events")
-"""Each session writes its own rows of these, so that the study's file is a cheap concatenation."""
 
 
 def kernel_of(geometry: Geometry, analysis: Analysis) -> Kernel:
@@ -55,6 +62,8 @@ def gaze_tables(session: Session, analysis: Analysis) -> Tables:
     who = session.key._asdict()
     for recording in session.recordings:
         tables = cut_gaze(session, recording, analysis)
+        if tables:
+            tables = with_cleaning(session, recording, tables, analysis)
         if tables and len(session.prompts):
             trials = tables["gaze_trials"].assign(**who)
             tables["pupil"] = pupil_traces(
@@ -90,6 +99,10 @@ def joined_tables(
     answers = answer_rows(session, rows, heard, valid)
     trials = join_trials(session, rows, answers, gaze.table("gaze_trials"))
     trials = trials.assign(session=session.key.session)
+    for test in study.settings.exclude.where:
+        named = passing(with_variables(trials, session), test) & trials["excluded"].isna()
+        trials.loc[named, "excluded"] = f"{Reason.LISTED.value}: {test}"
+    answers["excluded"] = answers["trial"].map(trials.set_index("trial")["excluded"]).astype("str")
     of_trials = {
         "trials": trials,
         "answers": answers,
@@ -99,11 +112,23 @@ def joined_tables(
     facts["relabelled"] = "; ".join(sorted(corrected))
     if len(heard):
         facts |= _audit(heard, valid) | {"n_stale_reviews": len(decisions) - len(valid)}
-    left_out = [_dropped(session)]
+    left_out, totals = [_dropped(session)], {}
     if trials["recording"].notna().any():
         of_trials["fixations"] = join_fixations(session, trials, gaze.table("fixations"))
         for name in ("saccades", "blinks"):
             of_trials[name] = join_eye_events(trials, gaze.table(name), name)
+        cleaned, events = gaze.table("cleaned"), of_trials["events"]
+        on_areas, unmeasured = area_tables(
+            session,
+            with_variables(trials, session),
+            events,
+            cleaned,
+            gaze.table("samples"),
+            analysis,
+        )
+        of_trials |= on_areas
+        left_out += unmeasured
+        totals = area_totals(on_areas, bool(cleaned["line"].notna().any()), analysis)
     tables = {name: with_variables(table, session) for name, table in of_trials.items()}
     if (fixations := tables.get("fixations")) is not None:
         tables["used"] = used = fixations[fixations["excluded"].isna()]
@@ -111,15 +136,19 @@ def joined_tables(
         if len(session.prompts):
             early, kernel = used[used["phase"] == "bV1"], kernel_of(session.geometry, analysis)
             tables["early"] = trial_measures(early, kernel)
-    return tables | {
-        "session": _owned(pd.DataFrame([facts]), session),
-        "left_out": pd.concat(left_out, ignore_index=True),
-        "variables": session.variables[:0].drop(columns="trial"),
-        "screens": in_trials(session.screens, trials),
-        "area_shapes": in_trials(session.areas, trials),
-        "audio": in_trials(session.audio, trials),
-        "prompts": in_trials(session.prompts, trials),
-    }
+    return (
+        tables
+        | totals
+        | {
+            "session": _owned(pd.DataFrame([facts]), session),
+            "left_out": pd.concat(left_out, ignore_index=True),
+            "variables": session.variables[:0].drop(columns="trial"),
+            "screens": in_trials(session.screens, trials),
+            "area_shapes": in_trials(session.areas, trials),
+            "audio": in_trials(session.audio, trials),
+            "prompts": in_trials(session.prompts, trials),
+        }
+    )
 
 
 def _audit(heard: pd.DataFrame, decisions: Decisions) -> dict[str, int]:

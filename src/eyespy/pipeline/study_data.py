@@ -80,6 +80,11 @@ class StudyData:
     def scenes(self) -> Scenes:
         return Scenes(self.sessions)
 
+    @property
+    def has_areas(self) -> bool:
+        """Whether areas are of interest: they are more than one picture's box, or have periods."""
+        return self.scenes.has_areas or bool(self.settings.analysis.periods)
+
     @cached_property
     def has_beeps(self) -> bool:
         """Whether a tone tells people when to answer."""

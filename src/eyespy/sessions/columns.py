@@ -85,7 +85,7 @@ TRIALS: Schema = {
     "image": TEXT,
 }
 
-# Both eyes' fixations in every trial. ``excluded`` sums up the last four columns and the block.
+# Both eyes' fixations in every trial. ``excluded`` sums up the flags, ``cleaned`` and the block.
 FIXATIONS: Schema = {
     **OF_TRIAL,
     **SPOKEN,
@@ -105,4 +105,37 @@ FIXATIONS: Schema = {
     "before_stimulus": FLAG,
     "off_screen": FLAG,
     "trial_excluded": TEXT,
+    "area_id": INTEGER,
+    "area": TEXT,
+    "line": INTEGER,
+    "cleaned": TEXT,
+}
+
+# What areas.csv says of each trial, period and area. docs/areas.md defines them.
+AREA_MEASURES: Schema = {
+    "n_fixations": INTEGER,
+    "dwell_ms": NUMBER,
+    "n_runs": INTEGER,
+    "first_entry_ms": NUMBER,
+    "first_fixation_ms": NUMBER,
+    "first_run_ms": NUMBER,
+    "go_past_ms": NUMBER,
+    "selective_go_past_ms": NUMBER,
+    "progressive": FLAG,
+    "skipped": FLAG,
+    "regressions_in": INTEGER,
+    "regressions_out": INTEGER,
+    "landing_px": NUMBER,
+    "launch_px": NUMBER,
+    "spillover_ms": NUMBER,
+    "gaze_duration_ms": NUMBER,
+    "single_fixation_ms": NUMBER,
+    "only_fixation_ms": NUMBER,
+    "dwell_share": NUMBER,
+    "first_exit_ms": NUMBER,
+    "first_fixation_index": INTEGER,
+    "first_run_fixations": INTEGER,
+    "second_run_ms": NUMBER,
+    "last_run_ms": NUMBER,
+    "regressions_out_full": INTEGER,
 }

@@ -37,15 +37,29 @@ def why_excluded(fixations: pd.DataFrame, keep: Collection[str] = ()) -> pd.Seri
         tests[Reason.NO_POSITION.value] = fixations["x_px"].isna() | fixations["y_px"].isna()
     if "off_screen" in fixations and "off_screen" not in keep:
         tests[Reason.OFF_SCREEN.value] = fixations["off_screen"]
+    if "cleaned" in fixations:
+        limits = Reason.TOO_SHORT.value, Reason.TOO_LONG.value
+        tests |= {reason: fixations["cleaned"] == reason for reason in limits}
     return first_reason(tests)
 
 
 def counted(rows: pd.DataFrame, what: str, reasons: pd.Series, analysis: Analysis) -> pd.DataFrame:
-    """Count the rows that have a reason, by session and reason, as rows of left_out.csv."""
+    """Count the rows that have a reason, by session and reason, as rows of left_out.csv.
+
+    A reason is one of the sentences, and may go on after a colon.
+    """
     keys = ["participant", "task", "session", "reason"]
-    counts = rows[keys[:-1]].assign(reason=reasons).groupby(keys).size().rename("n").reset_index()
+    counts = (
+        rows[keys[:-1]]
+        .assign(reason=reasons.astype("str"))
+        .groupby(keys)
+        .size()
+        .rename("n")
+        .reset_index()
+    )
     codes = {sentence: reason.code for reason, sentence in sentences(analysis).items()}
-    return counts.assign(what=what, code=counts["reason"].map(codes).astype("str"))[LEFT_OUT]
+    found = [codes.get(reason.partition(": ")[0]) for reason in counts["reason"]]
+    return counts.assign(what=what, code=pd.array(found, "str"))[LEFT_OUT]
 
 
 def choose_eyes(

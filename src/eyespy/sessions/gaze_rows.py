@@ -1,5 +1,7 @@
 """A session's gaze, cut into trials on the tracker's clock. None of it depends on the answers."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
@@ -10,6 +12,9 @@ from eyespy.sessions.exclusions import choose_eyes, first_reason, off_screen
 from eyespy.sessions.reasons import Reason, sentences
 from eyespy.sessions.shape import Session
 from eyespy.study.settings.analysis import Analysis
+
+_MOST_BEFORE_ONSET_MS = 5000
+_STEP_WITHOUT_SAMPLES_MS = 2
 
 
 def cut_gaze(session: Session, recording: Recording, analysis: Analysis) -> dict[str, pd.DataFrame]:
@@ -28,6 +33,7 @@ def cut_gaze(session: Session, recording: Recording, analysis: Analysis) -> dict
     trials = trials.merge(
         chosen[["trial", "eye", "data_loss"]].rename(columns={"data_loss": "gaze_loss"}), how="left"
     )
+    validation_deg = trials[["trial"]].merge(chosen, "left")["validation_mean_deg"]
     drift_deg = held["drift_deg"]
     if drift_deg.isna().any():  # not every Host tells it over the link
         drift_deg = drift_deg.fillna(_recorded_drift_deg(recording.drift_checks, trials))
@@ -38,6 +44,7 @@ def cut_gaze(session: Session, recording: Recording, analysis: Analysis) -> dict
             wording[Reason.NO_EYE]: trials["eye"].isna(),
             wording[Reason.GAZE_LOST]: trials["gaze_loss"] > analysis.max_gaze_loss,
             wording[Reason.DRIFT]: drift_deg >= analysis.max_drift_deg,
+            wording[Reason.VALIDATION]: validation_deg > (analysis.max_validation_deg or np.inf),
         }
     )
     events = {name: _in_trials(getattr(recording, name), trials) for name in EVENT_COLUMNS}
@@ -51,6 +58,69 @@ def cut_gaze(session: Session, recording: Recording, analysis: Analysis) -> dict
         "quality": quality.assign(chosen=quality.index.isin(chosen.index)),
         "recordings": _describe(session, recording),
     }
+
+
+def trial_fixations(recording: Recording, trials: pd.DataFrame) -> pd.DataFrame:
+    """Return the fixations of each trial's eye that overlap it, so one may be in two trials.
+
+    ``trials`` is ``gaze_trials``.
+    """
+    parts = [recording.fixations[:0].assign(trial=0, trial_ms=0.0)]
+    for eye, own in trials.groupby("eye"):
+        seen = recording.fixations[recording.fixations["eye"] == eye]
+        first = seen["end_ms"].cummax().to_numpy().searchsorted(own["start_ms"].to_numpy())
+        at, rows = _ranges(first, seen["start_ms"].to_numpy().searchsorted(own["end_ms"]))
+        trial_ms = (seen["start_ms"].to_numpy()[rows] - own["start_ms"].to_numpy()[at]).round(2)
+        parts.append(seen.iloc[rows].assign(trial=own["trial"].to_numpy()[at], trial_ms=trial_ms))
+    return pd.concat(parts, ignore_index=True).astype({"trial": "Int64"})
+
+
+def trial_samples(
+    session: Session, recording: Recording, trials: pd.DataFrame, pupils: Mapping[str, np.ndarray]
+) -> pd.DataFrame:
+    """Return the samples of each trial's eye, with the gaze that was recorded before its onset.
+
+    ``pupils`` gives each eye's size in every sample, if it is wanted. A recording that has only
+    events gets samples at its fixations' places.
+    """
+    lead_ms = trials["trial"].map(session.trials.set_index("trial")["baseline_ms"])
+    trials = trials.assign(
+        first_ms=trials["start_ms"] - lead_ms.fillna(0).clip(0, _MOST_BEFORE_ONSET_MS)
+    )
+    parts = []
+    for eye, own in trials.groupby("eye"):
+        samples = recording.samples
+        if samples.empty:
+            samples = _samples_from_fixations(recording.fixations, str(eye), own)
+        time_ms = samples["time_ms"].to_numpy()
+        at, rows = _ranges(*(time_ms.searchsorted(own[edge]) for edge in ("first_ms", "end_ms")))
+        columns = {"trial_ms": time_ms[rows] - own["start_ms"].to_numpy()[at]}
+        columns |= {name: samples[f"{eye}_{name}"].to_numpy()[rows] for name in ("x_px", "y_px")}
+        if eye in pupils and len(recording.samples):
+            columns["pupil"] = pupils[str(eye)][rows]
+        part = pd.DataFrame(columns, dtype=np.float32)
+        parts.append(part.assign(trial=own["trial"].to_numpy(np.int32)[at]))
+    nothing = pd.DataFrame(columns=["trial_ms", "x_px", "y_px", "trial"], dtype=np.float32)
+    return pd.concat(parts or [nothing], ignore_index=True)
+
+
+def _samples_from_fixations(
+    fixations: pd.DataFrame, eye: str, trials: pd.DataFrame
+) -> pd.DataFrame:
+    edges_ms = trials[["first_ms", "end_ms"]].to_numpy(float)
+    steps = _ranges(*np.ceil(edges_ms.T / _STEP_WITHOUT_SAMPLES_MS).astype(int))[1]
+    samples = pd.DataFrame({"time_ms": np.unique(steps) * float(_STEP_WITHOUT_SAMPLES_MS)})
+    own = fixations[fixations["eye"] == eye].sort_values("start_ms")
+    last = pd.merge_asof(samples, own, left_on="time_ms", right_on="start_ms")
+    during = last["time_ms"] < last["start_ms"] + last["duration_ms"]
+    return samples.join(last.loc[during, ["x_px", "y_px"]].add_prefix(f"{eye}_"))
+
+
+def _ranges(first: np.ndarray, stop: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return, for every number in each of these ranges, which range it is in and the number."""
+    counts = (stop - first).clip(0)
+    at = np.arange(len(first)).repeat(counts)
+    return at, np.arange(len(at)) + (first - counts.cumsum() + counts)[at]
 
 
 def _spans(trials: pd.DataFrame, audio: pd.DataFrame) -> pd.DataFrame:

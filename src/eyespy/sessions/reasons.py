@@ -27,11 +27,17 @@ class Reason(Enum):
     NO_EYE = "the eye was not recorded"
     GAZE_LOST = "over {share:.0%} of gaze lost"
     DRIFT = "drift of {limit_deg:g} degrees or more"
+    VALIDATION = "validation error over {limit_deg:g} degrees"
+    NO_PERIOD = "an event is missing, or the period is empty"
+    NO_EVENT = "the event is missing"
+    WINDOW_LOST = "more of the window lost than max_loss"
 
     OTHER_EYE = "the other eye"
     BEFORE_STIMULUS = "began before the stimulus"
     NO_POSITION = "no position"
     OFF_SCREEN = "off the screen"
+    TOO_SHORT = "shorter than min_fixation_ms"
+    TOO_LONG = "longer than max_fixation_ms"
 
     DOUBTFUL = "doubtful and not yet reviewed"
     LATE = "late"
@@ -60,4 +66,5 @@ def sentences(analysis: Analysis) -> dict[Reason, str]:
     return {reason: reason.value for reason in Reason} | {
         Reason.GAZE_LOST: Reason.GAZE_LOST.text(share=analysis.max_gaze_loss),
         Reason.DRIFT: Reason.DRIFT.text(limit_deg=analysis.max_drift_deg),
+        Reason.VALIDATION: Reason.VALIDATION.text(limit_deg=analysis.max_validation_deg or 0),
     }

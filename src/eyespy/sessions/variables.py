@@ -19,7 +19,11 @@ OUR_COLUMNS = frozenset(
         *columns.FIXATIONS,
         *shape.TRIALS,
         *shape.EVENTS,
-        *("session", "said", "area_id", "area", "line"),
+        *columns.AREA_MEASURES,
+        *("session", "said", "period", "area_text", "line_agreement", "lines_doubtful"),
+        *("from_area_id", "from_area", "to_area_id", "to_area", "n_transitions"),
+        *("time_course", "bin_ms", "n_samples", "n_valid", "n_recorded", "denominator"),
+        *("proportion", "empirical_logit", "change_percent", "shift_px"),
     }
 )
 """Every column of a table that also carries the variables."""

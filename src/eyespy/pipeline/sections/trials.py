@@ -2,8 +2,9 @@
 
 import pandas as pd
 
-from eyespy.common.errors import spelling_hint
+from eyespy.common.errors import InputError, spelling_hint
 from eyespy.common.files import folded
+from eyespy.gaze.selection import select
 from eyespy.pipeline.study_data import StudyData
 from eyespy.report.section import Section
 from eyespy.sessions.columns import SESSION
@@ -28,6 +29,7 @@ def build(study: StudyData) -> Section:
             *sessions.warnings,
             *_unfinished(study.session_facts),
             *_unmatched_exclusions(study),
+            *filter(None, (_idle_test(trials, test) for test in study.settings.exclude.where)),
             *_mostly_missing(study),
             *_relabelled(study.session_facts),
         ],
@@ -94,6 +96,14 @@ def _unmatched_exclusions(study: StudyData) -> list[str]:
         for name in listed
         if folded(name) not in map(folded, names)
     ]
+
+
+def _idle_test(trials: pd.DataFrame, test: str) -> str:
+    try:
+        select(trials, test)
+    except InputError as fault:
+        return f"[exclude] has the test {test}, which does not fit trials.csv. {fault}"
+    return ""
 
 
 def _trial_paths(trials: pd.DataFrame) -> set[str]:

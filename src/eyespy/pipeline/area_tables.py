@@ -1,0 +1,137 @@
+"""One session's gaze on its areas: cleaned once, then measured by period and over time."""
+
+import numpy as np
+import pandas as pd
+
+from eyespy.gaze.courses.bins import bin_looks, bin_pupil, window_loss
+from eyespy.gaze.interest.cleaning import as_cleaned, clean_fixations
+from eyespy.gaze.interest.measures import area_measures, area_transitions
+from eyespy.gaze.interest.periods import event_ms, period_spans, trim_to_periods
+from eyespy.gaze.lines.vote import LEAST_AGREEMENT
+from eyespy.gaze.pupil_traces import usable_pupil
+from eyespy.recordings.model import Recording
+from eyespy.sessions.exclusions import counted
+from eyespy.sessions.gaze_rows import trial_fixations, trial_samples
+from eyespy.sessions.join import in_trials
+from eyespy.sessions.reasons import Reason
+from eyespy.sessions.shape import Session
+from eyespy.study.settings.analysis import Analysis
+
+Tables = dict[str, pd.DataFrame]
+ANY_WORD = "any word"
+"""The one name under which the report sums up the areas of a text."""
+_OF_FIXATION = ["area_id", "area", "line", "cleaned"]
+
+
+def with_cleaning(
+    session: Session, recording: Recording, cut: Tables, analysis: Analysis
+) -> Tables:
+    """Add to ``cut_gaze``'s tables what needs the recording or is slow, and no answer changes.
+
+    ``cleaned`` has the fixations, and ``samples`` the samples, of each trial's eye.
+    """
+    trials = cut["gaze_trials"]
+    cleaned = clean_fixations(
+        trial_fixations(recording, trials),
+        session.areas,
+        analysis.cleaning,
+        session.geometry.size_px(1),
+        is_read=bool(session.prompts["every_word"].any()),
+    )
+    same = ["trial", "eye", "start_ms"]
+    notes = cleaned[[*same, *_OF_FIXATION]].drop_duplicates(same)
+    tables = {"cleaned": cleaned, "fixations": cut["fixations"].merge(notes, "left", on=same)}
+    if cleaned["line_agreement"].notna().any():
+        agreement = trials["trial"].map(cleaned.groupby("trial")["line_agreement"].mean())
+        trials = trials.assign(
+            line_agreement=agreement.round(3), lines_doubtful=agreement < LEAST_AGREEMENT
+        )
+    shifts_px = cleaned.groupby("trial")[["shift_x_px", "shift_y_px"]].first()
+    if analysis.cleaning.drift_target_px:
+        lengths_px = np.hypot(shifts_px["shift_x_px"], shifts_px["shift_y_px"])
+        trials = trials.assign(shift_px=trials["trial"].map(lengths_px).round(1))
+    if len(session.areas) or analysis.time_courses:
+        eyes = trials["eye"].dropna().unique() if analysis.time_courses else ()
+        pupils = {eye: usable_pupil(recording.samples, eye, recording.blinks) for eye in eyes}
+        samples = trial_samples(session, recording, trials, pupils)
+        for name in ("x_px", "y_px") if analysis.cleaning.drift_target_px else ():
+            shift_px = shifts_px[f"shift_{name}"]
+            samples[name] += samples["trial"].map(shift_px).fillna(0).astype(np.float32)
+        tables["samples"] = samples
+    return cut | tables | {"gaze_trials": trials}
+
+
+def area_tables(
+    session: Session,
+    trials: pd.DataFrame,
+    events: pd.DataFrame,
+    cleaned: pd.DataFrame,
+    samples: pd.DataFrame,
+    analysis: Analysis,
+) -> tuple[Tables, list[pd.DataFrame]]:
+    """Return the session's rows of the tables of areas and time courses, and of left_out.csv.
+
+    ``trials`` and ``events`` are its rows of trials.csv and events.csv.
+    """
+    trials = trials[trials["eye"].notna()].reset_index(drop=True)
+    trials["excluded"] = trials["excluded"].fillna(trials["gaze_excluded"])
+    used = trials["excluded"].isna()
+    found: dict[str, list[pd.DataFrame]] = {}
+    left_out = []
+
+    spans = period_spans(trials, events, analysis.periods)
+    for name in analysis.periods:
+        lacking = spans.loc[spans["period"] == name, "start_ms"].isna().to_numpy() & used
+        reasons = lacking.map({True: Reason.NO_PERIOD.value})
+        left_out.append(counted(trials, f"trials' period {name}", reasons, analysis))
+    spans = spans.dropna(subset="start_ms").sort_values("trial", kind="stable")
+    spans = spans[["trial", "period", "start_ms", "end_ms"]]
+    found["periods"] = [in_trials(spans, trials)]
+    if len(session.areas) and len(spans):
+        inside = trim_to_periods(as_cleaned(cleaned), spans)
+        found["areas"] = [in_trials(area_measures(inside, session.areas, spans), trials)]
+        found["transitions"] = [in_trials(area_transitions(inside, session.areas), trials)]
+
+    for name, course in analysis.courses.items() if len(samples) else ():
+        zero_ms = event_ms(trials, events, course.lock, course.offset_ms)
+        zeros = trials[["trial"]].assign(zero_ms=zero_ms)
+        reasons = (zeros["zero_ms"].isna() & used).map({True: Reason.NO_EVENT.value}).astype("str")
+        rows = {"pupil_course": bin_pupil(samples, zeros, course)} if "pupil" in samples else {}
+        own = trials
+        if len(session.areas):
+            rows["looks"] = looks = bin_looks(samples, session.areas, zeros, course)
+            looks["denominator"] = course.denominator
+            lossy = looks.loc[window_loss(looks, ["trial"]) > course.max_loss, "trial"]
+            reasons[trials["trial"].isin(lossy) & used] = Reason.WINDOW_LOST.value
+            own = trials.assign(excluded=trials["excluded"].fillna(reasons))
+        left_out.append(counted(trials, f"trials' time course {name}", reasons, analysis))
+        for table, binned in rows.items():
+            binned.insert(1, "time_course", name)
+            found.setdefault(table, []).append(in_trials(binned, own))
+    return {name: pd.concat(parts, ignore_index=True) for name, parts in found.items()}, left_out
+
+
+def area_totals(tables: Tables, is_text: bool, analysis: Analysis) -> Tables:
+    """Return the few sums that the report needs of a session, so that it reads no long table."""
+    used = {name: rows[rows["excluded"].isna()] for name, rows in tables.items()}
+    totals = {}
+    if (areas := used.get("areas")) is not None:
+        areas = areas.assign(n_areas=1)
+        if is_text:
+            areas["area"] = ANY_WORD
+        areas["n_fixated"], areas["n_first_pass"] = areas["n_runs"] > 0, ~areas["skipped"]
+        sums = ["n_areas", "n_fixated", "n_first_pass", "n_fixations", "dwell_ms"]
+        sums += ["first_entry_ms", "gaze_duration_ms"]
+        totals["area_totals"] = _sums(areas, ["period", "area"], sums)
+    if (moves := used.get("transitions")) is not None and not is_text:
+        totals["transition_totals"] = _sums(
+            moves, ["period", "from_area", "to_area"], ["n_transitions"]
+        )
+    if (looks := used.get("looks")) is not None and (analysis.time_courses or not is_text):
+        by = ["time_course", "area", "bin_ms"]
+        totals["look_totals"] = _sums(looks, by, ["n_samples", "n_valid"])
+    return totals
+
+
+def _sums(rows: pd.DataFrame, by: list[str], columns: list[str]) -> pd.DataFrame:
+    return rows.groupby(["participant", *by], sort=False)[columns].sum().reset_index()
