@@ -13,6 +13,8 @@ from eyespy.stimuli.fonts import named_face
 from eyespy.stimuli.new_study import init_study, write_template
 from eyespy.stimuli.timelines import expected_answers, open_built
 from eyespy.study.folder import Study
+from eyespy.study.stimulus_table import read_stimuli
+from eyespy.tasks.orders import order_trials
 from tests.stimuli.studies import PICTURE_WORD, picture_word_rows, written_study
 
 HEAD = 'tasks = ["naming"]\n[task.naming]\ntrials = "naming.xlsx"\n'
@@ -112,6 +114,29 @@ def test_fillers_are_dealt_over_the_blocks_and_need_no_ordering_columns(tmp_path
         ("try", "practice", ""),
     ]
     assert task.n_lists == 2 and len({tuple(trial.variables) for trial in task.trials}) == 1
+
+
+def test_given_conditions_go_between_people_and_cross_the_lists(tmp_path):
+    settings = PICTURE_WORD.replace("{distractor}", "{condition}")
+    settings += '[[conditions]]\nname = "plain"\n[[conditions]]\nname = "faint"\nink_grey = 210'
+    task, table = built(tmp_path, settings), Study.open(tmp_path).settings.task["naming"]
+    people = [order_trials(task.trials, table, n, np.random.default_rng(n)) for n in range(4)]
+    assert task.n_lists == 4
+    assert [{t.condition for t in order} for order in people] == [{"plain"}, {"faint"}] * 2
+    assert len({(t.condition, t.row) for order in people for t in order}) == 16
+    for order, grey in zip(people, (0, 210), strict=False):
+        picture, word = order[0].timeline.show
+        assert word.areas[0].text == order[0].condition
+        assert Image.open(tmp_path / "stimuli" / word.image).getpixel((0, 0))[:3] == (grey,) * 3
+        assert np.min(Image.open(tmp_path / "stimuli" / picture.image).convert("RGB")) == grey
+
+
+def test_a_presets_own_columns_become_variables(tmp_path, capsys):
+    study = write_template(tmp_path, "viewing")
+    (study.stimuli / "stimuli.csv").write_text("image,Condition,era\npictures/sample-1.png,a,")
+    main(["stimuli", "build", str(tmp_path)])
+    assert "reaches the results as var_Condition" in capsys.readouterr().out
+    assert read_stimuli(study)[1][0].variables == {"var_Condition": "a", "era": ""}
 
 
 @pytest.mark.parametrize(

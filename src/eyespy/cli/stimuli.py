@@ -60,6 +60,7 @@ def build(study: Path, /, *, nist: Path | None = None, mnist: Path | None = None
     from eyespy.stimuli.build import build_stimuli
     from eyespy.stimuli.contrast import contrast_text
     from eyespy.study.folder import Study
+    from eyespy.study.stimulus_table import variable_name
     from eyespy.tasks.orders import require_orders
 
     opened = Study.open(study)
@@ -75,6 +76,12 @@ def build(study: Path, /, *, nist: Path | None = None, mnist: Path | None = None
     for condition in built.conditions.dropna().to_dict("records"):
         contrast = contrast_text(condition["michelson"], condition["assumed"])
         print(f"{condition['condition']}: grey {condition['ink_grey']}, contrast {contrast}")
+    for column in built.stimuli.columns:
+        if (name := variable_name(column)) != column:
+            print(
+                f"The column {column} of stimuli.csv reaches the results as {name}. To compare "
+                f'its values, put factors = ["{name}"] under [analysis] in study.toml.'
+            )
     print(f"Check the images on {built.sheet}.")
     if texts := " and ".join(built.texts_about_digits):
         print(f"No answer is a numeral, but study.toml still speaks of digits. Reword {texts}.")

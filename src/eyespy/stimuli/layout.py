@@ -23,15 +23,6 @@ def plan_layout(study: Study, conditions: pd.DataFrame) -> Layout:
             "Both need at least 4 px, and the small image at most 70% of the screen. Correct "
             "them, or the screen's size and distance in rig.toml."
         )
-    looks = [
-        Look(name, smoothed, None if pd.isna(grey) else int(grey))
-        for name, smoothed, grey in conditions[["condition", "smoothed", "ink_grey"]].to_numpy()
-    ]
-    if blank := [look.name for look in looks if look.ink_grey == style.background_grey]:
-        raise InputError(
-            f"{source}: the ink of {blank[0]} has the background's grey, so nothing would be "
-            "seen. Change its ink_grey, or background_grey."
-        )
     screen_px = screen.width_px, screen.height_px
     return Layout(
         screen_px=screen_px,
@@ -41,8 +32,22 @@ def plan_layout(study: Study, conditions: pd.DataFrame) -> Layout:
         plain_ink_grey=plain_ink_grey(style.background_grey),
         disk=style.smoothing == "disk",
         disk_radius_px=size_px(screen, style.disk_radius_deg),
-        looks=looks,
+        looks=looks_of(study, conditions),
     )
+
+
+def looks_of(study: Study, conditions: pd.DataFrame) -> list[Look]:
+    looks = [
+        Look(name, smoothed, None if pd.isna(grey) else int(grey))
+        for name, smoothed, grey in conditions[["condition", "smoothed", "ink_grey"]].to_numpy()
+    ]
+    background = study.settings.stimuli.background_grey
+    if blank := [look.name for look in looks if look.ink_grey == background]:
+        raise InputError(
+            f"{study.root / 'study.toml'}: the ink of {blank[0]} has the background's grey, so "
+            "nothing would be seen. Change its ink_grey, or background_grey."
+        )
+    return looks
 
 
 def calibrated_px(study: Study) -> Size:

@@ -110,27 +110,30 @@ def _thumbnail(image: Image.Image) -> Image.Image:
 
 
 def render_picture(picture: Image.Image, layout: Layout) -> Iterator[Rendered]:
-    """Yield an RGBA picture in each condition, in its own colours.
-
-    An ink grey fades it towards the background, by as much as turns black into that grey.
-    """
+    """Yield an RGBA picture in each condition, in its own colours."""
     size = fitted(picture.size, layout.limit_px)
     scaled, box = picture.resize(size, Image.Resampling.LANCZOS), layout.centred(size)
-    paper, blurred = layout.background_grey, None
+    paper, soft = layout.background_grey, None
     for look in layout.looks:
         shown = scaled
         if look.smoothed:
-            shown = blurred = blurred or _blurred(scaled, layout.disk_radius_px)
-        if look.ink_grey is not None:
-            gain = abs(paper - look.ink_grey) / max(paper, 255 - paper)
-            faded = [round(paper + (level - paper) * gain) for level in range(256)]
-            shown = shown.point([*faded * 3, *range(256)])
+            shown = soft = soft or blurred(scaled, layout.disk_radius_px)
+        shown = faded(shown, look.ink_grey, paper)
         screen = Image.new("RGBA", layout.screen_px, (paper, paper, paper, 0))
         screen.paste(shown, box[:2])
         yield Rendered(look.name, png_bytes(screen), box, _thumbnail(shown))
 
 
-def _blurred(picture: Image.Image, radius_px: int) -> Image.Image:
+def faded(picture: Image.Image, ink_grey: int | None, paper: int) -> Image.Image:
+    """Fade an RGBA picture towards the background, by as much as turns black into ``ink_grey``."""
+    if ink_grey is None:
+        return picture
+    gain = abs(paper - ink_grey) / max(paper, 255 - paper)
+    levels = [round(paper + (level - paper) * gain) for level in range(256)]
+    return picture.point([*levels * 3, *range(256)])
+
+
+def blurred(picture: Image.Image, radius_px: int) -> Image.Image:
     """Blur the colours and keep the outline, so that the box is that of the other conditions."""
     *colours, alpha = np.moveaxis(np.asarray(picture, np.float32), 2, 0)
     weight = np.maximum(disk_filter(alpha, radius_px), 1e-3)

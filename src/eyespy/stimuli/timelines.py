@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Self
 
 from eyespy.common.files import digest
-from eyespy.study.catalogue import digest_of, stale
+from eyespy.study.catalogue import condition_recipe, digest_of, stale
 from eyespy.study.folder import Study
 from eyespy.study.settings.base import require_known_version
 from eyespy.study.timeline import Frozen, Trial
@@ -31,6 +31,7 @@ class BuiltTask(Frozen):
     n_lists: int
     """How many lists are handed out: the sets of trials, times the orders of blocks."""
     trials: tuple[Trial, ...]
+    """Each row once; or once for each of the study's [[conditions]], if it has any."""
 
     @classmethod
     def read(cls, path: Path) -> Self | None:
@@ -53,6 +54,7 @@ def task_recipe(study: Study, task: str) -> str:
         study.settings.stimuli.background_grey,
         study.rig.screen.model_dump(exclude={"refresh_hz", "index"}),
         study.rig.tracker.calibration_area,
+        [(c.name, condition_recipe(study, c)) for c in study.settings.listed_conditions],
     )
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from eyespy.common.errors import InputError, spelling_hint
 from eyespy.common.schemas import TEXT, Column, Schema
-from eyespy.common.table_files import read_table
+from eyespy.common.table_files import plain_name, read_table
 from eyespy.study.folder import Study
 from eyespy.study.settings.tasks import Task
 
@@ -85,6 +85,11 @@ def read_stimuli(study: Study) -> tuple[pd.DataFrame, tuple[Stimulus, ...]]:
     return table, tuple(by_name.values())
 
 
+def variable_name(column: str) -> str:
+    """These tasks get their condition from [[conditions]], so a column cannot fill it."""
+    return f"var_{column}" if plain_name(column) == "condition" else column
+
+
 def own_image_path(study: Study, image: str) -> Path:
     """Return the file that an image cell names, counted from stimuli/ or else from the study."""
     return find_image(image, (study.stimuli, study.root))
@@ -137,7 +142,7 @@ def _stimulus(
         show_as=show_as and _choice(show_as, ("ink", "picture"), "value of show_as"),
         pin=cells.get("pin", "").replace("\\", "/") or None,
         line=line,
-        variables={name: cells.get(name, "") for name in own_columns},
+        variables={variable_name(name): cells.get(name, "") for name in own_columns},
     )
 
 

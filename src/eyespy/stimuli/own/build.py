@@ -9,11 +9,14 @@ from typing import Any
 from eyespy.common.errors import InputError
 from eyespy.common.files import digest, write_text
 from eyespy.common.progress import track
+from eyespy.stimuli.contrast import describe_conditions
+from eyespy.stimuli.layout import looks_of
 from eyespy.stimuli.own.lists import block_orders, blocks_of, split_into_lists
 from eyespy.stimuli.own.media import Media
 from eyespy.stimuli.own.resolve import Resolver
 from eyespy.stimuli.own.rows import read_rows, setting_place
 from eyespy.stimuli.own.sheet import write_trial_sheet
+from eyespy.stimuli.render import Look
 from eyespy.stimuli.text import render_slide
 from eyespy.stimuli.timelines import BUILT, BuiltTask, record_path, task_recipe
 from eyespy.study.catalogue import digest_of
@@ -48,10 +51,13 @@ def stage_task(study: Study, task: str, staging: Path) -> TaskBuild:
         render_slide(text, study.rig.screen.width_px, study.rig.screen.height_px // 40, 0)
     (staging / BUILT).mkdir(exist_ok=True)
     media, rows = Media(study.root, staging), read_rows(study, task)
-    resolver = Resolver(study, task, media)
     for row in rows:
         media.note(row.path)
-    trials = [resolver.trial(n, row) for n, row in enumerate(track(rows, "Building"), 1)]
+    trials = []
+    for look in _looks(study):
+        resolver = Resolver(study, task, media, look)
+        for number, row in enumerate(track(rows, f"Building {task} {look.name}"), 1):
+            trials.append(resolver.trial(number, row.in_condition(look.name) if look.name else row))
     try:
         lists = split_into_lists(trials, table)
     except ValueError as fault:
@@ -71,6 +77,12 @@ def stage_task(study: Study, task: str, staging: Path) -> TaskBuild:
         *_changed_after_sessions(study, task, record),
     ]
     return TaskBuild(task, record, study.stimuli / f"{task}_sheet.png", notes)
+
+
+def _looks(study: Study) -> list[Look]:
+    if not study.settings.listed_conditions:
+        return [Look("", False, None)]
+    return looks_of(study, describe_conditions(study.settings, study.rig, study.root))
 
 
 def install_tasks(study: Study, builds: Sequence[TaskBuild], staging: Path) -> None:

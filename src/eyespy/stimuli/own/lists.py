@@ -14,7 +14,14 @@ def split_into_lists(trials: Sequence[Trial], table: TaskTable) -> list[list[Tri
     """Return the trials of each list, or raise ValueError for a square with a hole.
 
     Practice and fillers are in every list, as is any row with an empty cell for its list or level.
+    Rows that were built for several [[conditions]] give lists for each.
     """
+    if len({trial.row for trial in trials}) < len(trials):
+        conditions = dict.fromkeys(trial.condition for trial in trials)
+        each = [
+            split_into_lists([t for t in trials if t.condition == c], table) for c in conditions
+        ]
+        return [one for alike in zip(*each, strict=True) for one in alike]
     if table.latin_square:
         numbers = _rotated([trial for trial in trials if trial.block != PRACTICE], table)
     elif table.lists:

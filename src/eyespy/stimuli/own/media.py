@@ -3,6 +3,7 @@
 import hashlib
 import io
 import unicodedata
+from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -16,6 +17,7 @@ from eyespy.stimuli import fonts
 from eyespy.stimuli.mnist.bitmaps import Size, fitted
 from eyespy.stimuli.timelines import BUILT
 
+Finish = Callable[[Image.Image], Image.Image]
 _SOUND_SUFFIXES = (".wav", ".flac", ".ogg", ".mp3")
 
 
@@ -26,21 +28,21 @@ class Media:
         self._root, self._staging = root, staging
         self.sources: dict[str, str] = {}
         """The SHA-256 of each of the user's files that was read, by its path from the study."""
-        self._pictures: dict[tuple[str, int | None], tuple[str, Size]] = {}
+        self._pictures: dict[tuple[str, int | None, Finish], tuple[str, Size]] = {}
         self._sounds: dict[str, tuple[str, float]] = {}
         self._listings: dict[Path, dict[str, list[Path]]] = {}
 
-    def picture(self, name: str, side_px: int | None) -> tuple[str, Size]:
+    def picture(self, name: str, side_px: int | None, finish: Finish) -> tuple[str, Size]:
         """Return the built file and its size, with the longer side at ``side_px`` if given."""
-        if (name, side_px) not in self._pictures:
+        if (name, side_px, finish) not in self._pictures:
             image = pictures.read_rgba(self._find(name, pictures.SUFFIXES))
             if image.getbbox() is None:
                 raise ValueError(f"{name} is wholly transparent. Use another file.")
             if side_px:
                 size = fitted(image.size, (side_px, side_px))
                 image = image.resize(size, Image.Resampling.LANCZOS)
-            self._pictures[name, side_px] = self.keep(image), image.size
-        return self._pictures[name, side_px]
+            self._pictures[name, side_px, finish] = self.keep(finish(image)), image.size
+        return self._pictures[name, side_px, finish]
 
     def keep(self, image: Image.Image) -> str:
         """Store an RGBA image, and return its name in stimuli/."""

@@ -15,6 +15,7 @@ from eyespy.stimuli.layout import calibrated_px
 from eyespy.stimuli.mnist.bitmaps import Size
 from eyespy.stimuli.own.media import Media
 from eyespy.stimuli.own.rows import Row, setting_place
+from eyespy.stimuli.render import Look, blurred, faded
 from eyespy.stimuli.text import TextStyle, render_text
 from eyespy.study.folder import Study
 from eyespy.study.geometry import place_px, size_px
@@ -28,7 +29,8 @@ _CROSS_DEG, _FONT_DEG, _TONE_MS = 0.6, 0.8, 100
 
 
 class Resolver:
-    def __init__(self, study: Study, task: str, media: Media) -> None:
+    def __init__(self, study: Study, task: str, media: Media, look: Look) -> None:
+        self._look = look
         self._study, self._task, self._media = study, task, media
         self._table, self._screen = study.settings.task[task], study.rig.screen
         self._texts: dict[tuple[str, TextStyle], tuple[str, Size, list[tuple[str, Box]]]] = {}
@@ -61,7 +63,7 @@ class Resolver:
             timeout_ms=table.timeout_ms,
             pause_ms=table.pause_ms,
             audio_tail_ms=max(last_ms - table.timeout_ms, 0),
-            keys={key.lower(): answer for answer, key in table.keys.items()},
+            keys={key: answer for answer, key in table.keys.items()},
             expect=expect,
             error_tone=(usual.error_hz, usual.error_ms) if table.error_sound else None,
             feedback=table.feedback == "always" or table.feedback == row.block == PRACTICE,
@@ -127,7 +129,7 @@ class Resolver:
         words: list[tuple[str, Box]] = []
         if show.image:
             side_px = self._px(show.size_deg) if show.size_deg else None
-            image, size = self._media.picture(show.image, side_px)
+            image, size = self._media.picture(show.image, side_px, self._in_condition)
             text = PureWindowsPath(show.image).stem
         elif show.text:
             image, size, words = self._text(show.text, show)
@@ -147,6 +149,12 @@ class Resolver:
             box_px=box, image=image, from_ms=show.from_ms, to_ms=show.to_ms, areas=tuple(areas)
         )
 
+    def _in_condition(self, picture: Image.Image) -> Image.Image:
+        style = self._study.settings.stimuli
+        if self._look.smoothed:
+            picture = blurred(picture, size_px(self._screen, style.disk_radius_deg))
+        return faded(picture, self._look.ink_grey, style.background_grey)
+
     def _text(self, text: str, show: Show) -> tuple[str, Size, list[tuple[str, Box]]]:
         style = TextStyle(
             face=self._media.face(show.font),
@@ -162,6 +170,7 @@ class Resolver:
         if (text, style) not in self._texts:
             image, words = render_text(text, style)
             self._placed(image.size, show.at_deg)
+            image = faded(image, self._look.ink_grey, self._study.settings.stimuli.background_grey)
             self._texts[text, style] = self._media.keep(image), image.size, words
         return self._texts[text, style]
 
@@ -267,7 +276,7 @@ def _expected(table: TaskTable, areas: list[Area]) -> str | None:
     """Return the right key or click as the run-time names it. A key may stand for its answer."""
     if not table.expect:
         return None
-    answers = {key.casefold(): answer for answer, key in table.keys.items()}
+    answers = {key: answer for answer, key in table.keys.items()}
     answers |= {area.name.casefold(): area.name for area in areas if "click" in table.end}
     answers |= {answer.casefold(): answer for answer in table.keys}
     if not answers:

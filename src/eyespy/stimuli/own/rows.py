@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import cycle
 from pathlib import Path
+from typing import Self
 
 from eyespy.common.errors import InputError, spelling_hint
 from eyespy.common.schemas import TEXT
@@ -27,6 +28,15 @@ class Row:
 
     def __str__(self) -> str:
         return f"{self.path}, line {self.line}"
+
+    def in_condition(self, name: str) -> Self:
+        """Return this row for the people who get one of the study's [[conditions]]."""
+        if "condition" in self.cells:
+            raise InputError(
+                f"{self.path}: it has a column condition, and study.toml has [[conditions]]. "
+                "Rename the column, or remove them."
+            )
+        return replace(self, cells=self.cells | {"condition": name})
 
 
 def setting_place(study: Study, task: str, *location: str | int) -> str:
@@ -82,6 +92,8 @@ def _read(study: Study, task: str, setting: str) -> list[Row]:
     table = study.settings.task[task]
     path = study.root / getattr(table, setting).replace("\\", "/")
     named = _named_columns(table)
+    if study.settings.listed_conditions:
+        named.pop("condition", None)
     spellings = {plain_name(name): name for name in ("block", "condition", "label", *named)}
     sheet = read_table(path, dict.fromkeys(spellings.values(), TEXT)).fillna("")
     if not 0 < len(sheet) <= LIMIT_ROWS:

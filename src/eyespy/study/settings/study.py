@@ -49,6 +49,11 @@ class Settings(Section):
         """Those of ``tasks`` that run from a trial list."""
         return {name: task for name in self.tasks if (task := self.task.get(name)) and task.trials}
 
+    @property
+    def listed_conditions(self) -> tuple[Condition, ...]:
+        """Those that apply to the tasks with a trial list: none, if they serve the short tasks."""
+        return () if self.short_tasks else self.conditions
+
     @field_validator("tasks", mode="before")
     @classmethod
     def _short_tasks_in_any_case(cls, given: Any) -> Any:
@@ -92,4 +97,12 @@ class Settings(Section):
         names = [condition.name.lower() for condition in self.conditions]
         if len(set(names)) < len(names):
             raise ValueError("two conditions have the same name; rename one")
+        if self.listed_tasks and (weights := {c.weight for c in self.listed_conditions}):
+            if self.procedure.assignment == "within":
+                raise ValueError(
+                    "procedure.assignment: a task with a trial list gives a person one of the "
+                    "[[conditions]]. For all of them, make them a column and use latin_square"
+                )
+            if len(weights) > 1:
+                raise ValueError("conditions: a task with a trial list needs equal weights")
         return self

@@ -20,6 +20,16 @@ ColumnName = Annotated[str, AfterValidator(lambda name: name.strip("{} "))]
 _ONE_OR_MORE = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
 
 
+def _key_name(typed: str) -> str:
+    name = typed.strip().lower()
+    if name in ("escape", "esc"):
+        raise ValueError("Escape is the experimenter's key; choose another")
+    return {"enter": "return", "spacebar": "space"}.get(name, name) if typed != " " else "space"
+
+
+Key = Annotated[str, Field(min_length=1), AfterValidator(_key_name)]
+
+
 class Procedure(Section):
     assignment: Literal["between", "within"] = "between"
     """between: a participant has one condition. within: each has all, on different stimuli."""
@@ -176,7 +186,7 @@ class TaskTable(Fillable):
     """The voice ends a trial once it has paused for this long."""
     timeout_ms: Duration = 5000
     """The longest that a trial lasts, from its onset."""
-    keys: dict[str, str] = Field(default_factory=dict)
+    keys: dict[str, Key] = Field(default_factory=dict)
     """The key of each answer, as in { word = "j", nonword = "f" }. Without any, Space."""
     expect: str | None = Field(None, examples=["{answer}"])
     """The right answer among keys, or the name of the area to click."""
@@ -218,6 +228,6 @@ class TaskTable(Fillable):
             raise ValueError("it has both start_at_deg and start_at_area; keep one")
         if "voice" in self.end and not self.listen:
             raise ValueError("the voice can end a trial only if it has a [[listen]] table; add one")
-        if len({key.lower() for key in self.keys.values()}) < len(self.keys):
+        if len(set(self.keys.values())) < len(self.keys):
             raise ValueError("two answers in keys have the same key; change one")
         return self
