@@ -129,7 +129,7 @@ def test_a_tsv_is_unquoted_and_has_one_line_a_row(tmp_path):
         "ms\tsaid\tok",
         '1\ta "b" \\ é\ttrue',
         "0.5\ttwo lines here\ttrue",
-        "n/a\t'=1+1\ttrue",
+        "n/a\t=1+1\ttrue",
         "2\t'\"opens\ttrue",
         "3\tn/a\ttrue",
         "4\tn/a\ttrue",

@@ -35,7 +35,7 @@ def test_a_recording_becomes_tables_that_the_other_commands_read(edf, tmp_path):
 
 def test_a_bad_file_does_not_stop_the_others(edf, tmp_path, capsys):
     (bad := tmp_path / "bad.edf").write_bytes(bytes(range(256)) * 9)
-    (cut := tmp_path / "cut.edf").write_bytes(edf.read_bytes()[:3000])
+    (cut := tmp_path / "cut.edf").write_bytes(made.session(edf_writer, n=300)[:3000])
 
     with pytest.raises(SystemExit, match=r"bad\.edf"):
         main(["import", str(bad), str(cut), str(edf), "--out", str(tmp_path / "out")])
@@ -44,10 +44,10 @@ def test_a_bad_file_does_not_stop_the_others(edf, tmp_path, capsys):
     assert "cut.edf: warning" in capsys.readouterr().err
 
 
-def test_files_of_one_name_in_a_folder_tree_stay_apart(edf, tmp_path):
-    for person in ("P1", "P2"):
+def test_files_of_one_name_in_a_folder_tree_stay_apart(tmp_path):
+    for person, n in (("P1", 200), ("P2", 300)):
         (folder := tmp_path / "lab" / person).mkdir(parents=True)
-        (folder / "gaze.EDF").write_bytes(edf.read_bytes())
+        (folder / "gaze.EDF").write_bytes(made.session(edf_writer, n=n))
 
     tables = import_files(tmp_path / "lab", tmp_path / "out").tables
 
@@ -62,8 +62,10 @@ def test_detect_gives_fixations_to_samples_alone(tmp_path):
     path = tmp_path / "samples.asc"
     path.write_bytes(b"".join(re.findall(rb"(?m)^\d.*\n", made.session(asc_writer))))
 
-    plain, detected = (import_files(path, tmp_path / "out", detect=b) for b in (False, True))
+    plain, unscaled = (import_files(path, tmp_path / "out", detect=b) for b in (False, True))
+    detected = import_files(path, tmp_path / "out", detect=True, px_per_deg=40)
 
+    assert "--px-per-deg" in unscaled.failed[path]
     assert "--detect" in plain.notes["samples.asc"][0]
     assert detected.tables["trials"]["n_fixations"].tolist() == [4, 4]
 

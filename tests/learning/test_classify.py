@@ -70,7 +70,7 @@ def test_a_table_needs_no_screen_and_a_guessed_one_scales_nothing(tmp_path):
     table = viewings(spread_px=130).assign(x_px=lambda t: t["x_px"] * 1.25)
     table.loc[3, "x_px"] = 1200  # a stray
     guessed, told = (run(table, tmp_path, screen_px=size) for size in (None, (1024, 768)))
-    assert "taken to be 1024x768" in guessed.text and "taken to be" not in told.text
+    assert "frame of 1024x768" in guessed.text and "frame of" not in told.text
     assert guessed.predictions.equals(told.predictions)
     plain, larger = (
         predict(guessed.model, tmp_path / "fixations.csv", screen_px=size).table
@@ -102,7 +102,7 @@ def test_a_model_that_knew_no_durations_ignores_them(tmp_path):
     table = viewings(spread_px=130)
     model = run(table.drop(columns="duration_ms"), tmp_path).model
     without = predict(model, tmp_path / "fixations.csv").table
-    assert predict(model, saved(table, tmp_path)).table.equals(without)
+    assert predict(model, saved(table, tmp_path), screen_px=(800, 600)).table.equals(without)
 
 
 def test_gaze_before_the_answer_beats_the_stimulus_alone(tmp_path):
@@ -197,6 +197,12 @@ def test_a_saved_model_predicts_as_before_also_on_a_larger_screen(tmp_path, mode
     assert (before["n_fixations"] == 1).all() and before["predicted"].nunique() == 2
 
 
+def test_predict_asks_for_the_screen_of_a_new_table(tmp_path):
+    model = run(viewings(), tmp_path).model
+    with pytest.raises(InputError, match="--screen 800x600"):
+        predict(model, saved(viewings().assign(x_px=lambda t: t["x_px"] * 2 / 3), tmp_path))
+
+
 def test_files_that_are_no_model_are_refused(tmp_path):
     path = tmp_path / "model"
     save_model(run(viewings(), tmp_path).model, path)
@@ -212,9 +218,9 @@ def test_predict_keeps_its_input_and_asks_for_the_durations_it_knew(tmp_path):
     model = run(viewings(), tmp_path).model
     source = saved(viewings().drop(columns="duration_ms"), tmp_path)
     with pytest.raises(InputError, match="would overwrite"):
-        predict(model, source, source)
+        predict(model, source, source, screen_px=(800, 600))
     with pytest.raises(InputError, match="duration_ms"):
-        predict(model, source)
+        predict(model, source, screen_px=(800, 600))
 
 
 def test_bins_must_be_numbers(tmp_path):

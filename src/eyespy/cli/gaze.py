@@ -34,6 +34,7 @@ def heatmap(
     areas: Path | None = None,
     areas_at: float | None = None,
     similarity: bool = False,
+    participant: str | None = None,
 ) -> None:
     """Draw overlays and heat maps of selected fixations, and measure them.
 
@@ -53,7 +54,7 @@ def heatmap(
     screen
         The screen in pixels, as `1920x1080`, for a source that does not say.
     sigma_px
-        The Gaussian's standard deviation. Default: the study's, or else 24.
+        The Gaussian's standard deviation. Default: one degree where that is known, or else 24.
     cutoff
         The share of the peak under which a map is zero. Default: the study's, or else 0.1075.
     no_images
@@ -63,11 +64,15 @@ def heatmap(
     stimuli
         A picture to draw on, or a folder of pictures named after the stimuli. A study has its own.
     areas
-        Interest areas for dwell.csv: a table of shapes, a mask picture, or a folder of masks.
+        Interest areas for dwell.csv: a table of shapes, an .ias file or a mask picture, or a
+        folder of those two, named after the stimuli.
     areas_at
         Cut interest areas from each stimulus's duration map, at this share of its peak.
     similarity
         Add split-half reliability, and write CC and NSS between the maps to similarity.csv.
+    participant
+        A regular expression that finds the person in each participant's name, as `"P[0-9]+"`
+        does in P01_run2.
     """
     from eyespy.pipeline.heatmap.command import heatmaps
 
@@ -86,6 +91,7 @@ def heatmap(
         areas=areas,
         areas_at=areas_at,
         similarity=similarity,
+        participant=participant,
     )
     for note in result.notes[:_MOST_NOTES]:
         print(note, file=sys.stderr)

@@ -30,6 +30,7 @@ def classify(
     hold_out: Literal["participant", "stimulus", "scanpath"] | None = None,
     folds: int | None = None,
     permutations: int = 199,
+    participant: str | None = None,
     seed: int = 0,
 ) -> None:
     """Measure how well scanpaths tell a label, with participants held out.
@@ -44,8 +45,8 @@ def classify(
     out
         The folder for the tables, the figures and the trained model.
     screen
-        The screen in pixels, such as 1920x1080. For a table that does not give it, the default is
-        the smallest usual screen that holds the fixations.
+        The screen in pixels, such as 1920x1080. Without one, a table's gaze stays in its own
+        pixels.
     model
         density: kernel densities of place, time, duration and saccades. svm and cnn: the
         classifiers of Newport, Liu and Di Ieva (2023).
@@ -72,6 +73,9 @@ def classify(
         By default one for each participant; 10 for many participants, for cnn and for a search.
     permutations
         Shuffles in the test against chance; 0 skips it.
+    participant
+        A regular expression that finds the person in each participant's name, as `"P[0-9]+"`
+        does in P01_run2.
     seed
         For the shuffles and the network's start.
     """
@@ -94,6 +98,7 @@ def classify(
         hold_out=hold_out,
         folds=folds,
         permutations=permutations,
+        participant=participant,
         seed=seed,
     )
     print(f"{result.text}\nThe tables, the figures and the model are in {out}.")
@@ -126,7 +131,7 @@ def predict(
     out
         The CSV file to write, with one row a scanpath.
     screen
-        A table's screen in pixels, if it is not the model's.
+        The screen in pixels, for a table that does not give it.
     where
         Use only the fixations that pass a test. Repeat those that the model was trained with.
     """

@@ -109,8 +109,10 @@ def import_(
     trial_end: str | None = None,
     extras: bool = False,
     screen: str | None = None,
+    px_per_deg: float | None = None,
+    participant: str | None = None,
 ) -> None:
-    """Turn any lab's EDF and ASC files, or Data Viewer fixation reports, into tables.
+    """Turn any lab's EDF and ASC files, or other trackers' fixation exports, into tables.
 
     Parameters
     ----------
@@ -129,6 +131,11 @@ def import_(
         Keep every stored field: HREF and raw positions, resolution, velocities, status, inputs.
     screen
         The screen in pixels, as `1920x1080`, for a file that does not give it.
+    px_per_deg
+        The pixels in one degree of visual angle, for a file that does not give them.
+    participant
+        A regular expression that finds the person in each file's path, or in a table's names, as
+        `"P[0-9]+"` does in P01_run2.edf. By default each file is another person.
     """
     from eyespy.exchange.importing import import_files
 
@@ -139,6 +146,8 @@ def import_(
         trial_start=trial_start,
         trial_end=trial_end,
         extras=extras,
+        px_per_deg=px_per_deg,
+        participant=participant,
         screen_px=screen_size(screen),
     )
     if imported.tables:
@@ -149,6 +158,9 @@ def import_(
             )
             for note in imported.notes.get(str(row.recording), ()):
                 print(f"{row.recording}: warning: {note}", file=sys.stderr)
+        people = imported.tables["fixations"]["participant"].nunique()
+        if people > 1 and not participant:
+            print(f"{people:,} participants. If some are one person's runs, give --participant.")
         print(f"The tables are in {out}")
     if imported.failed:
         raise InputError("\n".join(["not imported:", *imported.failed.values()]))

@@ -15,12 +15,17 @@ from eyespy.common.errors import InputError
 
 _NAME = re.compile(r"\w(?:[\w.+\- ]{0,78}[\w+\-])?")
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "windows-1252")
+WESTERN = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "windows-1252")
+_ENCODINGS = (
+    *WESTERN,
+    *("windows-1250", "windows-1251", "windows-1253", "windows-1255", "windows-1256"),
+    *("cp932", "gb18030", "cp949", "big5"),
+)
 
 
-def decode(raw: bytes) -> str:
-    """Return the text in ``raw``, saved as Unicode or in the Western Windows code page."""
-    found = chardet.detect(raw, max_bytes=len(raw) + 1, include_encodings=_ENCODINGS)
+def decode(raw: bytes, encodings: tuple[str, ...] = _ENCODINGS) -> str:
+    """Return the text in ``raw``, saved as Unicode or in one of Windows's code pages."""
+    found = chardet.detect(raw, max_bytes=len(raw) + 1, include_encodings=encodings)
     return raw.decode(found["encoding"] or "utf-8", errors="replace")
 
 
@@ -82,9 +87,14 @@ def digest(path: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
+def composed(name: str) -> str:
+    """Return a name with its accents in the usual one of Unicode's two forms."""
+    return unicodedata.normalize("NFC", name)
+
+
 def folded(name: str) -> str:
     """Return a name as Windows and macOS compare it: without case, and with accents in one form."""
-    return unicodedata.normalize("NFC", name).casefold()
+    return composed(name).casefold()
 
 
 def is_safe_name(name: str) -> bool:

@@ -50,9 +50,9 @@ def size_px(path: Path) -> tuple[int, int]:
     return read_rgba(path, as_stored=True).size
 
 
-def pictures_in(folder: Path) -> dict[str, Path]:
+def pictures_in(folder: Path, suffixes: tuple[str, ...] = SUFFIXES) -> dict[str, Path]:
     """Return a folder's pictures by their ``folded`` names, with and without the suffix."""
-    paths = [path for path in sorted(folder.iterdir()) if path.suffix.lower() in SUFFIXES]
+    paths = [path for path in sorted(folder.iterdir()) if path.suffix.lower() in suffixes]
     return {folded(name): path for path in paths for name in (path.stem, path.name)}
 
 

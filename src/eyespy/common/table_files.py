@@ -7,6 +7,8 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -38,29 +40,63 @@ def read_table(path: Path, schema: Schema) -> pd.DataFrame:
     under their own names. Empty cells are missing, empty rows are dropped, and the index is the
     line in the file, for messages.
     """
+    return read_cells(path, schema).table(schema)
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A file's cells from the header down, for a reader whose schema depends on the header."""
+
+    path: Path
+    rows: pd.DataFrame
+    separator: str
+
+    @cached_property
+    def header(self) -> list[str]:
+        return [cell.strip() for cell in self.rows.iloc[0].fillna("")]
+
+    def table(self, schema: Schema) -> pd.DataFrame:
+        """Return the table as `read_table` does."""
+        path, table = self.path, _under_header(self.path, self.rows, schema)
+        kinds = {name: schema[name].kind for name in table.columns if name in schema}
+        numeric = {name: table[name] for name in kinds if kinds[name] in ("number", "integer")}
+        table = table.assign(**parse_numbers(path, numeric, point_is_sure=self.separator != ";"))
+        if table.iloc[:1].isna().all(axis=None):  # a row of units under the header
+            table = table.iloc[1:]
+        for name, kind in kinds.items():
+            if kind == "integer":
+                _require(path, table[name], table[name].fillna(0) % 1 == 0, "a whole number")
+            elif kind == "flag":
+                words = table[name].str.lower().fillna("")
+                _require(path, table[name], words.isin([*FLAGS, *MISSING]), "true or false")
+                table[name] = words.map(FLAGS)
+        return table.astype({name: DTYPES[kind] for name, kind in kinds.items()})
+
+
+def read_cells(path: Path, schema: Schema) -> Cells:
+    """Split a file into cells. The header is the row that names most of the schema's columns."""
     raw = read_bytes(path, LIMIT_MB)
     if raw.startswith(b"\x1f\x8b"):
         raw = _unzipped(path, raw)
     if raw.startswith(b"PK\x03\x04"):
-        cells, separator = _sheet_cells(path, raw, schema), ","
-    else:
-        cells, separator = _text_cells(path, decode(raw), schema)
-    table = _under_header(path, cells, schema)
-    kinds = {name: schema[name].kind for name in table.columns if name in schema}
-    numeric = {name: table[name] for name, kind in kinds.items() if kind in ("number", "integer")}
-    table = table.assign(**parse_numbers(path, numeric, point_is_sure=separator != ";"))
-    if table.iloc[:1].isna().all(axis=None):  # a row of units under the header
-        table = table.iloc[1:]
-    for name, kind in kinds.items():
-        if kind == "integer":
-            _require(path, table[name], table[name].fillna(0) % 1 == 0, "a whole number")
-        elif kind == "flag":
-            words = table[name].str.lower().fillna("")
-            _require(path, table[name], words.isin([*FLAGS, *MISSING]), "true or false")
-            table[name] = words.map(FLAGS)
-    return table.astype({name: DTYPES[kind] for name, kind in kinds.items()})
+        return Cells(path, _sheet_cells(path, raw, schema), ",")
+    return Cells(path, *_text_cells(path, decode(raw), schema))
 
 
+def spelling_in(header: Iterable[str], names: Iterable[str]) -> str | None:
+    """Return how a header spells the first of ``names`` that it has."""
+    spelt = {plain_name(cell): cell for cell in header}
+    return next((spelt[key] for key in map(plain_name, names) if key in spelt), None)
+
+
+def with_composed_text(table: pd.DataFrame) -> pd.DataFrame:
+    """Give accents one form, so that a name from a Mac equals the same name from Windows."""
+    texts = table.select_dtypes("str").items()
+    foreign = {str(name): column for name, column in texts if not column.str.isascii().all()}
+    return table.assign(**{name: column.str.normalize("NFC") for name, column in foreign.items()})
+
+
+@lru_cache(maxsize=4096)
 def plain_name(name: str) -> str:
     """Return a column's name without case or punctuation, as the reader compares it."""
     return re.sub(r"[\W_]+", "", name.lower())
@@ -271,7 +307,7 @@ def _tsv_cells(column: pd.Series) -> Any:
         return pa.array(column).cast(pa.string()).to_pylist()
     one_line = column.astype("str").str.replace(r"\s*[\t\r\n]\s*", " ", regex=True)
     # Readers would take a quotation mark at the start for quoting.
-    return _as_text(one_line).str.replace('^"', "'\"", regex=True).replace("", None).to_numpy()
+    return one_line.str.replace('^"', "'\"", regex=True).replace("", None).to_numpy()
 
 
 def _as_text(column: pd.Series) -> pd.Series:

@@ -1,13 +1,17 @@
 """Interest areas, from shapes, a mask or a map, and the gaze that falls in them."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from eyespy.gaze.maps import HeatMap, Kernel, Points
+from eyespy.common.errors import InputError
+from eyespy.gaze.criteria import Criterion
+from eyespy.gaze.maps import HeatMap, Indices, Kernel, Points
+from eyespy.gaze.selection import AbsentValue, Selector
 
 Mask = NDArray[np.bool_]
 COLUMNS = (
@@ -27,7 +31,8 @@ COLUMNS = (
 class Area:
     """The true pixels of ``mask``, whose corner lies at ``left_px``, ``top_px`` on the screen.
 
-    With no ``stimulus`` it holds for all. Areas that share a name count as one.
+    With no ``stimulus`` it holds for all. ``tests`` limit it further, as to one trial. Areas
+    that share a name count as one.
     """
 
     name: str
@@ -35,6 +40,7 @@ class Area:
     left_px: int = 0
     top_px: int = 0
     stimulus: str | None = None
+    tests: tuple[Criterion, ...] = ()
 
     def holds(self, points: Points) -> Mask:
         row, column = points.y_px - self.top_px, points.x_px - self.left_px
@@ -92,30 +98,62 @@ def areas_table(areas: Sequence[Area]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=names)
 
 
+class Showing:
+    """Tells in which rows of a table, of fixations or of trials, an area was on the screen."""
+
+    def __init__(self, table: pd.DataFrame) -> None:
+        self._table, self._selector = table, Selector(table)
+        names = table.reindex(columns=["stimulus"])["stimulus"].astype("str")
+        self.stimuli = np.asarray(names.to_numpy(object, na_value=None))
+        self._passing = functools.cache(self._rows_passing)
+
+    def of(self, area: Area, rows: Indices) -> Mask:
+        shown: Mask = (
+            np.full(len(rows), True)
+            if area.stimulus is None
+            else self.stimuli[rows] == area.stimulus
+        )
+        return shown & np.isin(rows, self._passing(area.tests)) if area.tests else shown
+
+    def _rows_passing(self, tests: tuple[Criterion, ...]) -> Indices:
+        if absent := [test.column for test in tests if test.column not in self._table]:
+            raise InputError(
+                f"The areas differ by {absent[0]}, and the gaze has no such column. Add it to the "
+                "fixations, or remove it from the areas."
+            )
+        try:
+            return self._selector.rows(tests)
+        except AbsentValue:
+            return np.empty(0, np.intp)
+
+
 def dwell(fixations: pd.DataFrame, areas: Sequence[Area], kernel: Kernel) -> pd.DataFrame:
     """Return the ``COLUMNS`` for each name of an area."""
-    stimuli = fixations["stimulus"].to_numpy(object) if "stimulus" in fixations else None
-    return pd.DataFrame(dwell_rows(Points.of(fixations, kernel), stimuli, areas), columns=COLUMNS)
+    showing, rows = Showing(fixations), np.arange(len(fixations))
+    shown = [showing.of(area, rows) for area in areas]
+    return pd.DataFrame(dwell_rows(Points.of(fixations, kernel), areas, shown), columns=COLUMNS)
 
 
 def dwell_rows(
-    points: Points, stimuli: NDArray[np.object_] | None, areas: Sequence[Area]
+    points: Points, areas: Sequence[Area], shown: Sequence[Mask], n_trials: Mapping[str, int] = {}
 ) -> list[tuple[object, ...]]:
-    """Return ``dwell``'s rows. Shares and means are over the stimuli that have the area."""
+    """Return ``dwell``'s rows. Shares and means are over the fixations with the area ``shown``.
+
+    ``n_trials`` counts, for an area's name, the trials that had it, with or without a fixation.
+    """
     found: dict[str, tuple[Mask, Mask]] = {}
     nowhere = np.zeros(len(points), bool)
-    for area in areas:
-        shown = ~nowhere if area.stimulus is None else stimuli == area.stimulus
+    for area, own in zip(areas, shown, strict=True):
         could, did = found.get(area.name, (nowhere, nowhere))
-        found[area.name] = could | shown, did | (shown & area.holds(points))
+        found[area.name] = could | own, did | (own & area.holds(points))
     rows: list[tuple[object, ...]] = []
     for name, (could, did) in found.items():
-        if not could.any():
-            continue
         every, inside = points[could.nonzero()[0]], points[did.nonzero()[0]]
-        n_trials, total_ms = every.n_trials, every.duration_ms.sum(dtype=float) or np.nan
-        dwell_ms = inside.duration_ms.sum(dtype=float) if total_ms > 0 else np.nan
-        counts = n_trials, inside.n_trials, len(inside), dwell_ms
-        shares = len(inside) / len(every), dwell_ms / total_ms
-        rows.append((name, *counts, *shares, len(inside) / n_trials, dwell_ms / n_trials))
+        if not (n := max(every.n_trials, n_trials.get(name, 0))):
+            continue
+        total_ms = every.duration_ms.sum(dtype=float) or np.nan
+        dwell_ms = inside.duration_ms.sum(dtype=float) if total_ms > 0 or not len(every) else np.nan
+        counts = n, inside.n_trials, len(inside), dwell_ms
+        shares = len(inside) / (len(every) or np.nan), dwell_ms / total_ms
+        rows.append((name, *counts, *shares, len(inside) / n, dwell_ms / n))
     return rows

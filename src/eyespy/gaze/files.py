@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +15,13 @@ from eyespy.common.table_files import read_table
 from eyespy.gaze.areas import Area, regions, shape_area
 from eyespy.gaze.criteria import Criterion, find_column, parse_cell
 from eyespy.gaze.maps import Kernel
+from eyespy.recordings.dataviewer.areas import read_ias
+from eyespy.recordings.dataviewer.commands import spelt_path
 from eyespy.recordings.shapes import Shape, read_shapes
+from eyespy.sessions.adopted.screens import named_by
 
 MOST_REGIONS = 200
+_IAS = ".ias"
 # Any other unknown column is refused: it may be a misspelt criterion.
 _REMARK = re.compile(r"(note|remark|comment|description)s?", re.IGNORECASE)
 
@@ -42,29 +47,59 @@ def read_batch(path: Path, columns: Iterable[str]) -> dict[int, tuple[str, tuple
 
 
 def read_areas(path: Path, kernel: Kernel, stimuli: Iterable[str] = ()) -> list[Area]:
-    """Read a table of shapes, one mask for all ``stimuli``, or a folder with a mask for each."""
+    """Read a table of shapes, an .ias file, a mask, or a folder with such a file a stimulus."""
     stimuli = list(stimuli)
     if path.is_dir():
-        masks = pictures_in(path)
-        named = {name: masks[folded(name)] for name in stimuli if folded(name) in masks}
+        files = pictures_in(path, (*SUFFIXES, _IAS))
+        named = {name: file for name in stimuli if (file := named_by(name, files))}
         if not named:
-            raise InputError(f"{path}: no picture in it has a stimulus's name. Rename the masks.")
-        return [area for name, mask in named.items() for area in _mask_areas(mask, kernel, name)]
-    if path.suffix.lower() in SUFFIXES:
-        return _mask_areas(path, kernel, None)
-    spellings = {folded(name): name for name in stimuli} | {name: name for name in stimuli}
+            raise InputError(
+                f"{path}: no picture or .ias file in it has a stimulus's name. Rename them."
+            )
+        return [area for name, file in named.items() for area in _of_file(file, kernel, name)]
+    if path.suffix.lower() in (*SUFFIXES, _IAS):
+        return _of_file(path, kernel, None)
     shapes = read_shapes(path)
-    return [_area(shape, f"{path}, line {at}", kernel, spellings) for at, shape in shapes.items()]
+    typed = {shape.stimulus for shape in shapes.values() if shape.stimulus}
+    meant: dict[str | None, list[str | None]] = {}
+    for spelling in typed & set(stimuli):
+        meant[spelling] = [spelling]
+    spellings: dict[str, list[str]] = {}
+    for spelling in typed - set(stimuli):
+        spellings.setdefault(folded(spelt_path(spelling)), []).append(spelling)
+    for name in sorted(stimuli):
+        for spelling in named_by(name, spellings) or ():
+            meant.setdefault(spelling, []).append(name)
+    return [
+        _area(shape, f"{path}, line {at}", kernel, name)
+        for at, shape in shapes.items()
+        for name in meant.get(shape.stimulus, [shape.stimulus])
+    ]
 
 
-def _area(shape: Shape, where: str, kernel: Kernel, stimuli: dict[str, str]) -> Area:
-    stimulus = shape.stimulus
-    if stimulus is not None:
-        stimulus = stimuli.get(stimulus, stimuli.get(folded(stimulus), stimulus))
+def _of_file(path: Path, kernel: Kernel, stimulus: str | None) -> list[Area]:
+    if path.suffix.lower() != _IAS:
+        return _mask_areas(path, kernel, stimulus)
+    areas, bad_lines = read_ias(path)
+    if bad_lines or not areas:
+        raise InputError(
+            f"{path}, line {min(bad_lines, default=1)}: this is no area. Write each like "
+            "'RECTANGLE 1 100 100 400 300 left', with a decimal point if any."
+        )
+    if any(abs(ms) > 0 for area in areas for ms in (area.start_ms, area.end_ms)):
+        raise InputError(
+            f"{path}: its areas have times, which count from a message of the recording. Make a "
+            "study with 'eyespy adopt', which follows them."
+        )
+    return [_area(area.shape, f"{path}, area {area.area_id}", kernel, stimulus) for area in areas]
+
+
+def _area(shape: Shape, where: str, kernel: Kernel, stimulus: str | None) -> Area:
     area = shape_area(shape.name, shape.kind, np.array(shape.corners_px), kernel, stimulus)
     if not area.mask.any():
         raise InputError(f"{where}: the area covers no pixel of the screen. Check its position.")
-    return area
+    tests = (test for column, cell in shape.only_for for test in parse_cell(cell, column))
+    return replace(area, tests=tuple(tests))
 
 
 def _mask_areas(path: Path, kernel: Kernel, stimulus: str | None) -> list[Area]:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from eyespy.sessions.trial_key import trial_key
+from eyespy.sessions.trial_key import TRIAL
 
 STEP_MS = 50
 BLINK_MARGIN_MS = 100
@@ -29,14 +29,16 @@ def pupil_traces(
     time_ms = samples["time_ms"].to_numpy(float)
     order = np.argsort(time_ms, kind="stable")
     time_ms = time_ms[order]
-    key = trial_key(trials)
+    if "trial" not in trials:
+        trials = trials.assign(trial=np.arange(1, len(trials) + 1))
+    key = [name for name in TRIAL if name in trials]
     tables = [trials[key][:0].assign(**dict.fromkeys(("time_ms", *SIGNALS), np.float32(0)))]
     for eye, own in trials.dropna(subset=["start_ms", "end_ms"]).groupby("eye"):
         if f"{eye}_pupil" not in samples or len(time_ms) < 2:
             continue
         signals = np.array([samples[f"{eye}_{name}"].to_numpy(float)[order] for name in _RECORDED])
         good = _good_samples(time_ms, signals, str(eye), blinks)
-        tables.append(_binned(time_ms[good], signals[:, good], own, baseline_ms))
+        tables.append(_binned(time_ms[good], signals[:, good], own, key, baseline_ms))
     return pd.concat(tables, ignore_index=True)
 
 
@@ -92,6 +94,7 @@ def _binned(
     time_ms: NDArray[np.float64],
     signals: NDArray[np.float64],
     trials: pd.DataFrame,
+    key: list[str],
     baseline_ms: float,
 ) -> pd.DataFrame:
     start_ms, end_ms = (trials[name].to_numpy(float)[:, None] for name in ("start_ms", "end_ms"))
@@ -104,4 +107,4 @@ def _binned(
     means[3:] -= _squares(means)
     values = np.vstack([(bins[column] + 0.5) * STEP_MS, means]).astype(np.float32)
     columns = dict(zip(("time_ms", *SIGNALS), values, strict=True))
-    return trials[trial_key(trials)].iloc[trial].assign(**columns)
+    return trials[key].iloc[trial].assign(**columns)

@@ -34,6 +34,8 @@ class Description(BaseModel, frozen=True, extra="forbid"):
     needs_durations: bool
     screen_guessed: bool = False
     banner: str = ""
+    table_digest: str | None = None
+    """Of the file that it was trained on, whose screen is therefore known."""
 
 
 @dataclass(frozen=True)

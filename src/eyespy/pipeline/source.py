@@ -11,25 +11,27 @@ import pandas as pd
 from eyespy.common.errors import InputError
 from eyespy.common.table_files import FLAGS
 from eyespy.gaze.maps import Kernel
+from eyespy.pipeline import file_gaze
 from eyespy.pipeline.provenance import stored_banner
-from eyespy.recordings.fixation_table import FixationTable, read_fixations
-from eyespy.recordings.quality import recording_quality
-from eyespy.sessions.exclusions import choose_eyes, off_screen, why_excluded
+from eyespy.recordings.fixation_table import read_fixations, screens_of
+from eyespy.recordings.identity import with_people
+from eyespy.sessions.exclusions import why_excluded
 from eyespy.study.folder import Study
-from eyespy.study.settings.analysis import Analysis
 
 if TYPE_CHECKING:
     from eyespy.pipeline.scenes import Scenes
     from eyespy.pipeline.steps import StudyTables
 
 _STUDY_FLAGS = ("other_eye", "before_stimulus")
+_OUTSIDE_TRIALS = "outside every trial"
 
 
 @dataclass(frozen=True)
 class Source:
     """Fixations of one eye in time order, and how many others were left out for each reason.
 
-    ``notes`` tells of damage and of sessions that are not among them.
+    ``notes`` tells of damage and of sessions that are not among them. ``screen_px`` is None if
+    the screen is unknown, or if the rows give several.
     """
 
     fixations: pd.DataFrame
@@ -42,6 +44,10 @@ class Source:
     kernel: Kernel | None = None
     """A study's heat-map settings, on the screen that its sessions ran on."""
     sessions: "StudyTables | None" = None
+    usable_trials: pd.DataFrame | None = None
+    """The trials that count, with or without a fixation."""
+    messages: pd.DataFrame | Path | None = None
+    """A recording's messages, or an import's file of them."""
 
     @cached_property
     def scenes(self) -> "Scenes | None":
@@ -68,35 +74,83 @@ class Source:
         return self._images.get((stimulus, condition)) or self._images.get((stimulus, None))
 
 
+def fixation_file(path: Path | str) -> Path:
+    """Return the table that an import's folder stands for, or else the path itself."""
+    path = Path(path)
+    is_import = (path / "import.json").is_file() and not (path / "study.toml").exists()
+    return path / "fixations.csv" if is_import else path
+
+
 def load_source(
-    path: Path | str, screen_px: tuple[int, int] | None = None, keep: Collection[str] = ()
+    path: Path | str,
+    screen_px: tuple[int, int] | None = None,
+    keep: Collection[str] = (),
+    *,
+    participant: str | None = None,
 ) -> Source:
     """Read the fixations of a study, a recording, a table or the folder of an import.
 
     A study's analysis steps are brought up to date first.
-    ``screen_px`` gives or overrides the screen's size. ``keep`` lifts the default exclusions on
-    any of ``eye``, ``block``, ``before_stimulus`` and ``off_screen``.
+    ``screen_px`` gives or overrides the screen's size; gaze from several screens is scaled to it.
+    ``keep`` lifts the default exclusions on any of ``eye``, ``block``, ``before_stimulus`` and
+    ``off_screen``. ``participant`` is a pattern that finds the person in each participant's name.
     """
-    path = Path(path)
-    if (path / "import.json").is_file() and not (path / "study.toml").exists():
-        path /= "fixations.csv"
+    path = fixation_file(path)
     if path.is_dir():
+        if participant:
+            raise InputError(f"{path}: the study knows its people, so leave out --participant.")
         return _from_study(Study.open(path), screen_px, keep)
-    read = read_fixations(path)
-    fixations, screen_px = read.fixations, screen_px or read.screen_px
+    read = file_gaze.on_screen(read_fixations(path, screen_px=screen_px), screen_px)
+    imported = path.name == "fixations.csv" and path.with_name("import.json").is_file()
+    fixations = read.fixations
     flags, banner = fixations[["x_px", "y_px"]], ""
-    if screen_px:
-        flags["off_screen"] = off_screen(fixations, screen_px)
+    if read.screen_px or any(screens_of(fixations)):
+        flags["off_screen"] = file_gaze.off_own_screen(read)
     if "eye" in fixations:
-        flags["other_eye"] = _other_eye(read)
+        flags["other_eye"] = file_gaze.other_eye(
+            fixations, file_gaze.eye_quality(read, path if imported else None)
+        )
     if set(_STUDY_FLAGS) | {"block", "trial_excluded"} <= set(fixations):  # results/fixations.csv
         flags[["block", "trial_excluded"]] = fixations[["block", "trial_excluded"]]
         banner = stored_banner(path.parent)
         for name in _STUDY_FLAGS:
             flags[name] = fixations[name].str.lower().map(FLAGS).eq(True)
     reasons = why_excluded(flags, keep)
-    kept, damage = _kept(fixations, reasons), tuple(read.damage)
-    return Source(kept, _counts(reasons), screen_px, damage, banner=banner)
+    if "trial" in fixations:
+        in_trial = fixations["trial"].notna()
+        outside = ~in_trial & in_trial.groupby(fixations["recording"], dropna=False).transform(
+            "any"
+        )
+        reasons = reasons.mask(outside & reasons.isna(), _OUTSIDE_TRIALS)
+    counting = fixations
+    if "trial_excluded" in flags:
+        counting = fixations[why_excluded(flags[["block", "trial_excluded"]], keep).isna()]
+    trials = file_gaze.usable_trials(read, counting, path if imported else None)
+    kept = _kept(fixations, reasons)
+    if participant:
+        kept, trials = (with_people(table, participant, path) for table in (kept, trials))
+    messages = path.with_name("messages.csv") if imported else None
+    return Source(
+        kept,
+        _counts(reasons),
+        read.screen_px,
+        read.damage,
+        banner=banner,
+        usable_trials=trials,
+        messages=read.recording.messages if read.recording else messages,
+    )
+
+
+def only_screen(path: Path | str, source: Source, rows: pd.DataFrame) -> tuple[int, int] | None:
+    """Return the screen of these fixations, or refuse if they have several."""
+    screens = [source.screen_px] if source.screen_px else screens_of(rows)
+    if len(screens) > 1:
+        raise InputError(
+            f"{path}: this would pool screens of {file_gaze.listed_screens(screens)}. Select one, "
+            f'as in --where "screen_width_px={next(filter(None, screens))[0]}". If the stimuli '
+            "filled each screen, --screen scales all gaze to one size."
+        )
+    return screens[0] if screens else None
 
 
 def _kept(fixations: pd.DataFrame, reasons: pd.Series) -> pd.DataFrame:
@@ -105,24 +159,6 @@ def _kept(fixations: pd.DataFrame, reasons: pd.Series) -> pd.DataFrame:
 
 def _counts(reasons: pd.Series) -> dict[str, int]:
     return {str(reason): int(n) for reason, n in reasons.value_counts().items()}
-
-
-def _other_eye(read: FixationTable) -> pd.Series:
-    """Mark the second eye wherever a trial has fixations of both."""
-    fixations, best = read.fixations, "right"
-    if read.recording is not None and fixations["eye"].nunique() > 1:
-        quality = recording_quality(read.recording).assign(recording=read.recording.name)
-        chosen = choose_eyes(quality, ["recording"], "auto", Analysis().max_gaze_loss)
-        best = next(iter(chosen["eye"]), best)
-    trial = [
-        fixations[name]
-        for name in ("recording", "participant", "trial", "stimulus")
-        if name in fixations
-    ]
-    is_best = fixations["eye"] == best
-    return (
-        is_best.groupby(trial, dropna=False).transform("any") & ~is_best & fixations["eye"].notna()
-    )
 
 
 def _from_study(study: Study, screen_px: tuple[int, int] | None, keep: Collection[str]) -> Source:
@@ -143,6 +179,7 @@ def _from_study(study: Study, screen_px: tuple[int, int] | None, keep: Collectio
         notes.append(
             f"Doubtful answers, which select no gaze until they are reviewed: {n_doubtful:,}"
         )
+    counting = trials["excluded"].isna() & trials["gaze_excluded"].isna() & trials["eye"].notna()
     return Source(
         _kept(fixations, reasons).assign(excluded=pd.Series(dtype="str")),
         _counts(reasons),
@@ -153,4 +190,5 @@ def _from_study(study: Study, screen_px: tuple[int, int] | None, keep: Collectio
         tables.roll.banner,
         tables.kernel,
         tables,
+        trials[counting],
     )

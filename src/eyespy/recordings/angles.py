@@ -31,6 +31,11 @@ def px_per_deg(recording: Recording, n_blocks: int) -> Floats:
     return np.array(blocks.fillna(blocks.median()).fillna(implied), float)
 
 
+def usual_px_per_deg(recording: Recording) -> float:
+    """Return one resolution for the whole recording, or NaN."""
+    return float(np.median(px_per_deg(recording, max(len(recording.blocks), 1))))
+
+
 def direction_deg(
     samples: Columns, eye: str, rows: slice, screen: "Screen | None", scale: Floats
 ) -> tuple[NDArray[np.bool_], Floats, Floats]:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from eyespy.common.errors import InputError
 from eyespy.common.runs import true_runs
 from eyespy.recordings.angles import px_per_deg
 from eyespy.recordings.asc.checks import usual_period_ms
@@ -14,7 +15,6 @@ from eyespy.recordings.model import EVENT_COLUMNS, Recording
 from eyespy.recordings.trials import recorded_spans
 
 Floats = NDArray[np.float64]
-ASSUMED_PX_PER_DEG = 40.0
 THRESHOLD_DEG_S = 30
 SHORTEST_MS = 40
 _NOISE_FACTOR = 4
@@ -22,14 +22,19 @@ _SMOOTHING_MS = 4
 _MERGE_MS, _MERGE_DEG = 16, 0.3
 
 
-def detect_fixations(recording: Recording) -> pd.DataFrame:
+def detect_fixations(recording: Recording, given_px_per_deg: float | None = None) -> pd.DataFrame:
     """Return each eye's fixations, in the form of ``recording.fixations``.
 
-    Where the file gives no resolution, ASSUMED_PX_PER_DEG stands in: a usual desktop's.
+    ``given_px_per_deg`` is for a file that has no resolution.
     """
     time_ms = recording.samples["time_ms"].to_numpy()
     start_ms, _ = recorded_spans(recording)
-    scales = np.nan_to_num(px_per_deg(recording, len(start_ms)), nan=ASSUMED_PX_PER_DEG)
+    scales = np.nan_to_num(px_per_deg(recording, len(start_ms)), nan=given_px_per_deg or np.nan)
+    if np.isnan(scales).any():
+        raise InputError(
+            f"{recording.name}: it does not say how many pixels make a degree, and fixations are "
+            "found by speed. Give that to 'eyespy import', as in --px-per-deg 40."
+        )
     bounds = np.searchsorted(time_ms, [-np.inf, *start_ms[1:], np.inf])
     columns = EVENT_COLUMNS["fixations"]
     tables = [recording.fixations[list(columns)].iloc[:0]]

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from eyespy.common.files import decode
+from eyespy.common.files import WESTERN, decode
 from eyespy.recordings.model import TEXT
 
 Stamped = list[tuple[float, str]]
@@ -66,13 +66,18 @@ def message_table(stamp_ms: NDArray[np.float64], raw: pa.Array) -> pd.DataFrame:
 
 
 def as_text(raw: pa.Array) -> pa.Array:
-    """The Host stores whatever bytes it is sent, so each message has its own encoding."""
+    """The Host stores whatever bytes it is sent, so each message has its own encoding.
+
+    One message is too short to tell more code pages apart.
+    """
     text = raw.view(pa.large_string())
     foreign = pc.invert(pc.string_is_ascii(text))
     if not foreign.true_count:
         return text
     distinct = raw.filter(foreign).dictionary_encode()
-    decoded = pa.array([decode(each) for each in distinct.dictionary.to_pylist()], text.type)
+    decoded = pa.array(
+        [decode(each, WESTERN) for each in distinct.dictionary.to_pylist()], text.type
+    )
     return pc.replace_with_mask(text, foreign, decoded.take(distinct.indices))
 
 

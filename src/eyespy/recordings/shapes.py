@@ -11,12 +11,17 @@ from eyespy.common.table_files import read_table
 _SIDES = ("left", "top", "right", "bottom")
 SHAPE_TABLE: Schema = {
     "area": Column("text", aliases=("name", "label")),
-    "stimulus": TEXT,
+    "stimulus": Column("text", aliases=("image", "picture")),
     "shape": TEXT,
     **{f"{side}_px": Column("number", aliases=(side,)) for side in _SIDES},
     "points_px": Column("text", aliases=("points",)),
     "text": Column("text", aliases=("word",)),
+    "trial": Column("text", aliases=("TRIAL_INDEX", "trial_number", "trial_nr")),
+    "participant": Column("text", aliases=("participant_id", "subject")),
+    **dict.fromkeys(("session", "recording", "task", "block", "condition"), TEXT),
+    **{f"{edge}_ms": Column("text", aliases=(edge,)) for edge in ("start", "end")},
 }
+_LIMITING = ("trial", "participant", "session", "recording", "task", "block", "condition")
 _KINDS = {name: name for name in ("rectangle", "ellipse", "polygon")}
 _KINDS |= {"rect": "rectangle", "box": "rectangle", "circle": "ellipse", "oval": "ellipse"}
 Corners = tuple[tuple[float, float], ...]
@@ -31,6 +36,8 @@ class Shape(NamedTuple):
     text: str | None = None
     stimulus: str | None = None
     """Without one, the shape holds for every stimulus."""
+    only_for: tuple[tuple[str, str], ...] = ()
+    """The other columns that limit it, such as the trial, each with its value."""
 
 
 def read_shapes(path: Path) -> dict[int, Shape]:
@@ -43,6 +50,11 @@ def read_shapes(path: Path) -> dict[int, Shape]:
         )
     if table.empty:
         raise InputError(f"{path}: it has no area. Add a row for each under the header.")
+    if table.filter(["start_ms", "end_ms"]).notna().any(axis=None):
+        raise InputError(
+            f"{path}: it gives its areas times, and those of a table last the whole trial. Remove "
+            "those columns, and select the time instead."
+        )
     rows = table.astype(object).where(table.notna(), None).to_dict("records")
     return {
         line: _shape(row, f"{path}, line {line}")
@@ -68,7 +80,8 @@ def _shape(row: dict[Any, Any], where: str) -> Shape:
                 "bottom_px. Pixels count from the top left of the screen."
             )
         corners_px = (left, top), (right, bottom)
-    return Shape(name, kind, corners_px, row.get("text"), row.get("stimulus"))
+    only_for = tuple((column, row[column]) for column in _LIMITING if row.get(column))
+    return Shape(name, kind, corners_px, row.get("text"), row.get("stimulus"), only_for)
 
 
 def _corners_px(text: str, where: str) -> Corners:

@@ -9,7 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from eyespy.common.errors import InputError, spelling_hint
-from eyespy.common.table_files import plain_name
+from eyespy.common.files import composed
+from eyespy.common.table_files import plain_name, with_composed_text
 from eyespy.common.wording import how_many
 from eyespy.recordings.dataviewer.commands import commands
 from eyespy.recordings.dataviewer.screens import parse_drawing, rarest
@@ -22,7 +23,7 @@ IMPORT_COLUMNS = (
     *TRIAL_COLUMNS,
     *EVENT_COLUMNS["fixations"],
     *("participant", "recording", "trial_ms", "end_trial_ms", "duration_ms", "n_fixations"),
-    *("screen_width_px", "screen_height_px"),
+    *("screen_width_px", "screen_height_px", "px_per_deg"),
 )
 # Patterns for the messages that start and end a trial: Data Viewer's, then OpenSesame's.
 _MARKERS = {
@@ -41,6 +42,14 @@ class Trials:
     messages: pd.DataFrame
     """In the order sent, which is the index: an offset moves no message to another trial."""
     tries: Tries
+    n_unannounced: int = 0
+    """Tries that were recorded and ended, but whose start message is missing."""
+
+    @property
+    def notes(self) -> list[str]:
+        blocks = how_many(self.n_unannounced, "recorded block")
+        sentence = f"In no trial, for want of the message that starts one: {blocks}."
+        return [sentence] if self.n_unannounced else []
 
     @property
     def n_started_anew(self) -> int:
@@ -48,7 +57,7 @@ class Trials:
 
     @property
     def n_never_recorded(self) -> int:
-        return int((~self.tries.recorded & ~self.tries.anew).sum())
+        return int((~self.tries.recorded & ~self.tries.anew).sum()) - self.n_unannounced
 
     def share(self, sent: Sequence[tuple[int, _Thing]]) -> list[list[_Thing]]:
         """Return each trial's things, given things of one kind with their messages' positions."""
@@ -78,7 +87,19 @@ class Trials:
                 f"first {misfits[0][:80]!r}. In an ASC, put quotation marks round a value with "
                 "spaces."
             )
-        return pd.DataFrame(columns, index=self.table.index), doubts
+        return with_composed_text(pd.DataFrame(columns, index=self.table.index)), doubts
+
+    def described(self) -> pd.DataFrame:
+        """Return the table with each trial's stimulus and variables."""
+        variables, _ = self.variables()
+        drawn = [(c.position, parse_drawing(*c[1:])) for c in commands(self.messages, "IMGLOAD")]
+        pictures = self.share([(at, composed(d.picture)) for at, d in drawn if d and d.picture])
+        stimulus = pd.Series(rarest(pictures), dtype=TEXT)
+        if stimulus.isna().all() and "stimulus" in variables:
+            stimulus = variables.pop("stimulus")
+        table = self.table.assign(stimulus=stimulus)[list(TRIAL_COLUMNS)]
+        names = column_names(variables.columns, IMPORT_COLUMNS)
+        return pd.concat([table, variables.rename(columns=names)], axis=1)
 
 
 def find_trials(
@@ -88,16 +109,7 @@ def find_trials(
 
     ``split_trials`` says what a trial is. A variable named like one of our columns gets ``var_``.
     """
-    trials = split_trials(recording, start, end)
-    variables, _ = trials.variables()
-    drawn = [(c.position, parse_drawing(*c[1:])) for c in commands(trials.messages, "IMGLOAD")]
-    pictures = trials.share([(at, each.picture) for at, each in drawn if each and each.picture])
-    stimulus = pd.Series(rarest(pictures), dtype=TEXT)
-    if stimulus.isna().all() and "stimulus" in variables:
-        stimulus = variables.pop("stimulus")
-    table = trials.table.assign(stimulus=stimulus)[list(TRIAL_COLUMNS)]
-    names = column_names(variables.columns, IMPORT_COLUMNS)
-    return pd.concat([table, variables.rename(columns=names)], axis=1)
+    return split_trials(recording, start, end).described()
 
 
 def split_trials(recording: Recording, start: str | None = None, end: str | None = None) -> Trials:
@@ -123,6 +135,8 @@ def split_trials(recording: Recording, start: str | None = None, end: str | None
         end_ms = np.append(start_ms[1:], max(_last_ms(recording), start_ms[-1]))
     else:
         positions, start_ms, end_ms = np.searchsorted(sent_ms, firsts_ms), firsts_ms, lasts_ms
+    unannounced = _unannounced(sent_ms, positions, ends.index.to_numpy(), firsts_ms)
+    unannounced = unannounced if len(starts) else unannounced[:0]
     ends = ends.assign(position=ends.index)
     side = "left" if len(starts) else "right"
     ends.index = pd.Index(positions.searchsorted(ends.index, side=side) - 1)
@@ -146,7 +160,7 @@ def split_trials(recording: Recording, start: str | None = None, end: str | None
     columns = {"trial_id": ids, "start_ms": start_ms, "end_ms": end_ms, "result": ends["rest"]}
     table = pd.DataFrame(columns)[tries.counted].reset_index(drop=True)
     table.insert(0, "trial", np.arange(1, len(table) + 1))
-    return Trials(table, messages, tries)
+    return Trials(table, messages, tries.with_unannounced(unannounced), len(unannounced))
 
 
 def column_names(variables: Collection[str], ours: Iterable[str]) -> dict[str, str]:
@@ -235,6 +249,15 @@ def _in_order_sent(messages: pd.DataFrame, start: str) -> pd.DataFrame:
         return messages
     rank = np.where(messages["text"].str.startswith(start), -1, 1) * delayed
     return messages.take(np.lexsort((rank, messages["raw_time_ms"]))).reset_index(drop=True)
+
+
+def _unannounced(sent_ms: Times, starts: Rows, ends: Rows, firsts_ms: Times) -> Rows:
+    """Return the first and last message where recording starts and a trial ends with no start."""
+    before = np.append(-1, ends[:-1])[: len(ends)]
+    since_ms = np.where(before < 0, -np.inf, sent_ms[before])
+    block_ms = np.append(firsts_ms, np.inf)[firsts_ms.searchsorted(since_ms, "right")]
+    lone = (starts.searchsorted(before) == starts.searchsorted(ends)) & (block_ms < sent_ms[ends])
+    return np.column_stack([sent_ms.searchsorted(block_ms), ends])[lone]
 
 
 def _started_anew(ids: NDArray[np.object_], ended: NDArray[np.bool_]) -> NDArray[np.bool_]:

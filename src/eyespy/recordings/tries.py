@@ -31,6 +31,18 @@ class Tries:
         """Which tries are trials."""
         return self.recorded & ~self.anew
 
+    def with_unannounced(self, spans: Rows) -> "Tries":
+        """Add tries that are no trials, by first and last message, so that they keep their own."""
+        at = self.starts.searchsorted(spans[:, 0])
+        return Tries(
+            self.sent_ms,
+            np.insert(self.starts, at, spans[:, 0]),
+            np.insert(self.ends, at, spans[:, 1]),
+            np.insert(self.ended, at, True),
+            np.insert(self.anew, at, False),
+            np.insert(self.recorded, at, False),
+        )
+
     def following(self, positions: ArrayLike) -> Rows:
         """Return the row of the trial that started last before each message."""
         return self._rows[self._latest(positions)]

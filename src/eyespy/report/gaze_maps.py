@@ -14,12 +14,14 @@ from PIL import Image
 
 from eyespy.common.wording import how_many
 from eyespy.gaze.areas import Area
-from eyespy.gaze.maps import HeatMap, split_by, trial_numbers
+from eyespy.gaze.maps import HeatMap, trial_numbers
 from eyespy.report.gaze_images import HEAT_COLOURS, painted
 from eyespy.report.style import COLOURS, new_figure, styled
 
 _HEAT = LinearSegmentedColormap.from_list("heat", np.array(HEAT_COLOURS) / 255)
 _MOST_LABELS = 60
+_LONGEST_SACCADE_MS = 200
+_USUAL_LONGEST_MS = 1000  # stands in for a duration that is not given
 _PAPER = {"facecolor": "white", "alpha": 0.6, "linewidth": 0, "pad": 0.5}  # for dark pictures
 _SIDE_IN, _MARGIN_IN, _FOOT_IN = 1024 / 120, 0.15, 0.8
 
@@ -55,14 +57,13 @@ def overlay_figure(
     banner: str = "",
     areas: Sequence[Area] = (),
 ) -> Figure:
-    """Draw fixations as circles whose area follows duration, joined in order within each trial.
+    """Draw fixations as circles whose area follows duration, joined by their saccades.
 
     Up to 60 are labelled with their time in the trial, or else with their order.
     """
     place_px, trial = fixations[["x_px", "y_px"]].to_numpy(float), trial_numbers(fixations)
     given = fixations.reindex(columns=["duration_ms", "trial_ms"]).astype(float)
     n, n_trials = len(fixations), len(np.unique(trial))
-    paths = split_by(trial, n_trials)
     facts = [f"{how_many(n, 'fixation')} in {how_many(n_trials, 'trial')}"]
     if given["duration_ms"].notna().any():
         facts.append(
@@ -75,14 +76,15 @@ def overlay_figure(
 
     colours = np.array(COLOURS[:6] if n_trials <= 6 else COLOURS[:1])
     opacity = float(np.clip((40 / max(n, 1)) ** 0.5, 0.03, 1))
-    lines = [place_px[rows] for rows in paths]
-    axes.add_collection(
-        LineCollection(
-            lines, colors=colours, linewidths=0.8, alpha=0.7 * opacity**1.5, rasterized=n > 5000
-        )
+    own = colours[trial % len(colours)]
+    steps = _saccades(fixations, trial)
+    lines = LineCollection(
+        list(place_px[steps]), colors=own[steps[:, 0]] if len(colours) > 1 else colours
     )
+    lines.set(linewidth=0.8, alpha=0.7 * opacity**1.5, rasterized=n > 5000)
+    axes.add_collection(lines)
     across_px = np.sqrt(given["duration_ms"].fillna(200).clip(lower=20)) * max(under.size) / 600
-    own = colours[trial % len(colours)] if len(colours) > 1 else colours
+    own = own if len(colours) > 1 else colours
     circles = EllipseCollection(
         across_px, across_px, 0, units="xy", offsets=place_px, offset_transform=axes.transData
     )
@@ -90,18 +92,40 @@ def overlay_figure(
     axes.add_collection(circles)
     if n <= _MOST_LABELS:
         order = pd.Series(trial).groupby(trial).cumcount() + 1
-        _label(axes, place_px, given["trial_ms"] if timed else order, max(under.size))
+        _label(axes, place_px, given["trial_ms"] if timed else order, under.size)
     _outline(axes, areas)
     return figure
 
 
-def _label(axes: Axes, place_px: np.ndarray, numbers: pd.Series, side_px: int) -> None:
-    """Write each number at its place, or just below the labels that are there already."""
-    size_px = np.array([38, 15]) * side_px / 1024
+def _saccades(fixations: pd.DataFrame, trial: np.ndarray) -> np.ndarray:
+    """Return the pairs of rows between which the eye can have made just one saccade."""
+    rows = np.argsort(trial, kind="stable")
+    table = (
+        fixations.reindex(columns=["start_ms", "trial_ms", "duration_ms", "order"])
+        .astype(float)
+        .iloc[rows]
+    )
+    since_ms = table["trial_ms"].fillna(table["start_ms"]).diff()
+    gap_ms = since_ms - table["duration_ms"].fillna(_USUAL_LONGEST_MS).shift()
+    apart = (gap_ms > _LONGEST_SACCADE_MS) | (table["order"].diff() > 1)
+    joined = (np.diff(trial[rows]) == 0) & ~apart.to_numpy()[1:]
+    return np.column_stack([rows[:-1], rows[1:]])[joined]
+
+
+def _label(
+    axes: Axes, place_px: np.ndarray, numbers: pd.Series, screen_px: tuple[int, int]
+) -> None:
+    """Write each number at the nearest spot to its place that is free and on the screen."""
+    n_digits = max((len(f"{number:.0f}") for number in numbers), default=1)
+    size_px = np.array([9 * n_digits + 3, 15]) * max(screen_px) / 1024
+    reach = np.arange(-40, 41) / 3
+    moves_px = np.stack(np.meshgrid(reach, reach), axis=-1).reshape(-1, 2) * size_px
+    moves_px = moves_px[np.argsort(np.hypot(*moves_px.T), kind="stable")]
     spots_px = place_px.copy()
-    for index, (spot_px, number) in enumerate(zip(spots_px, numbers, strict=True)):
-        while (np.abs(spots_px[:index] - spot_px) < size_px).all(axis=1).any():
-            spot_px[1] += size_px[1] / 3
+    for index, number in enumerate(numbers):
+        near_px = (place_px[index] + moves_px).clip(size_px / 2, screen_px - size_px / 2)
+        taken = (np.abs(near_px[:, None] - spots_px[:index]) < size_px).all(axis=2).any(axis=1)
+        spots_px[index] = spot_px = near_px[taken.argmin()]
         text = f"{number:.0f}"
         axes.text(
             spot_px[0], spot_px[1], text, ha="center", va="center", size=8, bbox=_PAPER, zorder=4

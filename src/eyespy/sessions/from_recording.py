@@ -64,7 +64,7 @@ def read_adopted(study: Study, folder: Path) -> Session:
     variables, doubts = trials.variables()
     if recording.fixations.empty:
         files.note(f"{source}: it has no fixations. Convert its EDF again, with events.")
-    for doubt in doubts:
+    for doubt in (*trials.notes, *doubts):
         files.note(doubt)
     shown = screens.shown_in(trials, files)
     table = timing.timed_trials(recording, trials, [s.first_ms for s in shown], choices, files)
@@ -74,7 +74,9 @@ def read_adopted(study: Study, folder: Path) -> Session:
     )
     images, drawn = stimulus_screens(table, stimuli, shown, pictures, adoption.screen_px, files)
     if choices.areas:
-        outlines = areas.listed_areas(study.root / choices.areas, stimuli, files)
+        outlines = areas.listed_areas(
+            study.root / choices.areas, stimuli, variables, adoption.key, files
+        )
     else:
         outlines = areas.sent_areas(trials, files)
     onset_ms = table["onset_tracker_ms"]

@@ -338,3 +338,13 @@ def test_no_wav_is_taken_from_a_day_whose_recording_is_gone(tmp_path, study):
     eyespy.adopt(source, study, participant=r"(?P<participant>p\d)_(?P<session>\d)")
 
     assert shape(study, "p1", "2").audio["trial"].tolist() == [2]
+
+
+def test_an_area_of_a_table_holds_only_in_its_trial(tmp_path, study):
+    put(tmp_path / "source/p1.edf", recording(1))
+    (table := tmp_path / "areas.csv").write_text(
+        "area,trial,left,top,right,bottom\nfirst,1,0,0,9,9\nsecond,2,0,0,9,9\nboth,,0,0,5,5\n"
+    )
+    eyespy.adopt(tmp_path / "source", study, areas=table)
+    found = shape(study, "p1").areas[["trial", "area"]].to_numpy().tolist()
+    assert found == [[1, "first"], [1, "both"], [2, "second"], [2, "both"]]

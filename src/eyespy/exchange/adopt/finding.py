@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from eyespy.common.files import digest, folded
-from eyespy.recordings.fixation_table import participant_of
+from eyespy.recordings.identity import participant_of
 
 AUDIO, PICTURE = "audio file", "picture"
 # In Experiment Builder's folders, the next folder is named after the session.

@@ -15,9 +15,9 @@ from eyespy.common.wording import how_many
 from eyespy.exchange.adopt.copying import Copier
 from eyespy.exchange.adopt.finding import Finder
 from eyespy.exchange.adopt.naming import Namer
-from eyespy.exchange.adopt.source import Original, files_under, read_originals, started
+from eyespy.exchange.adopt.source import Original, files_under, read_originals
 from eyespy.exchange.adopt.summary import Adopted, hints
-from eyespy.recordings.fixation_table import participant_of
+from eyespy.recordings.identity import participant_of, started
 from eyespy.recordings.read import SUFFIXES
 from eyespy.sessions.from_recording import NamedFile, named_files, read_adopted
 from eyespy.sessions.shape import Session

@@ -3,10 +3,8 @@
 import hashlib
 import os
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +12,17 @@ import numpy as np
 from eyespy.common.errors import InputError
 from eyespy.common.files import digest, file_stem
 from eyespy.common.progress import track
-from eyespy.recordings.fixation_table import participant_of
+from eyespy.recordings.identity import (
+    Content,
+    content_of,
+    find_person,
+    fullest,
+    grouped,
+    participant_of,
+    same_recordings,
+    started,
+    trial_messages,
+)
 from eyespy.recordings.model import Recording
 from eyespy.recordings.read import SUFFIXES, read_recording
 from eyespy.study.adoption import ADOPTION
@@ -30,7 +38,7 @@ class Original:
     key: SessionKey | None
     """None if the pattern for participants does not match its path."""
     recording: Recording
-    n_samples: int
+    content: Content
     digests: frozenset[str]
     twins: tuple[Path, ...] = ()
     """The other files that hold the same recording."""
@@ -64,46 +72,30 @@ def read_originals(
             unread[path] = f"{path}: {fault.strerror}. Check that you may read the file."
         else:
             digests = {digest(path), *_content_digests(recording, path.relative_to(root))}
-            n_samples = len(recording.samples)
+            content = content_of(recording)
             if len(recording.blocks):
                 recording = replace(recording, samples=recording.samples.iloc[:0].copy())
             key = session_key(root, path, pattern)
-            copies.append(Original(path, key, recording, n_samples, frozenset(digests)))
+            copies.append(Original(path, key, recording, content, frozenset(digests)))
     return sorted(map(_best, _grouped(copies)), key=lambda original: original.path), unread
 
 
 def session_key(root: Path, path: Path, pattern: str | None) -> SessionKey | None:
     """Search the path below ``root`` first, so that no folder above it can pass for a person."""
-    participant, session = participant_of(path.name), FIRST_SESSION
+    person: tuple[str, str | None] | None = participant_of(path.name), None
     if pattern:
-        paths = (path.relative_to(top).as_posix() for top in (root, root.parent))
-        hit = next(filter(None, (re.search(pattern, text) for text in paths)), None)
-        if hit is None:
-            return None
-        groups = hit.groupdict()
-        if not groups:
-            participant = hit[1] if hit.re.groups else hit[0]
-        participant = groups.get("participant", participant)
-        session = groups.get("session") or session
-        if not participant:
-            return None
-    participant, session = (unicodedata.normalize("NFC", name) for name in (participant, session))
-    return SessionKey(file_stem(participant), ADOPTED_TASK, file_stem(session_name(session)))
-
-
-def started(recording: Recording) -> str:
-    """Return the date in the header as ISO 8601, or an empty string."""
-    hit = re.search(r"^DATE: *(.+)", "\n".join(recording.header), re.MULTILINE)
-    try:
-        return datetime.strptime(hit[1].strip() if hit else "", "%a %b %d %H:%M:%S %Y").isoformat()
-    except ValueError:
-        return ""
+        person = find_person(
+            pattern, [path.relative_to(top).as_posix() for top in (root, root.parent)]
+        )
+    if person is None:
+        return None
+    session = session_name(person[1] or FIRST_SESSION)
+    return SessionKey(file_stem(person[0]), ADOPTED_TASK, file_stem(session))
 
 
 def _content_digests(recording: Recording, place: Path) -> Iterator[str]:
-    """Yield digests that survive conversion to ASC, with either eye and with or without samples."""
-    messages, date = recording.messages, started(recording)
-    told = sorted(messages["text"][messages["text"].str.match(r"TRIALID|!V |var ")])
+    """Yield what the study keeps to know a recording again, even converted or withdrawn."""
+    told, date = sorted(trial_messages(recording)), started(recording)
     for eye in recording.eyes:
         fixations = recording.fixations[recording.fixations["eye"] == eye]
         gaze = fixations[["start_ms", "x_px", "y_px"]].dropna().to_numpy()
@@ -125,25 +117,19 @@ def _digest_of(*parts: object) -> str:
 
 
 def _grouped(copies: Sequence[Original]) -> list[list[Original]]:
-    groups: list[list[Original]] = []
-    for copy in copies:
-        same = [group for group in groups if any(copy.digests & each.digests for each in group)]
-        groups = [group for group in groups if not any(group is each for each in same)]
-        groups.append([copy, *(each for group in same for each in group)])
-    return groups
+    firsts: dict[str, int] = {}
+    pairs = [
+        (firsts.setdefault(each, n), n) for n, copy in enumerate(copies) for each in copy.digests
+    ]
+    pairs += same_recordings([copy.content for copy in copies])
+    return [[copies[n] for n in group] for group in grouped(len(copies), pairs)]
 
 
 def _best(copies: Sequence[Original]) -> Original:
     """Take the fullest copy's content, under the name that is likeliest to be the first."""
     first = min(copies, key=_oddness_of_name)
     best = min(
-        copies,
-        key=lambda copy: (
-            -copy.n_samples,
-            -len(copy.recording.fixations),
-            len(copy.recording.damage),
-            _oddness_of_name(copy),
-        ),
+        (copies[n] for n in fullest([each.content for each in copies])), key=_oddness_of_name
     )
     return replace(
         best,

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from eyespy.common.errors import InputError
-from eyespy.common.files import write_text
+from eyespy.common.files import digest, write_text
+from eyespy.common.outputs import output_folder
 from eyespy.common.table_files import write_table
 from eyespy.common.wording import how_many
 from eyespy.gaze.criteria import find_column
@@ -21,7 +22,7 @@ from eyespy.learning.scanpaths import ScreenPx
 from eyespy.learning.svm import pairwise_accuracy
 from eyespy.learning.trials import Trials
 from eyespy.pipeline.classify.scanpaths import scanpaths_of, selected_source
-from eyespy.pipeline.source import Source
+from eyespy.pipeline.source import Source, fixation_file
 from eyespy.report.learning.summary import measures, sentences
 
 _TABLE_LIMIT = 100_000_000
@@ -60,6 +61,7 @@ def classify(
     folds: int | None = None,
     permutations: int = 199,
     seed: int = 0,
+    participant: str | None = None,
 ) -> Classification:
     """Cross-validate a classifier of the scanpaths in a study, a recording or a fixation table.
 
@@ -70,7 +72,7 @@ def classify(
         raise InputError("--permutations and --seed must be at least 0, and --folds at least 2.")
     if out is not None:
         Path(out).mkdir(parents=True, exist_ok=True)
-    loaded = selected_source(source, screen_px, where)
+    loaded = selected_source(source, screen_px, where, participant=participant)
     label = find_column(label, loaded.fixations.columns)
     trials, notes = scanpaths_of(loaded, label, first)
     if unlabelled := int(trials.table["truth"].isna().sum()):
@@ -110,6 +112,7 @@ def classify(
         needs_durations=timed and (model == "density" or weighting == "duration"),
         screen_guessed=loaded.screen_guessed,
         banner=loaded.banner,
+        table_digest="" if loaded.study else digest(fixation_file(source)),
     )
     trained = _train(about, design)
     counts = np.bincount(design.codes * len(names) + found.predicted, minlength=len(names) ** 2)
@@ -125,7 +128,8 @@ def classify(
         "\n".join([*sentences(about, design, found, paired, trained.about.recipe.bins), *notes]),
     )
     if out is not None:
-        _write(result, loaded, Path(out))
+        with output_folder(out, "classify", [source]) as draft:
+            _write(result, loaded, draft)
     return result
 
 
@@ -149,9 +153,7 @@ def _write(result: Classification, source: Source, out: Path) -> None:
     write_table(out / "confusion.csv", result.confusion.reset_index(allow_duplicates=True))
     write_table(out / "accuracy_by_fixations.csv", found.curve)
     write_table(out / "evidence.csv", found.evidence)
-    if result.pairs is None:
-        (out / "pairs.csv").unlink(missing_ok=True)  # an earlier run's would pass for this one's
-    else:
+    if result.pairs is not None:
         write_table(out / "pairs.csv", result.pairs)
     write_text(out / "summary.txt", result.text + "\n")
     save_model(result.model, out / "model.safetensors")

@@ -9,12 +9,14 @@ import pandas as pd
 from scipy import special
 
 from eyespy.common.errors import InputError
-from eyespy.common.files import protect_inputs
+from eyespy.common.files import digest
+from eyespy.common.outputs import output_file
 from eyespy.common.table_files import write_table
 from eyespy.learning.recipes import class_scores
-from eyespy.learning.saved import Model, load_model
+from eyespy.learning.saved import Description, Model, load_model
 from eyespy.learning.scanpaths import ScreenPx, members
 from eyespy.pipeline.classify.scanpaths import scanpaths_of, selected_source
+from eyespy.pipeline.source import fixation_file
 
 _BATCH = 5000
 
@@ -37,15 +39,16 @@ def predict(
 ) -> Predictions:
     """Classify each scanpath of a study, a recording or a table; ``out`` names a CSV file.
 
-    Scanpaths are cut as in training. Gaze on a screen of another size is scaled to the model's,
-    and a table that names no screen is taken to have the model's.
+    Scanpaths are cut as in training. Gaze on a screen of another size is scaled to the model's.
+    A table that names no screen needs ``screen_px``, unless the model was trained on it.
     """
-    if out is not None:
-        protect_inputs([source] if isinstance(model, Model) else [source, model], [Path(out)])
+    inputs = [source] if isinstance(model, Model) else [source, model]
     model = model if isinstance(model, Model) else load_model(model)
     about, trained_px = model.about, model.about.recipe.screen_px
     loaded = selected_source(source, screen_px, where, usual_px=trained_px)
     trials, notes = scanpaths_of(loaded, about.label, about.first)
+    if not loaded.screen_given:
+        notes += _on_unknown_screen(fixation_file(source), about)
     paths = trials.paths
     if about.needs_durations and np.isnan(paths.points[:, 2]).all():
         raise InputError(
@@ -77,5 +80,19 @@ def predict(
             "test only if their participants were not in training."
         )
     if out is not None:
-        write_table(Path(out), table)
+        with output_file(out, "predict", inputs) as draft:
+            write_table(draft, table)
     return Predictions(table, "\n".join([*lines, *notes]))
+
+
+def _on_unknown_screen(table: Path, about: Description) -> list[str]:
+    """Refuse any table but the model's own. A model of release 0.1.0 cannot tell, and warns."""
+    size = "{}x{}".format(*about.recipe.screen_px)
+    if about.table_digest is None:
+        return [f"The table gives no screen. Add --screen, unless it was the model's {size}."]
+    if digest(table) != about.table_digest:
+        raise InputError(
+            f"{table}: it does not say how large its screen was, and gaze from another screen "
+            f"must be scaled. Add the size: --screen {size} if it was the model's."
+        )
+    return []

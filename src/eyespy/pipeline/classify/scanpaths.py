@@ -11,7 +11,7 @@ from eyespy.common.wording import how_many
 from eyespy.gaze.selection import select
 from eyespy.learning.scanpaths import ScreenPx
 from eyespy.learning.trials import Trials, gather, is_answer, is_timed, with_own_names
-from eyespy.pipeline.source import Source, load_source
+from eyespy.pipeline.source import Source, load_source, only_screen
 from eyespy.sessions.exclusions import off_screen
 from eyespy.study.participants import participant_table
 
@@ -31,6 +31,7 @@ class Selected(Source):
 
     screen_px: ScreenPx
     screen_guessed: bool = False
+    screen_given: bool = True
 
 
 def selected_source(
@@ -38,6 +39,7 @@ def selected_source(
     screen_px: ScreenPx | None,
     where: Sequence[str],
     usual_px: ScreenPx | None = None,
+    participant: str | None = None,
 ) -> Selected:
     """Return the source with the fixations that pass ``where``, and a screen.
 
@@ -46,7 +48,7 @@ def selected_source(
     stands in where neither the source nor ``screen_px`` gives the screen; without it, the
     screen is guessed.
     """
-    source = load_source(path, screen_px, keep=("off_screen",))
+    source = load_source(path, screen_px, keep=("off_screen",), participant=participant)
     fixations = with_own_names(source.fixations)
     if source.study is not None:
         people = participant_table(source.study, fixations["participant"]).set_index("code")
@@ -56,12 +58,14 @@ def selected_source(
     fixations = select(fixations, *where)
     if fixations.empty:
         raise InputError(f"{path}: no usable fixation is selected. Check the file and --where.")
-    left_out, notes, known_px = dict(source.left_out), source.notes, source.screen_px or usual_px
+    left_out, notes = dict(source.left_out), source.notes
+    given_px = only_screen(path, source, fixations)
+    known_px = given_px or usual_px
     screen_px = width, height = known_px or _guess_screen(path, source.fixations)
     if not known_px:
         notes += (
-            f"The screen is taken to be {width}x{height} px, the smallest usual one that holds the "
-            "fixations. Give --screen if it was another.",
+            f"The table gives no screen, so gaze stays in its own pixels, in a frame of "
+            f"{width}x{height} px. Give --screen for a model that also serves other screens.",
         )
     outside = off_screen(fixations, screen_px)
     if outside.mean() > _MARGIN:
@@ -79,7 +83,7 @@ def selected_source(
     source = replace(
         source, fixations=fixations[~far], left_out=left_out, screen_px=screen_px, notes=notes
     )
-    return Selected(**vars(source), screen_guessed=not known_px)
+    return Selected(**vars(source), screen_guessed=not known_px, screen_given=bool(given_px))
 
 
 def _guess_screen(path: Path | str, fixations: pd.DataFrame) -> ScreenPx:

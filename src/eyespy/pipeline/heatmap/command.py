@@ -3,6 +3,8 @@
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -10,15 +12,19 @@ import pandas as pd
 
 from eyespy import __version__
 from eyespy.common.errors import InputError, spelling_hint
-from eyespy.common.files import protect_inputs, write_text
+from eyespy.common.files import write_text
+from eyespy.common.outputs import output_folder
 from eyespy.common.progress import track
 from eyespy.common.table_files import write_table
-from eyespy.gaze.areas import COLUMNS, Area, areas_from_map, areas_table, dwell_rows
+from eyespy.gaze.areas import Area, areas_from_map, areas_table
 from eyespy.gaze.files import read_areas
 from eyespy.gaze.maps import Kernel, heat_map
 from eyespy.gaze.measures import measure_groups
 from eyespy.gaze.similarity import RELIABILITY, reliability, similarity_table
-from eyespy.pipeline.heatmap.selections import Chosen, Gaze, choose, open_gaze
+from eyespy.pipeline.file_gaze import listed_screens
+from eyespy.pipeline.heatmap.dwell import dwell_tables
+from eyespy.pipeline.heatmap.selections import Chosen, Gaze, choose, kernels_of
+from eyespy.pipeline.source import load_source
 
 IMAGE_FORMATS = ("png", "svg", "pdf")
 MOST_COMPARED = 300
@@ -55,6 +61,7 @@ def heatmaps(
     areas: Path | str | None = None,
     areas_at: float | None = None,
     similarity: bool = False,
+    participant: str | None = None,
 ) -> Heatmaps:
     """Measure selections of a study, a recording or a fixation table, and write them to ``out``.
 
@@ -71,11 +78,18 @@ def heatmaps(
     by = [
         name.strip() for names in ([by] if isinstance(by, str) else by) for name in names.split(",")
     ]
-    gaze, kernel = open_gaze(Path(source), screen_px, sigma_px, cutoff)
+    load = partial(load_source, source, screen_px, participant=participant)
     chosen, notes = choose(
-        Path(source), gaze, kernel, where, [*filter(None, by)], Path(batch) if batch else None
+        Path(source), load, where, [*filter(None, by)], Path(batch) if batch else None
     )
-    notes = [*_source_notes(chosen[0].gaze), *notes]
+    kernels, on_kernels = kernels_of(Path(source), chosen, sigma_px, cutoff)
+    kernel, notes = kernels[0], [*_source_notes(chosen[0].gaze), *on_kernels, *notes]
+    if len(set(kernels)) > 1 and (areas or areas_at or similarity):
+        screens = listed_screens([*dict.fromkeys(each.screen_px for each in kernels)])
+        raise InputError(
+            f"{source}: areas and similarity need one screen, and the selections have {screens}. "
+            f'Select one, as in --where "screen_width_px={kernel.screen_px[0]}".'
+        )
     if similarity and len(chosen) > MOST_COMPARED:
         raise InputError(
             f"--similarity compares up to {MOST_COMPARED} selections, and there are "
@@ -84,11 +98,17 @@ def heatmaps(
     regions = _areas(chosen, kernel, Path(areas) if areas else None, areas_at, notes)
 
     cells = pd.DataFrame([one.selection.cells for one in chosen], dtype="str")
-    groups = track((one.points for one in chosen), "Measuring", len(chosen))
-    table = _beside(cells, measure_groups(groups, kernel))
+    runs = groupby(
+        track(zip(chosen, kernels, strict=True), "Measuring", len(chosen)), lambda p: p[1]
+    )
+    measures = [measure_groups((one.points for one, _ in run), own) for own, run in runs]
+    table = _beside(cells, pd.concat(measures, ignore_index=True))
     tables: dict[str, pd.DataFrame] = {}
     if regions:
-        tables |= {"dwell": _dwell(chosen, cells, regions), "interest_areas": areas_table(regions)}
+        tables |= {
+            "dwell": _beside(*dwell_tables(chosen, regions)),
+            "interest_areas": areas_table(regions),
+        }
     if similarity:
         table = _beside(table, _reliabilities(chosen, kernel))
         names = [str(one.selection) for one in chosen]
@@ -99,21 +119,24 @@ def heatmaps(
     tables["heatmaps"] = table  # written last: where it stands, the run was whole
 
     if out is not None:
-        paths = {name: Path(out) / f"{name}.csv" for name in tables}
-        protect_inputs(filter(None, (source, batch, areas)), paths.values())
-        paths["heatmaps"].unlink(missing_ok=True)
-        if images:
-            from eyespy.pipeline.heatmap.images import draw_selections
+        with output_folder(out, "heatmap", [source, batch, areas, stimuli]) as draft:
+            if images:
+                from eyespy.pipeline.heatmap.backdrops import Backdrops
+                from eyespy.pipeline.heatmap.images import draw_selections
 
-            table["images"], unseen = draw_selections(
-                chosen, regions, kernel, Path(out), image_format, Path(stimuli) if stimuli else None
-            )
-            notes += unseen
-        record = {"format_version": 1, "eyespy": __version__, "source": Path(source).resolve().name}
-        record |= {**asdict(kernel), "areas_at": areas_at, "notes": notes}
-        write_text(Path(out) / "heatmaps.json", json.dumps(record, indent=2, ensure_ascii=False))
-        for name, path in paths.items():
-            write_table(path, tables[name])
+                backdrops = Backdrops(
+                    chosen[0].gaze.source, Path(source), Path(stimuli) if stimuli else None
+                )
+                table["images"] = draw_selections(
+                    chosen, kernels, regions, backdrops, draft, image_format
+                )
+                notes += backdrops.notes
+            name = Path(source).resolve().name
+            record = {"format_version": 1, "eyespy": __version__, "source": name}
+            record |= {**asdict(kernel), "areas_at": areas_at, "notes": notes}
+            write_text(draft / "heatmaps.json", json.dumps(record, indent=2, ensure_ascii=False))
+            for name, result in tables.items():
+                write_table(draft / f"{name}.csv", result)
     dwell, outlines, alike = map(tables.get, ("dwell", "interest_areas", "similarity"))
     return Heatmaps(table, dwell, outlines, alike, kernel, tuple(notes))
 
@@ -167,21 +190,6 @@ def _areas(
         heat = heat if heat.peak else heat_map(own, uncut, "count")
         areas += areas_from_map(heat, threshold, None if pd.isna(stimulus) else stimulus)
     return areas
-
-
-def _dwell(chosen: list[Chosen], cells: pd.DataFrame, areas: list[Area]) -> pd.DataFrame:
-    by_stimulus: dict[str | None, list[Area]] = {}
-    for area in areas:
-        by_stimulus.setdefault(area.stimulus, []).append(area)
-    rows, owners = [], []
-    for index, one in enumerate(chosen):
-        shown = dict.fromkeys([None, *one.stimuli])
-        own = [area for stimulus in shown for area in by_stimulus.get(stimulus, [])]
-        found = dwell_rows(one.points, one.stimuli, own)
-        rows += found
-        owners += [index] * len(found)
-    selections = cells.iloc[owners].reset_index(drop=True)
-    return _beside(selections, pd.DataFrame(rows, columns=COLUMNS))
 
 
 def _reliabilities(chosen: list[Chosen], kernel: Kernel) -> pd.DataFrame:

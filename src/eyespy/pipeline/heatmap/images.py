@@ -8,17 +8,17 @@ from pathlib import Path
 import pandas as pd
 
 from eyespy.common.files import file_stem, folded
-from eyespy.common.pictures import pictures_in
 from eyespy.common.progress import track
 from eyespy.gaze.areas import Area
 from eyespy.gaze.maps import TRIAL_COLUMNS, WEIGHTINGS, Kernel, heat_map
+from eyespy.pipeline.heatmap.backdrops import Backdrops
 from eyespy.pipeline.heatmap.selections import Chosen
 from eyespy.pipeline.workers import run_jobs
 from eyespy.report.gaze_maps import heat_map_figure, overlay_figure
 from eyespy.report.scene import Scene, paint
 from eyespy.report.style import save_figure
 
-_DRAWN = (*TRIAL_COLUMNS, "x_px", "y_px", "duration_ms", "trial_ms")
+_DRAWN = (*TRIAL_COLUMNS, "x_px", "y_px", "duration_ms", "trial_ms", "start_ms", "order")
 # Below this many selections, starting workers takes longer than it saves.
 _WORTH_WORKERS = 30
 
@@ -28,39 +28,31 @@ class _Drawing:
     fixations: pd.DataFrame
     title: str
     scene: Scene
+    kernel: Kernel
     areas: Sequence[Area]
     stem: str
 
 
 def draw_selections(
     chosen: Sequence[Chosen],
+    kernels: Sequence[Kernel],
     areas: Sequence[Area],
-    kernel: Kernel,
+    backdrops: Backdrops,
     out: Path,
     image_format: str,
-    stimuli: Path | None,
-) -> tuple[list[str | None], list[str]]:
-    """Draw every selection that has a fixation. Return how their file names begin, and notes."""
-    pictures = pictures_in(stimuli) if stimuli and stimuli.is_dir() else None
-    source = chosen[0].gaze.source
-    grey = source.study.settings.stimuli.background_grey if source.study else 240
+) -> list[str | None]:
+    """Draw every selection that has a fixation. Return how their file names begin."""
     stems: list[str | None] = []
-    drawings, taken, unseen, mixed = [], set(), set(), set()
-    for number, one in enumerate(chosen, 1):
-        if not len(one.selection.rows):
+    drawings, taken = [], set()
+    order_in = functools.cache(
+        lambda gaze: pd.Series(gaze.points.trial).groupby(gaze.points.trial).cumcount().to_numpy()
+    )
+    for number, (one, kernel) in enumerate(zip(chosen, kernels, strict=True), 1):
+        if not len(rows := one.selection.rows):
             stems.append(None)
             continue
         fixations, shown = one.fixations, set(one.stimuli)
-        stimulus = next(iter(shown)) if len(shown) == 1 else None
-        picture = stimuli if pictures is None else pictures.get(folded(stimulus or ""))
-        scene = Scene.of_picture(picture, kernel.screen_px, grey)
-        if picture is None and source.scenes:
-            shared = source.scenes.shared_by(fixations)
-            scene = shared or scene
-            if shared is None and len(shown) == 1:
-                mixed.add(str(one.selection))
-        if pictures is not None and stimulus is not None and not scene.has_picture:
-            unseen.add(stimulus)
+        scene = backdrops.of(fixations, shown, kernel.screen_px, str(one.selection))
         stem = _stem(one)
         while folded(stem) in taken:  # names that differ only in case are one file on Windows
             stem = f"{stem}_{number}"
@@ -69,23 +61,14 @@ def draw_selections(
         title = str(one.selection)
         if len(shown) > 1:
             title += f" ({len(shown):,} stimuli pooled)"
-        outlined = [area for area in areas if area.stimulus in (None, stimulus)]
-        drawings.append(_Drawing(fixations.filter(_DRAWN), title, scene, outlined, stem))
+        outlined = [area for area in areas if one.gaze.showing.of(area, rows).all()]
+        drawn = fixations.assign(order=order_in(one.gaze)[rows]).filter(_DRAWN)
+        drawings.append(_Drawing(drawn, title, scene, kernel, outlined, stem))
 
-    draw = functools.partial(_draw, kernel, source.banner, out, image_format)
+    draw = functools.partial(_draw, chosen[0].gaze.source.banner, out, image_format)
     jobs = -1 if len(drawings) >= _WORTH_WORKERS else 1
     list(track(run_jobs(draw, drawings, jobs=jobs, cluster=None), "Drawing", len(drawings)))
-    notes = (
-        [f"{stimuli} has no picture for {len(unseen)} stimuli, such as '{min(unseen)}'."]
-        if unseen
-        else []
-    )
-    if mixed:
-        notes.append(
-            f"Selections drawn on a blank screen, since their trials showed different pictures: "
-            f"{len(mixed)}, such as '{min(mixed)}'. Split them with --by."
-        )
-    return stems, notes
+    return stems
 
 
 def _stem(one: Chosen) -> str:
@@ -98,11 +81,11 @@ def _stem(one: Chosen) -> str:
     return file_stem(text or "all")
 
 
-def _draw(kernel: Kernel, banner: str, out: Path, image_format: str, drawing: _Drawing) -> None:
+def _draw(banner: str, out: Path, image_format: str, drawing: _Drawing) -> None:
     common = paint(drawing.scene), drawing.title, banner, drawing.areas
     figure = overlay_figure(drawing.fixations, *common)
     save_figure(figure, out / f"{drawing.stem}_overlay.{image_format}")
     for weighting in WEIGHTINGS:
-        if (heat := heat_map(drawing.fixations, kernel, weighting)).peak:
+        if (heat := heat_map(drawing.fixations, drawing.kernel, weighting)).peak:
             figure = heat_map_figure(heat, *common)
             save_figure(figure, out / f"{drawing.stem}_{weighting}.{image_format}")

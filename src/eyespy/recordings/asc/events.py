@@ -32,7 +32,9 @@ def _layouts(kind: str, href: bool) -> list[tuple[str, ...]]:
     head: tuple[str, ...]
     if kind == "fixations":
         gaze, head = ("x_px", "y_px", "pupil"), ("x_href", "y_href")
-        choices = [(*head, *gaze), (*head, "pupil")] if href else [gaze]
+        choices = (
+            [(*head, "href_pupil", *gaze), (*head, *gaze), (*head, "pupil")] if href else [gaze]
+        )
     else:
         gaze, head = (*_ends("px"), *_MOVE), _ends("href")
         both = (*head, *(f"href_{name}" for name in _MOVE), *gaze)

@@ -217,9 +217,8 @@ def _turn_deg(saccades: Columns, axis: str) -> NDArray[np.float64]:
 
 
 def _buttons(rows: Columns) -> Columns:
-    """The low byte says which buttons are down, and the high byte, if set, which changed."""
-    marked, down = np.divmod(_value(rows, Tag.BUTTONS), 256)
-    changed = np.where(marked, marked, down ^ np.append(0, down[:-1]))
+    """The low byte says which buttons are down, and the high byte which of them changed."""
+    changed, down = np.divmod(_value(rows, Tag.BUTTONS), 256)
     row, bit = np.nonzero(changed[:, None] >> np.arange(8) & 1)
     time_ms = _value(rows, Tag.START)[row].astype(float)
     return {"time_ms": time_ms, "button": bit + 1, "pressed": down[row] >> bit & 1}

@@ -6,7 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from eyespy.common.errors import InputError
 from eyespy.common.files import folded
+from eyespy.common.table_files import plain_name
 from eyespy.common.wording import how_many
 from eyespy.recordings.dataviewer.areas import (
     TimedArea,
@@ -21,6 +23,7 @@ from eyespy.recordings.trials import Trials
 from eyespy.sessions.adopted.files import Files, listed
 from eyespy.sessions.adopted.screens import named_by, without_suffix
 from eyespy.sessions.shape import AREAS
+from eyespy.study.keys import SessionKey
 
 
 def sent_areas(trials: Trials, files: Files) -> list[list[TimedArea]]:
@@ -52,7 +55,13 @@ def sent_areas(trials: Trials, files: Files) -> list[list[TimedArea]]:
     return areas
 
 
-def listed_areas(path: Path, stimuli: Sequence[str | None], files: Files) -> list[list[TimedArea]]:
+def listed_areas(
+    path: Path,
+    stimuli: Sequence[str | None],
+    variables: pd.DataFrame,
+    key: SessionKey,
+    files: Files,
+) -> list[list[TimedArea]]:
     """Return each trial's areas from a table of shapes, numbered in the table's order."""
     shapes = read_shapes(path)
     lines: dict[str, list[int]] = defaultdict(list)
@@ -63,11 +72,23 @@ def listed_areas(path: Path, stimuli: Sequence[str | None], files: Files) -> lis
     own_lines = {stimulus: named_by(stimulus, named) or [] for stimulus in stimuli}
     if without := [name for name, own in own_lines.items() if name and not own and not for_all]:
         files.note(f"{path.name} has no area for {listed(without)}.")
-    areas = {
-        stimulus: [TimedArea(n, shapes[line]) for n, line in enumerate(sorted(own + for_all), 1)]
-        for stimulus, own in own_lines.items()
-    }
-    return [areas[stimulus] for stimulus in stimuli]
+    limits = {column for shape in shapes.values() for column, _ in shape.only_for}
+    facts = variables.assign(trial=range(1, len(stimuli) + 1), **key._asdict())
+    known = {plain_name(str(name)): [*map(_loose, values)] for name, values in facts.items()}
+    if unknown := sorted(limits - set(known)):
+        raise InputError(
+            f"{path}: its column {unknown[0]} is no variable of {key}. Remove that column."
+        )
+    areas = []
+    for row, stimulus in enumerate(stimuli):
+        own = (shapes[line] for line in sorted(own_lines[stimulus] + for_all))
+        held = (s for s in own if all(known[name][row] == _loose(v) for name, v in s.only_for))
+        areas.append([TimedArea(number, shape) for number, shape in enumerate(held, 1)])
+    return areas
+
+
+def _loose(value: object) -> str:
+    return folded(str(value)).removesuffix(".0")
 
 
 def areas_table(areas: list[list[TimedArea]]) -> pd.DataFrame:

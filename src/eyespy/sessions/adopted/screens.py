@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import pandas as pd
 
-from eyespy.common.files import folded
+from eyespy.common.files import composed, folded
 from eyespy.common.pictures import SUFFIXES, size_px
 from eyespy.recordings.dataviewer.commands import Command, commands, spelt_path
 from eyespy.recordings.dataviewer.screens import Drawing, parse_drawing, read_vcl
@@ -80,7 +80,7 @@ def _cleared_first(sent: list[Command]) -> list[Command]:
 
 def stimulus_name(picture: str) -> str:
     """Folders stay in the name, since upright/face.png is not inverted/face.png."""
-    return re.sub(r"^(?:\.\.?/)+", "", picture)
+    return re.sub(r"^(?:\.\.?/)+", "", composed(picture))
 
 
 def named_by(stimulus: str | None, named: Mapping[str, _Named]) -> _Named | None:

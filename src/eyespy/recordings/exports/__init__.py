@@ -1,0 +1,1 @@
+"""Tables of fixations, as trackers' programs export them and as people write them."""
