@@ -1,5 +1,6 @@
 """The screen, trials and better eye of fixations that come from a file and not from a study."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -43,7 +44,7 @@ def off_own_screen(read: FixationTable) -> pd.Series:
     return ~((place_px >= 0) & (place_px < sides_px)).all(axis=1)
 
 
-def listed_screens(screens: list[tuple[int, int] | None]) -> str:
+def listed_screens(screens: Sequence[tuple[int, int] | None]) -> str:
     return " and ".join(f"{each[0]}x{each[1]}" if each else "unknown size" for each in screens)
 
 

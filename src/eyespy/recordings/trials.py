@@ -257,7 +257,7 @@ def _unannounced(sent_ms: Times, starts: Rows, ends: Rows, firsts_ms: Times) -> 
     since_ms = np.where(before < 0, -np.inf, sent_ms[before])
     block_ms = np.append(firsts_ms, np.inf)[firsts_ms.searchsorted(since_ms, "right")]
     lone = (starts.searchsorted(before) == starts.searchsorted(ends)) & (block_ms < sent_ms[ends])
-    return np.column_stack([sent_ms.searchsorted(block_ms), ends])[lone]
+    return np.column_stack([sent_ms.searchsorted(block_ms[lone]), ends[lone]])
 
 
 def _started_anew(ids: NDArray[np.object_], ended: NDArray[np.bool_]) -> NDArray[np.bool_]:

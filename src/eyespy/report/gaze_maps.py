@@ -109,7 +109,7 @@ def _saccades(fixations: pd.DataFrame, trial: np.ndarray) -> np.ndarray:
     gap_ms = since_ms - table["duration_ms"].fillna(_USUAL_LONGEST_MS).shift()
     apart = (gap_ms > _LONGEST_SACCADE_MS) | (table["order"].diff() > 1)
     joined = (np.diff(trial[rows]) == 0) & ~apart.to_numpy()[1:]
-    return np.column_stack([rows[:-1], rows[1:]])[joined]
+    return np.column_stack([rows[:-1][joined], rows[1:][joined]])
 
 
 def _label(

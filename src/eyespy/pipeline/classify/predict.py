@@ -42,7 +42,12 @@ def predict(
     Scanpaths are cut as in training. Gaze on a screen of another size is scaled to the model's.
     A table that names no screen needs ``screen_px``, unless the model was trained on it.
     """
-    inputs = [source] if isinstance(model, Model) else [source, model]
+    if out is not None:
+        inputs = [fixation_file(source), None if isinstance(model, Model) else model]
+        with output_file(out, "predict", inputs) as draft:
+            result = predict(model, source, screen_px=screen_px, where=where)
+            write_table(draft, result.table)
+        return result
     model = model if isinstance(model, Model) else load_model(model)
     about, trained_px = model.about, model.about.recipe.screen_px
     loaded = selected_source(source, screen_px, where, usual_px=trained_px)
@@ -79,9 +84,6 @@ def predict(
             f"{right:,} of the {len(known):,} with a known {about.label} are right. That is a fair "
             "test only if their participants were not in training."
         )
-    if out is not None:
-        with output_file(out, "predict", inputs) as draft:
-            write_table(draft, table)
     return Predictions(table, "\n".join([*lines, *notes]))
 
 
