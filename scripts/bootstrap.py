@@ -11,6 +11,13 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 CONSTRAINTS = ROOT / "constraints.txt"
+# The tests start Xvfb and PulseAudio themselves, through tests/rig.py.
+RIG_PACKAGES = [
+    *("xvfb", "xdotool", "libgl1", "libgl1-mesa-dri", "libglx-mesa0", "libglu1-mesa"),
+    *("fontconfig", "fonts-dejavu-core", "fonts-noto-cjk", "libfribidi0"),
+    *("libportaudio2", "libasound2-plugins"),
+    *("pulseaudio", "pulseaudio-utils", "espeak-ng"),
+]
 
 
 def run(*command: object, **options: object) -> None:

@@ -60,6 +60,29 @@ def test_the_rigs_loop_delay_serves_when_the_chirps_are_not_heard(
     assert found_ms - at_ms == pytest.approx(error_ms, abs=1.2)
 
 
+@pytest.mark.parametrize("host_api", ["Windows WASAPI", "MME", "Core Audio", "Another"])
+@pytest.mark.parametrize("heard", [True, False])
+def test_untrusted_timestamps_place_nothing(tmp_path, monkeypatch, host_api, heard):
+    monkeypatch.setattr(room, "LEAK_GAIN", 0.15 * heard)
+    # WASAPI's times are 2 x 15 ms late here, which is little enough to look plausible.
+    bench = Bench(tmp_path, Timing(host_api=host_api, block_ms=10, input_latency_ms=5))
+    with bench.audio as audio:
+        audio.measure_loop_delay()
+        assert audio.is_placed == heard
+        assert audio.timing == ("loop delay" if heard else "reported latency")
+        at_ms = bench.clock.now_ms() + 500
+        bench.click_at(at_ms)
+        assert click_ms(audio.cut(at_ms - 400, at_ms + 400)) == pytest.approx(at_ms, abs=1.2)
+
+
+def test_a_sound_that_the_callback_overtook_does_not_come_round_again(bench):
+    buffers = bench.audio._buffers
+    buffers.mix(buffers.count - 100, np.full(100, 0.9, np.float32))
+    start_ms = bench.clock.now_ms()
+    bench.clock.sleep_ms(119_000)
+    assert bench.audio.cut(start_ms + 119_000, start_ms + 121_000).peak_dbfs < -45
+
+
 def test_a_declared_output_delay_is_not_charged_to_the_microphone(tmp_path):
     timing = Timing(adc_timestamps=False, unreported_input_ms=50, unreported_output_ms=30)
     bench = Bench(tmp_path, timing, audio={"output_delay_ms": 30})
@@ -115,8 +138,9 @@ def test_a_renewed_stream_keeps_the_measured_timing(tmp_path, stamps, hidden_ms)
         audio.measure_loop_delay()
         bench.faults.overruns = 10
         bench.clock.sleep_ms(1000)
-        bench.card.timing = replace(bench.card.timing, unreported_output_ms=30)
+        bench.card.timing = replace(bench.card.timing, output_latency_ms=50)
         audio.renew()
+        assert audio.loop_delay_ms == pytest.approx(62 + hidden_ms + 50 + 0.9, abs=0.1)
         at_ms = bench.clock.now_ms() + 507
         bench.click_at(at_ms)
         assert click_ms(audio.cut(at_ms - 400, at_ms + 400)) == pytest.approx(at_ms, abs=1.2)
@@ -243,7 +267,9 @@ def test_late_callbacks_and_bad_timestamps_do_not_move_the_line(seed, ppm, stamp
     arrival_ms = true_ms + 20 + rng.exponential(3, 3000) + 80 * (rng.random(3000) < 0.05)
     stream = np.column_stack([true_ms + 20, true_ms, true_ms + 50]) + 1.7e12
     given_ms = {"good": stream, "zero": 0 * stream, "stuck": stream[[0] * 3000]}[stamps]
-    found = fit_timeline(np.column_stack([index, arrival_ms, given_ms]), 400, 48000, (20, 30))
+    found = fit_timeline(
+        np.column_stack([index, arrival_ms, given_ms]), 400, 48000, (20, 30), "ALSA"
+    )
     assert found.has_adc_times == (stamps == "good")
     assert found.captured.time_ms(index[-1]) == pytest.approx(true_ms[-1], abs=0.2)
     assert found.played.time_ms(index[-1]) == pytest.approx(true_ms[-1] + 50, abs=0.2)

@@ -133,10 +133,39 @@ def test_drift_past_the_models_limit_brings_a_calibration(tmp_path, model, drift
     assert drift.error_deg == pytest.approx(0 if recalibrated else drift_deg, abs=1)
 
 
-@pytest.mark.parametrize(("code", "message"), [(27, ""), (-1, ""), (0, "drift: 9.0 0.0 225.0")])
+def test_esc_at_the_dot_three_times_opens_set_up_three_times_and_then_runs_the_trial(tmp_path):
+    bench = Bench(tmp_path, attended=False)
+    tracker = bench.open(calibrate=False)
+    script = {"setup": ["c", *"o" * 9], "drift_target": [*["escape"] * 3, "space"]}
+
+    def operate(scene, flip_ms):
+        hint = scene.cue.asks == "drift_target" and len(scene.items) > 1
+        if script.get(scene.cue.asks) and not hint:
+            bench.keys.press(script[scene.cue.asks].pop(0), flip_ms + 400)
+
+    bench.display.watchers.append(operate)
+    bench.clock.call_at(bench.clock.now_ms() + 120_000, lambda: bench.keys.press("q"))
+    tracker.calibrate()
+    bench.display.shown.clear()
+    assert tracker.drift_correct().recalibrated
+    asked = [scene.cue.asks for _, scene in bench.display.shown]
+    assert asked.count("setup") == 3 and not script["drift_target"]
+    assert bench.trial(1).gaze_lost_share == 0
+
+
+def test_the_screen_is_cleared_once_between_the_accepted_dot_and_the_trial(bench):
+    tracker = bench.open()
+    bench.display.shown.clear()
+    tracker.drift_correct()
+    assert [len(scene.items) for _, scene in bench.display.shown][-2:] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("code", "message"), [(27, ""), (-1, ""), (1000, ""), (0, "drift: 9.0 0.0 225.0")]
+)
 def test_drift_correction_gives_up_in_the_end(bench, monkeypatch, code, message):
     tracker = bench.open()
-    monkeypatch.setattr(Connection, "doDriftCorrect", lambda *_: code)
+    bench.faults.results["doDriftCorrect"] = [code] * 99
     monkeypatch.setattr(Connection, "getCalibrationMessage", lambda _: message)
     with pytest.raises(DeviceError, match="keeps failing"):
         tracker.drift_correct()
@@ -255,18 +284,20 @@ def test_the_operators_keys_come_back_on_a_screen_that_pylink_only_cleared(bench
     assert sum("C: calibrate" in text.text for text in items(bench, Text)) == 1
 
 
-def test_audio_that_a_slow_call_starved_is_whole_again_for_the_trial(bench):
+def test_only_a_stream_that_lost_audio_is_reopened_and_never_after_the_dot(bench):
     with bench.audio as audio:
         bench.tracker = EyeLinkTracker(
             bench.pylink, bench.rig, bench.clock, bench.display, bench.keys, audio
         )
-        tracker, starved = bench.open(), audio._stream
-        tracker.drift_correct()
-        assert starved.active
+        bench.open()
+        bench.trial(1)
         bench.faults.overruns = 12
-        bench.clock.sleep_ms(600)
-        tracker.drift_correct()
-        assert not starved.active and audio._stream.active
+        bench.tracker.drift_correct()
+        bench.clock.sleep_ms(700)
+        assert audio.reopenings == 0
+        bench.trial(2)
+        bench.trial(3)
+        assert audio.reopenings == 1
 
 
 def test_pylink_never_sees_the_path_of_the_study(tmp_path, monkeypatch):
@@ -368,23 +399,6 @@ def test_the_backdrop_is_the_inked_part_at_its_place_on_the_screen(tmp_path):
     rows = [[(200, 200, 200)] * 3] * 2
     found = backdrop_arguments(tmp_path / "ink.png", Screen())
     assert found == (3, 2, rows, 0, 0, 3, 2, 462 + 10, 354 + 20, 4)
-
-
-def test_beside_a_microphone_the_host_gets_a_sketch_in_short_commands(bench, tmp_path, monkeypatch):
-    image = Image.new("LA", (1024, 768))
-    image.paste((228, 255), (100, 200, 164, 202))  # a faint T, 32 cells of 2 px wide
-    image.paste((228, 255), (130, 202, 134, 204))
-    image.save(tmp_path / "ink.png")
-    monkeypatch.setattr(Connection, "bitmapBackdrop", None)
-    with bench.audio as audio:
-        bench.tracker = EyeLinkTracker(
-            bench.pylink, bench.rig, bench.clock, bench.display, bench.keys, audio
-        )
-        bench.open().begin_trial(1, "status", tmp_path / "ink.png")
-    assert bench.pylink.host.commands[-2:] == [
-        "draw_filled_box 100 200 163 201 15",
-        "draw_filled_box 130 202 133 203 15",
-    ]
 
 
 @pytest.mark.filterwarnings("ignore")

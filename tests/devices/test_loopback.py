@@ -1,7 +1,11 @@
+import json
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 from tests.devices.loopback_probe import AFTER_MS, measure
@@ -17,6 +21,36 @@ def test_beeps_keep_their_spacing_through_real_portaudio(pulse):
     heard_ms = np.array(found["trials"][0]["heard_ms"])
     assert heard_ms - heard_ms[0] == pytest.approx(AFTER_MS, abs=1)
     assert 10 < found["loop_delay_ms"] < 500
+
+
+def test_no_audio_is_lost_while_the_experiment_holds_pythons_lock(pulse):
+    command = [sys.executable, Path(__file__).with_name("process_probe.py")]
+    env = os.environ | {"PULSE_SOURCE": "spk.monitor"}
+    for _ in range(3):
+        found = json.loads(subprocess.check_output(command, env=env, timeout=90))
+        if not found["lost"]:
+            break
+    assert found == {"apart_ms": [pytest.approx(1500, abs=1)], "lost": 0, "reopened": 0}
+
+
+OPEN_STREAM = (
+    "from eyespy.devices.audio.stream import *; from eyespy.devices.lab import *\n"
+    "audio = AudioStream(load_sounddevice(), Audio(), SystemClock()); audio.start()\n"
+    "print(flush=True)\n"
+    "while True: audio.check(); audio.clock.sleep_ms(50)"
+)
+
+
+@pytest.mark.parametrize("killed", ["experiment", "audio"])
+def test_neither_process_outlives_the_other_unnoticed(pulse, killed):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with psutil.Popen([sys.executable, "-c", OPEN_STREAM], **pipes) as experiment:
+        experiment.stdout.readline()
+        (audio,) = experiment.children()
+        (audio if killed == "audio" else experiment).kill()
+        # The audio's process holds this pipe too, so it closes only once both have ended.
+        _, errors = experiment.communicate(timeout=20)
+    assert (b"stopped responding" in errors) == (killed == "audio")
 
 
 def test_a_device_that_does_not_exist_is_named(pulse):

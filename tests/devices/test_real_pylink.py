@@ -1,27 +1,63 @@
 import importlib.util
 import json
+import os
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-import eyespy.devices
+import eyespy.devices.eyelink
+from tests.devices import c_results
+from tests.devices.bench import Bench
 
-ISOLATED = ["unshare", "-n"]
 
-
-def test_every_call_of_the_driver_fits_the_real_pylink(tmp_path):
+@pytest.fixture
+def real_pylink(no_network):
     if importlib.util.find_spec("pylink") is None:
         pytest.skip('needs the eyelink extra: pip install ".[eyelink]"')
-    if not shutil.which("unshare") or subprocess.run([*ISOLATED, "true"]).returncode:
-        pytest.skip("pylink may reach for the network, so this needs the right to run `unshare -n`")
-    probe = Path(__file__).with_name("pylink_probe.py")
-    subprocess.run([*ISOLATED, sys.executable, probe, tmp_path], check=True, timeout=60)
-    found = json.loads((tmp_path / "found.json").read_text())
-    folder = Path(eyespy.devices.__file__).parent
+    return [*no_network, sys.executable]
+
+
+def calls_of_the_driver():
+    folder = Path(eyespy.devices.eyelink.__file__).parent
     source = "".join(path.read_text() for path in folder.glob("*.py"))
-    assert set(re.findall(r"\b_?link\.([a-z]+[A-Z]\w+|close)\(", source)) == set(found["called"])
+    return set(re.findall(r"\b_?link\.([a-z]+[A-Z]\w+|close)\(", source))
+
+
+def outcomes_on_our_host(folder):
+    bench = Bench(folder)
+
+    def plant(call, code):
+        bench.faults.results[call] = [code] if code is not None else []
+
+    return c_results.outcomes(bench.pylink.EyeLink("simulated"), plant)
+
+
+def test_the_table_has_every_call_and_our_host_raises_as_pylink_was_seen_to(tmp_path):
+    assert set(c_results.CALLS) == calls_of_the_driver()
+    ours = outcomes_on_our_host(tmp_path)
+    assert ours["doDriftCorrect 27"] == ours["doTrackerSetup 27"]
+    assert ours["doDriftCorrect 27"] == "RuntimeError('Escape key pressed')"
+    assert ours["sendCommand 1"] == "RuntimeError('Unknown Command')"
+    assert (ours["sendCommand 1000"], ours["isRecording -1"]) == ("1000", "-1")
+
+
+def test_our_host_and_real_pylink_make_the_same_of_each_c_result(tmp_path, real_pylink):
+    source, library, found = (tmp_path / name for name in ("c.c", "c.so", "found.json"))
+    source.write_text(c_results.c_source())
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source], check=True)
+    env = os.environ | {"LD_PRELOAD": str(library)}
+    command = [*real_pylink, c_results.__file__, found]
+    subprocess.run(command, check=True, timeout=60, env=env, cwd=tmp_path)
+    theirs, ours = json.loads(found.read_text()), outcomes_on_our_host(tmp_path)
+    assert {row: theirs[row] for row in ours if ours[row] != theirs[row]} == {}
+
+
+def test_every_call_of_the_driver_fits_the_real_pylink(tmp_path, real_pylink):
+    probe = Path(__file__).with_name("pylink_probe.py")
+    subprocess.run([*real_pylink, probe, tmp_path], check=True, timeout=60)
+    found = json.loads((tmp_path / "found.json").read_text())
+    assert set(found["called"]) == calls_of_the_driver()
     assert found["raised"] == ["QuitRequested", "KeyboardInterrupt", "ZeroDivisionError"]

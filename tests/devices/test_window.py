@@ -82,6 +82,17 @@ def test_short_taps_and_a_held_key_each_come_once_with_the_time_of_the_press(fou
     assert found["before_ms"] < min(times_ms) <= max(times_ms) < found["after_ms"] + 400
 
 
+def test_keys_are_named_by_the_keyboards_layout(found):
+    assert found["fr"] == ["a", "q", "y", "w", "comma", "1"]
+    assert found["de"] == ["q", "a", "z", "y", "m", "1"]
+    # Hebrew has no Q or Y to type, so they stay where the US layout has them.
+    assert found["il"] == found["us"] == ["q", "a", "y", "z", "m", "1"]
+
+
+def test_keys_typed_in_another_window_do_not_count(found):
+    assert (found["in_another_window"], found["after_a_click"]) == ([], ["space"])
+
+
 def test_the_pointer_counts_from_the_top_left(found):
     assert found["pointer_px"] == pytest.approx([200, 100], abs=1)
 

@@ -17,6 +17,17 @@ from eyespy.devices.lab import SystemClock, open_window
 from eyespy.study.settings.rig import Screen
 from eyespy.study.settings.texts import OperatorTexts
 
+# X11's codes of the keys that the US layout calls Q, A, Y, Z, M and 1.
+LAYOUTS = dict.fromkeys(("fr", "de", "il", "us"), (24, 38, 29, 52, 58, 10))
+NOTES = """
+import pyglet
+window = pyglet.window.Window(50, 50, caption="notes")
+window.activate()
+window.dispatch_events()
+print(flush=True)
+__import__("sys").stdin.read()
+"""
+
 
 class Hairs:
     def draw_cross_hair(self):
@@ -69,6 +80,11 @@ def main(folder):
             screen.draw_image_line(384, line, 320, np.where(far, 70, 5).tolist())
         grab("camera")
 
+    def typed(*names):
+        xdotool("key", *names)
+        clock.sleep_ms(300)
+        return [press.name for press in keys.poll()]
+
     xdotool("mousemove", 200, 100)
     keys.poll()
     found["before_ms"] = clock.now_ms()
@@ -79,6 +95,17 @@ def main(folder):
     xdotool("keyup", "c")
     clock.sleep_ms(100)
     found["presses"] = [(press.name, press.time_ms) for press in presses + keys.poll()]
+    for layout, codes in LAYOUTS.items():
+        subprocess.run(["setxkbmap", layout], check=True)
+        keys.poll()
+        found[layout] = typed(*codes)
+    ours = subprocess.check_output(["xdotool", "getwindowfocus", "-f"], text=True).strip()
+    other = subprocess.Popen([sys.executable, "-c", NOTES], stdin=-1, stdout=-1)
+    other.stdout.readline()
+    found["in_another_window"] = typed("space", "q")
+    other.communicate()
+    xdotool("windowfocus", ours)
+    found["after_a_click"] = typed("space")
     found["pointer_px"] = display.pointer_px()
     found["has_vsync"] = display.has_vsync
     display.close()

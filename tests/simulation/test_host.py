@@ -1,5 +1,6 @@
 """The simulated Host PC, called by hand as a driver would call pylink."""
 
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import numpy as np
@@ -148,7 +149,8 @@ def test_each_model_takes_only_its_own_commands(tmp_path, model, command, known)
     link = Lab(tmp_path, model).link
     link.setOfflineMode()
 
-    assert (link.sendCommand(command) == 0) == known
+    with nullcontext() if known else pytest.raises(RuntimeError, match="Unknown Command"):
+        assert link.sendCommand(command) == 0
 
 
 OUT_OF_ORDER = {
@@ -242,7 +244,9 @@ def test_drift_past_the_limit_demands_a_calibration(tmp_path):
     lab.link.doTrackerSetup()
     lab.host.faults.drift_deg = 3
 
-    assert [lab.link.doDriftCorrect(512, 384, 1, 1) for _ in range(2)] == [27, 0]
+    with pytest.raises(RuntimeError, match="Escape key pressed"):
+        lab.link.doDriftCorrect(512, 384, 1, 1)
+    assert lab.link.doDriftCorrect(512, 384, 1, 1) == 0
     recording = lab.fetch()
     assert len(recording.calibrations) == 4
     assert recording.buttons.query("pressed")["button"].tolist() == [5, 5, 5]

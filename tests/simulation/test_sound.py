@@ -5,16 +5,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from eyespy.devices.audio.stream import AudioStream
 from eyespy.simulation.clock import VirtualClock
 from eyespy.simulation.faults import Faults, Timing
 from eyespy.simulation.room import Mouth
 from eyespy.simulation.sound import VirtualSounddevice, VoicedSounddevice
+from eyespy.study.settings.rig import Audio
+from tests.devices.bench import click_ms
 
 RATE_HZ = 16_000
 CLICK = np.ones(1, np.float32)
 
 
-def listen(timing=None, faults=None, click_in_block=None, wrap=lambda card: card):
+def listen(timing=None, faults=None, click_in_block=None):
     clock = VirtualClock(start_ms=1000)
     card, blocks = VirtualSounddevice(clock, timing=timing, faults=faults), []
 
@@ -25,7 +28,7 @@ def listen(timing=None, faults=None, click_in_block=None, wrap=lambda card: card
         block.at_ms = clock.now_ms()
         blocks.append(block)
 
-    stream = wrap(card).Stream(samplerate=RATE_HZ, callback=callback)
+    stream = card.Stream(samplerate=RATE_HZ, callback=callback)
     stream.start()
     return clock, card, stream, blocks
 
@@ -86,7 +89,6 @@ def test_a_dead_microphone_stops_the_stream_without_an_error():
     clock.sleep_ms(500)
 
     assert (blocks, stream.active) == ([], False)
-    card._initialize()
     assert card.query_devices()[0]["max_input_channels"] == 0
 
 
@@ -99,15 +101,13 @@ def test_an_overrun_loses_blocks_and_flags_the_next():
 
 @pytest.mark.parametrize("stamped", [True, False])
 def test_the_autopilot_speaks_into_another_modules_stream_on_time(stamped):
-    mouth = Mouth()
-    mouth.say(CLICK, 1500)
-    clock, _, _, blocks = listen(
-        Timing(adc_timestamps=stamped),
-        wrap=lambda card: VoicedSounddevice(card, card.clock, mouth, 0),
-    )
-    clock.sleep_ms(800)
-
-    assert heard(blocks).argmax() / 16 == pytest.approx(500, abs=0.1 if stamped else 3)
+    clock, mouth = VirtualClock(1000), Mouth()
+    card = VirtualSounddevice(clock, timing=Timing(adc_timestamps=stamped))
+    with AudioStream(VoicedSounddevice(card, mouth, 0), Audio(rate_hz=RATE_HZ), clock) as audio:
+        for at_ms in (2500, 130_000):  # The second is beyond the end of the ring.
+            mouth.say(CLICK / 2, at_ms)
+            clock.sleep_ms(at_ms - clock.now_ms())
+            assert click_ms(audio.cut(at_ms - 300, at_ms + 300)) == pytest.approx(at_ms, abs=0.2)
 
 
 @given(st.integers(0, 300), st.integers(1, 200), st.integers(1, 90))

@@ -2,27 +2,15 @@
 
 import ctypes
 import sys
-import time
-from types import ModuleType
 
-from eyespy.common.errors import DeviceError, install_hint
+from eyespy.devices.audio.card import SoundCard
+from eyespy.devices.audio.process import CardProcess
+from eyespy.devices.clock import SystemClock as SystemClock
 from eyespy.devices.interfaces import Clock, Display, Keys
+from eyespy.devices.libraries import load_library
 from eyespy.study.settings.rig import Screen
 
 _PER_MONITOR_DPI = 2
-
-
-class SystemClock:
-    """A clock that is never set back, unlike PsychoPy's on Linux, which is the time of day."""
-
-    def __init__(self) -> None:
-        self._origin_s = time.perf_counter()
-
-    def now_ms(self) -> float:
-        return 1000 * (time.perf_counter() - self._origin_s)
-
-    def sleep_ms(self, duration_ms: float) -> None:
-        time.sleep(max(0, duration_ms) / 1000)
 
 
 def open_window(
@@ -37,16 +25,11 @@ def open_window(
         # PsychoPy does not ask for this. Without it, Windows reports a scaled desktop as a
         # smaller monitor and stretches the window.
         ctypes.windll.shcore.SetProcessDpiAwareness(_PER_MONITOR_DPI)
-    try:
-        from eyespy.devices.keyboard import PsychopyKeys
-        from eyespy.devices.window import PsychopyDisplay
-    except ModuleNotFoundError as fault:
-        raise DeviceError(f"A live session needs {fault.name}. {install_hint('lab')}") from None
-    except Exception as fault:  # pyglet's own exceptions cannot be imported without a screen.
-        raise DeviceError(
-            f"PsychoPy cannot reach a screen with OpenGL ({fault}). Start eyespy from the "
-            "desktop; `eyespy simulate` needs no screen."
-        ) from None
+    for name in ("psychopy.visual", "psychopy.hardware.keyboard"):
+        load_library(name, "lab")
+    from eyespy.devices.keyboard import PsychopyKeys
+    from eyespy.devices.window import PsychopyDisplay
+
     display = PsychopyDisplay(screen, clock, background, require_size=require_size)
     try:
         return display, PsychopyKeys(clock, display)
@@ -55,12 +38,5 @@ def open_window(
         raise
 
 
-def load_sounddevice() -> ModuleType:
-    try:
-        import sounddevice
-    except ModuleNotFoundError:
-        raise DeviceError(f"A live session needs sounddevice. {install_hint('lab')}") from None
-    except OSError as fault:
-        raise DeviceError(f"{fault}. On Debian and Ubuntu, install libportaudio2.") from None
-    module: ModuleType = sounddevice
-    return module
+def load_sounddevice() -> SoundCard:
+    return CardProcess()

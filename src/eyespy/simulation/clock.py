@@ -1,13 +1,17 @@
 """A clock on which waiting takes no time, and the clocks of devices that disagree with it."""
 
+import ctypes
 import heapq
 import itertools
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+from eyespy.devices.interfaces import Clock
 
 Times = TypeVar("Times", float, NDArray[np.float64])
 
@@ -35,6 +39,16 @@ class VirtualClock:
     def call_at(self, at_ms: float, action: Callable[[], object]) -> None:
         """Run ``action`` when the clock reaches ``at_ms``."""
         heapq.heappush(self._due, (at_ms, next(self._order), action))
+
+
+def block_ms(clock: Clock, duration_ms: float) -> None:
+    """Wait like a C library that keeps Python's lock, so that no other thread runs meanwhile."""
+    if isinstance(clock, VirtualClock):
+        clock.sleep_ms(duration_ms)
+    elif sys.platform == "win32":
+        ctypes.PyDLL("kernel32").Sleep(round(duration_ms))
+    else:
+        ctypes.PyDLL(None).usleep(round(1000 * duration_ms))
 
 
 @dataclass(frozen=True)

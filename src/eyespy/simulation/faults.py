@@ -1,6 +1,6 @@
 """What is imperfect in a simulated rig. The code under test sees it only through device calls."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 
@@ -27,6 +27,10 @@ class Timing:
     adc_timestamps: bool = True
     """Without them every time in the callback is zero, as with some of Windows' host APIs."""
     reports_overruns: bool = True
+    host_api: str = "ALSA"
+    """Under the name "Windows WASAPI", the card has that host API's faults."""
+    mode_switch_ms: tuple[float, float] = (10, 300)
+    """The shortest and longest that the Host takes to change its mode."""
 
 
 @dataclass
@@ -46,3 +50,5 @@ class Faults:
     """How many of the next file transfers deliver only half of the file."""
     drift_deg: float = 0
     """A slip of the headband, which shifts gaze until the next calibration."""
+    results: dict[str, list[int]] = field(default_factory=dict)
+    """By the name of a pylink method, what the C library answers to its next calls."""

@@ -84,7 +84,7 @@ def autopilot_rig(
     """
     watched, both_keys = WatchedDisplay(display), VirtualKeys(clock, keys)
     mouth, faults = Mouth(), Faults()
-    voiced = sounddevice and VoicedSounddevice(sounddevice, clock, mouth, seed)
+    voiced = sounddevice and VoicedSounddevice(sounddevice, mouth, seed)
     participant = Participant(study, session_folder, both_keys, mouth, seed)
     host = HostPc(study.rig, host_folder, clock, participant.eyes, Timing(), faults, seed + 1)
     pylink = _seat(participant, watched, host)

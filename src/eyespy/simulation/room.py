@@ -22,7 +22,7 @@ class _Utterance:
 
 
 class Mouth:
-    """Sounds that reach the microphone at set times. ``mix`` may run on another thread."""
+    """Sounds that reach the microphone at set times."""
 
     def __init__(self) -> None:
         self._utterances: deque[_Utterance] = deque()

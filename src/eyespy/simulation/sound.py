@@ -1,16 +1,20 @@
-"""Stand-ins for the sounddevice module: a virtual sound card, and a real one with a voice added."""
+"""A virtual sound card, shaped like the sounddevice module, and a real one with a voice added."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from eyespy.devices.audio.card import WASAPI, OpenCard, SoundCard, list_devices, open_card
+from eyespy.devices.audio.timing import INDEX, fit_timeline
 from eyespy.devices.interfaces import Clock
 from eyespy.simulation.clock import DeviceClock, VirtualClock
 from eyespy.simulation.faults import Faults, Timing
 from eyespy.simulation.room import Leak, Mouth, RoomNoise
 from eyespy.speech.audio import Samples
+from eyespy.study.settings.rig import Audio
 
 Callback = Callable[[Samples, Samples, int, Any, Any], object]
 _CALLBACK_JITTER_MS = 0.5
@@ -44,27 +48,32 @@ class VirtualSounddevice:
         self.rng = np.random.default_rng(seed)
         self.card_clock = DeviceClock(self.rng.uniform(1e6, 9e7), self.timing.audio_ppm)
         self.mouth = Mouth()
-        self._initialize()
 
-    def _initialize(self) -> None:
-        """Like PortAudio, this knows only the devices that are there as it starts."""
-        self._inputs = int(self.faults.microphone != "dead")
+    def open(self, settings: Audio, clock: Clock, listen: bool) -> OpenCard:
+        return open_card(self, settings, clock, listen)
 
-    def _terminate(self) -> None:
-        self._inputs = 0
+    def devices(self) -> list[dict[str, Any]]:
+        return list_devices(self)
 
     def query_devices(self) -> list[dict[str, object]]:
-        return [{"name": "Simulated", "max_input_channels": self._inputs, "max_output_channels": 1}]
+        inputs = 0 if self.faults.microphone == "dead" else 4
+        channels = {"max_input_channels": inputs, "max_output_channels": 2}
+        return [{"name": "Simulated", "hostapi": 0, **channels}]
 
     def query_hostapis(self) -> list[dict[str, object]]:
         defaults = {"default_input_device": 0, "default_output_device": 0}
-        return [{"name": "Simulated", "devices": [0], **defaults}]
+        return [{"name": self.timing.host_api, "devices": [0], **defaults}]
+
+    WasapiSettings = SimpleNamespace
 
     def Stream(
-        self, *, samplerate: float, callback: Callback, dtype: str = "float32", **_: object
+        self, *, samplerate: float, callback: Callback, dtype: str = "float32", **options: Any
     ) -> "VirtualStream":
         if dtype != "float32":
             raise self.PortAudioError("Error opening Stream: Sample format not supported")
+        converts = getattr(options.get("extra_settings"), "auto_convert", False)
+        if self.timing.host_api == WASAPI and not converts:
+            raise self.PortAudioError("Error opening Stream: Invalid sample rate")
         return VirtualStream(self, samplerate, callback, self.faults)
 
     def OutputStream(
@@ -136,33 +145,53 @@ class VirtualStream:
         card, timing = self._card, self._card.timing
         if not timing.adc_timestamps:
             return StreamTimes(0, 0, 0)
+        # WASAPI adds the input's latency where it should subtract it.
+        wrong_ms = 2 * self._input_ms if timing.host_api == WASAPI else 0
         return StreamTimes(
-            (self._first_card_ms + timing.unreported_input_ms) / 1000,
+            (self._first_card_ms + timing.unreported_input_ms + wrong_ms) / 1000,
             (self._first_card_ms + self._arrival_ms + timing.output_latency_ms) / 1000,
             card.card_clock.at(card.clock.now_ms()) / 1000,
         )
 
 
 class VoicedSounddevice:
-    """The real sounddevice module, with a simulated voice and room added to each stream's input."""
+    """A real sound card, with a simulated voice and room added to what it hears."""
 
-    def __init__(self, sounddevice: Any, clock: Clock, mouth: Mouth, seed: int) -> None:
-        self._real, self._clock, self._mouth = sounddevice, clock, mouth
+    def __init__(self, card: SoundCard, mouth: Mouth, seed: int) -> None:
+        self._card, self._mouth = card, mouth
         self._rng = np.random.default_rng(seed)
+        self.devices = card.devices
 
-    def Stream(self, *, samplerate: float, callback: Callback, **options: object) -> Any:
-        noise = RoomNoise(samplerate, self._rng)
+    def open(self, settings: Audio, clock: Clock, listen: bool) -> OpenCard:
+        opened = self._card.open(settings, clock, listen)
+        noise = RoomNoise(settings.rate_hz, self._rng)
+        voiced: Any = _VoicedBuffers(opened, settings.rate_hz, self._mouth, noise)
+        return replace(opened, buffers=voiced)
 
-        def voiced(heard: Samples, output: Samples, frames: int, times: Any, status: Any) -> None:
-            stamped = times.inputBufferAdcTime and times.currentTime
-            age_s = times.currentTime - times.inputBufferAdcTime if stamped else latency_s
-            added = noise.take(frames)
-            self._mouth.mix(added, self._clock.now_ms() - 1000 * age_s, samplerate)
-            callback(heard + added[:, None], output, frames, times, status)
 
-        stream = self._real.Stream(samplerate=samplerate, callback=voiced, **options)
-        latency_s = stream.latency[0]
-        return stream
+class _VoicedBuffers:
+    """The callback is in another process, so each block gets its voice when it is first read."""
+
+    def __init__(self, opened: OpenCard, rate_hz: int, mouth: Mouth, noise: RoomNoise) -> None:
+        self._opened, self._rate_hz, self._mouth, self._noise = opened, rate_hz, mouth, noise
+        self._voiced = 0
+
+    def heard(self, first: int, stop: int) -> Samples:
+        opened, buffers = self._opened, self._opened.buffers
+        if stop > self._voiced:
+            count, blocks = buffers.count, buffers.blocks()
+            run = max(start for start in buffers.breaks if start < count)
+            blocks = blocks[np.searchsorted(blocks[:, INDEX], run) :][-200:]
+            timeline = fit_timeline(blocks, 200, self._rate_hz, opened.latency_ms, opened.host_api)
+            self._voiced = max(self._voiced, count - buffers.size)
+            while self._voiced < count:
+                # Within one turn of the ring, what is heard is a view of it.
+                room = min(self._rate_hz, buffers.size - self._voiced % buffers.size)
+                block = buffers.heard(self._voiced, min(count, self._voiced + room))
+                block += self._noise.take(len(block))
+                self._mouth.mix(block, timeline.captured.time_ms(self._voiced), self._rate_hz)
+                self._voiced += len(block)
+        return buffers.heard(first, stop)
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._real, name)
+        return getattr(self._opened.buffers, name)

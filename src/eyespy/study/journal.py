@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from eyespy.common.errors import InputError
+from eyespy.common.holds import open_to_write
 from eyespy.study.settings.base import require_known_version
 
 FORMAT_VERSION = 2
@@ -16,7 +17,7 @@ def append(path: Path, entry: dict[str, Any]) -> None:
     """Add one entry, and return only once the disk has it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     line = json.dumps({"format_version": FORMAT_VERSION, **entry}, ensure_ascii=False)
-    with path.open("ab+") as stream:
+    with open_to_write(path, "ab+") as stream:
         # An entry counts once its line has ended. A crash can leave the last line unended: it
         # is marked, so that it never counts later and is told apart from damage.
         stream.seek(max(stream.seek(0, os.SEEK_END) - 1, 0))

@@ -1,6 +1,10 @@
-"""The audio callback, and the fixed rings that it shares with the main thread."""
+"""The audio callback, and the fixed rings that it shares with the experiment.
+
+All that they share lies in one block of memory, so the two may be different processes.
+"""
 
 import math
+from mmap import mmap
 from typing import Any
 
 import numpy as np
@@ -11,6 +15,24 @@ from eyespy.devices.interfaces import Clock
 
 KEPT_S = 120
 BLOCK_MS = 10
+_KEPT_BLOCKS = KEPT_S * 1000 // BLOCK_MS
+_COUNT, _BLOCKS, _BREAKS, _BLOCK_SIZE, _ARRIVAL_MS, _STALL_MS = range(6)
+
+
+def _layout(rate_hz: int) -> np.dtype[np.void]:
+    return np.dtype(
+        [
+            ("state", np.float64, 6),
+            ("log", np.float64, (_KEPT_BLOCKS, 5)),
+            ("breaks", np.int64, (_KEPT_BLOCKS, 2)),
+            ("heard", np.float32, KEPT_S * rate_hz),
+            ("to_play", np.float32, KEPT_S * rate_hz),
+        ]
+    )
+
+
+def memory_bytes(rate_hz: int) -> int:
+    return _layout(rate_hz).itemsize
 
 
 def _window(ring: NDArray[Any], first: int, stop: int) -> NDArray[Any]:
@@ -22,52 +44,77 @@ def _window(ring: NDArray[Any], first: int, stop: int) -> NDArray[Any]:
 class Buffers:
     """Samples are numbered from the start of the stream, alike for input and output."""
 
-    def __init__(self, rate_hz: int, clock: Clock) -> None:
+    def __init__(self, rate_hz: int, clock: Clock, memory: mmap | None = None) -> None:
+        """``memory`` is shared with another process, whose stream has not started yet."""
         self.size = KEPT_S * rate_hz
+        block = np.frombuffer(memory or mmap(-1, memory_bytes(rate_hz)), np.uint8)
         # Filled now, so that the callback never waits for the system to supply a page.
-        self._heard = np.full(self.size, 0, np.float32)
-        self._to_play = np.full(self.size, 0, np.float32)
-        self._log = np.full((KEPT_S * 1000 // BLOCK_MS, 5), 0, np.float64)
+        block.fill(0)
+        rings = block.view(_layout(rate_hz))[0]
+        self._heard, self._to_play = rings["heard"], rings["to_play"]
+        self._log, self._break_log = rings["log"], rings["breaks"]
+        self._state = memoryview(rings["state"]).cast("B").cast("d")
         self._now_ms = clock.now_ms
-        self._blocks = 0
-        self.count = 0
-        self.block_size = 0
-        self.arrival_ms = clock.now_ms()
-        self.breaks = [0]
+        self._breaks: list[int] = [0]
+        self._reported: set[int] = set()
+        self.expect_blocks(math.inf)
+
+    def expect_blocks(self, stall_ms: float) -> None:
+        """Take a longer wait for a block for a break, since not every driver reports a loss."""
+        self._state[_STALL_MS] = stall_ms
+
+    @property
+    def count(self) -> int:
+        return int(self._state[_COUNT])
+
+    @property
+    def block_size(self) -> int:
+        return int(self._state[_BLOCK_SIZE])
+
+    @property
+    def arrival_ms(self) -> float:
+        return self._state[_ARRIVAL_MS]
+
+    @property
+    def breaks(self) -> list[int]:
         """The first sample of the stream, and of each block that may follow lost audio."""
-        self.reported: set[int] = set()
-        """The breaks that PortAudio told of."""
-        self.stall_ms = math.inf
-        """A longer wait for a block is a break too, since not every driver reports a loss."""
+        known, stop = len(self._breaks) - 1, int(self._state[_BREAKS])
+        for number in range(known, stop):
+            first, reported = self._break_log[number % _KEPT_BLOCKS].tolist()
+            self._breaks.append(max(first, self._breaks[-1]))
+            if reported:
+                self._reported.add(first)
+        return self._breaks
+
+    def was_reported(self, first: int) -> bool:
+        """Tell whether PortAudio told of one of ``breaks``."""
+        return first in self._reported
 
     def exchange(self, heard: Samples, played: Samples, size: int, time: Any, lost: Any) -> None:
         """PortAudio's callback. It only copies, and counts last, so readers need no lock."""
-        before_ms, self.arrival_ms = self.arrival_ms, self._now_ms()
-        start = self.count % self.size
-        stop = start + size
-        if stop <= self.size:
-            self._heard[start:stop] = heard[:, 0]
-            played[:, 0] = self._to_play[start:stop]
-            self._to_play[start:stop] = 0
-        else:
-            where = np.arange(start, stop) % self.size
-            self._heard[where] = heard[:, 0]
-            played[:, 0] = self._to_play[where]
-            self._to_play[where] = 0
-        self._log[self._blocks % len(self._log)] = (
-            self.count,
-            self.arrival_ms,
+        state, arrival_ms = self._state, self._now_ms()
+        count = int(state[_COUNT])
+        start = count % self.size
+        where: slice | NDArray[np.int_] = slice(start, start + size)
+        if start + size > self.size:
+            where = np.arange(start, start + size) % self.size
+        self._heard[where] = heard[:, 0]
+        played[:, 0] = self._to_play[where]
+        self._to_play[where] = 0
+        self._log[int(state[_BLOCKS]) % _KEPT_BLOCKS] = (
+            count,
+            arrival_ms,
             1000 * time.currentTime,
             1000 * time.inputBufferAdcTime,
             1000 * time.outputBufferDacTime,
         )
-        if self.count and (lost or self.arrival_ms - before_ms > self.stall_ms):
-            self.breaks.append(self.count)
-            if lost:
-                self.reported.add(self.count)
-        self._blocks += 1
-        self.block_size = size
-        self.count += size
+        if count and (lost or arrival_ms - state[_ARRIVAL_MS] > state[_STALL_MS]):
+            self._break_log[int(state[_BREAKS]) % _KEPT_BLOCKS] = (count, bool(lost))
+            state[_BREAKS] += 1
+        state[_ARRIVAL_MS] = arrival_ms
+        state[_BLOCKS] += 1
+        state[_BLOCK_SIZE] = size
+        state[_COUNT] = count + size
 
     def supply(self, played: Samples, size: int, time: Any, lost: Any) -> None:
         """The callback of a stream without a microphone."""
@@ -77,15 +124,17 @@ class Buffers:
         return _window(self._heard, first, stop)
 
     def blocks(self) -> NDArray[np.float64]:
-        """Return the latest rows of the log, in order; see audio_timing for the columns."""
-        stop = self._blocks
-        return _window(self._log, max(0, stop - len(self._log) + 1000), stop)
+        """Return the latest rows of the log, in order; see timing.py for the columns."""
+        stop = int(self._state[_BLOCKS])
+        return _window(self._log, max(0, stop - _KEPT_BLOCKS + 1000), stop)
 
     def mix(self, first: int, samples: Samples) -> None:
         start = first % self.size
         head = min(len(samples), self.size - start)
         self._to_play[start : start + head] += samples[:head]
         self._to_play[: len(samples) - head] += samples[head:]
+        # What the callback passed meanwhile would sound when the ring next comes round.
+        self.unmix(first, self.count)
 
     def unmix(self, first: int, stop: int) -> None:
         self._to_play[np.arange(first, stop) % self.size] = 0

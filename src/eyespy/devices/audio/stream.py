@@ -2,17 +2,16 @@
 
 from bisect import bisect_left, bisect_right
 from collections import deque
-from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from eyespy.common.errors import DeviceError
-from eyespy.devices.audio.buffers import BLOCK_MS, KEPT_S, Buffers
+from eyespy.devices.audio.buffers import BLOCK_MS, KEPT_S
+from eyespy.devices.audio.card import OpenCard, SoundCard, device_names
 from eyespy.devices.audio.loop_delay import LONGEST_MS, find_delay
-from eyespy.devices.audio.selection import find_devices
 from eyespy.devices.audio.sounds import FULL_SCALE, Clip, Playable, Samples, chirp
 from eyespy.devices.audio.timing import ARRIVAL_MS, INDEX, Line, Timeline, fit_timeline
 from eyespy.devices.interfaces import Clock
@@ -24,6 +23,7 @@ _DEAD_MS = 1000
 _SILENT_MS = 2000
 _SETTLE_MS = 500
 _REFIT_MS = 2000
+_LONGEST_MS = 1000 * (KEPT_S - 15)
 _AIR_MS = 5
 """A loop delay this close to the timestamps' is put down to the sound's way through the air."""
 _SILENT = (
@@ -36,18 +36,18 @@ class AudioStream:
     """Plays sounds at given times and cuts clips between given times, both by sample."""
 
     def __init__(
-        self, sounddevice: Any, settings: Audio, clock: Clock, *, listen: bool = True
+        self, card: SoundCard, settings: Audio, clock: Clock, *, listen: bool = True
     ) -> None:
-        """``sounddevice`` is that module, real or simulated. Without ``listen`` it only plays."""
+        """Without ``listen`` it only plays."""
         self.listens = listen
-        self._names = "microphone and loudspeaker" if listen else "loudspeaker"
         self.rate_hz = settings.rate_hz
         self.clock = clock
         self.loop_delay_ms = settings.loop_delay_ms
         self.played: deque[tuple[float, Playable]] = deque(maxlen=32)
         """The latest sounds, each with the time at which it starts."""
-        self._sounddevice, self._settings = sounddevice, settings
-        self._stream: Any = None
+        self.reopenings = 0
+        self._card, self._settings = card, settings
+        self._open: OpenCard | None = None
 
     def __enter__(self) -> Self:
         self.start()
@@ -58,59 +58,47 @@ class AudioStream:
 
     def start(self) -> None:
         """Open the devices, and wait until they deliver."""
-        # PortAudio lists the devices only as it starts, and one may have been plugged in since.
-        self._sounddevice._terminate()
-        self._sounddevice._initialize()
-        self._loop_sample, self._unstamped_ms = 0, 0.0
+        self._loop_sample, self._unstamped_ms, self._heard_loop = 0, 0.0, False
         self._begin()
 
     def renew(self) -> None:
-        """Between trials, replace a listening stream that has been held up or has lost audio.
+        """Between trials, replace a listening stream that has lost audio, and time the new one.
 
-        A duplex stream may never recover from that: it goes on losing audio, or stays late.
+        A duplex stream may never recover from a loss: it goes on losing audio, or stays late.
         """
         if not self.listens:
             return
-        buffers = self._buffers
-        self.clock.sleep_ms(3 * BLOCK_MS)  # For the callback to tell what it missed.
-        if len(buffers.breaks) > 1 or self.clock.now_ms() - buffers.arrival_ms > buffers.stall_ms:
-            self.close()
-            self._loop_sample = -1
-            self._begin()
+        now_ms = self.clock.now_ms()
+        since_ms = max(self._renewed_ms, self.heard_until_ms - _LONGEST_MS)
+        self._renewed_ms = now_ms - _SETTLE_MS
+        if len(self._buffers.breaks) == 1 or not self._losses(self._runs(since_ms), now_ms):
+            return
+        self.close()
+        self.reopenings += 1
+        self._loop_sample = -1
+        self._begin()
+        if self._heard_loop:
+            self.measure_loop_delay()
 
     def _begin(self) -> None:
-        self._buffers = Buffers(self.rate_hz, self.clock)
+        self._open = opened = self._card.open(self._settings, self.clock, self.listens)
+        self._buffers, self.latency_ms = opened.buffers, opened.latency_ms
+        self.host_api = opened.host_api
         self._fitted: tuple[float, int, Timeline] | None = None
-        self._checked_ms = self.clock.now_ms()
+        self._checked_ms = self._renewed_ms = self._opened_ms = self.clock.now_ms()
         self.played.clear()
         try:
-            self._stream = self._open()
-            self._stream.start()
-        except (self._sounddevice.PortAudioError, ValueError) as fault:
-            self.close()
-            raise DeviceError(
-                f"The {self._names} cannot be opened at {self.rate_hz} Hz: {fault}. "
-                "Check the plugs, close other programs that use sound, and check [audio] in "
-                "rig.toml; `python -m sounddevice` lists the devices."
-            ) from None
-        latency_s = self._stream.latency if self.listens else (0, self._stream.latency)
-        self._latency_ms = (1000 * latency_s[0], 1000 * latency_s[1])
-        self._buffers.stall_ms = max(self._latency_ms[0], self._settings.buffer_ms) + BLOCK_MS
-        # A sound server that was asleep may take seconds over its first block.
-        self._buffers.arrival_ms = self.clock.now_ms() + 2 * _DEAD_MS
-        try:
             self._wait_for(self._samples(_SETTLE_MS))
-        except DeviceError:
+        except BaseException:
             self.close()
             raise
         # Applies the rig's loop delay before a later overrun can change the loop.
         self._fit(0, [*self._buffers.breaks, self._buffers.count][1], _SETTLE_MS)
 
     def close(self) -> None:
-        if self._stream is not None:
-            with suppress(self._sounddevice.PortAudioError):
-                self._stream.close()
-            self._stream = None
+        opened, self._open = self._open, None
+        if opened is not None:
+            opened.close()
 
     @property
     def timing(self) -> str:
@@ -190,7 +178,7 @@ class AudioStream:
         buffers = self._buffers
         while self.heard_until_ms < end_ms:
             self._wait_for(buffers.count + max(1, self._samples(end_ms - self.heard_until_ms)))
-        if self.heard_until_ms - start_ms > 1000 * (KEPT_S - 15):
+        if self.heard_until_ms - start_ms > _LONGEST_MS:
             raise DeviceError(f"A trial's audio can last {KEPT_S - 15} s at most. Shorten it.")
         runs = self._runs(start_ms)
         samples, origin_ms = self._join(runs, start_ms, end_ms)
@@ -199,11 +187,7 @@ class AudioStream:
         samples *= FULL_SCALE
         np.clip(np.rint(samples, out=samples), -FULL_SCALE, FULL_SCALE - 1, out=samples)
         speed = runs[-1][2].sample_ms * self.rate_hz / 1000
-        overruns = sum(
-            first in buffers.reported or line.time_ms(first) - before.time_ms(first) > BLOCK_MS / 2
-            for (first, _, line), (_, _, before) in pairwise(runs)
-            if before.time_ms(first) < end_ms
-        )
+        overruns = self._losses(runs, end_ms)
         return Clip(samples.astype(np.int16), self.rate_hz, origin_ms, speed, overruns)
 
     def measure_loop_delay(self) -> float | None:
@@ -225,28 +209,18 @@ class AudioStream:
             delay = find_delay(buffers.heard(first, stop), probe, starts)
             if delay is not None and len(buffers.breaks) == breaks:
                 self.loop_delay_ms = 1000 * delay / self.rate_hz
-                self._loop_sample, self._fitted = first, None
+                self._loop_sample, self._fitted, self._heard_loop = first, None, True
                 self._timeline()
                 return self.loop_delay_ms
         return None
 
-    def _open(self) -> Any:
-        settings = self._settings
-        shared = {
-            "samplerate": self.rate_hz,
-            "blocksize": self._samples(BLOCK_MS),
-            "dtype": "float32",
-            "latency": settings.buffer_ms / 1000,
-        }
-        if not self.listens:
-            (speaker,) = find_devices(self._sounddevice, {"output": settings.loudspeaker})
-            return self._sounddevice.OutputStream(
-                device=speaker, channels=1, callback=self._buffers.supply, **shared
-            )
-        choices = {"input": settings.microphone, "output": settings.loudspeaker}
-        devices = find_devices(self._sounddevice, choices)
-        return self._sounddevice.Stream(
-            device=devices, channels=(1, 1), callback=self._buffers.exchange, **shared
+    def _losses(self, runs: list[_Run], end_ms: float) -> int:
+        """Count the breaks between ``runs``, before ``end_ms``, at which audio was lost."""
+        return sum(
+            self._buffers.was_reported(first)
+            or line.time_ms(first) - before.time_ms(first) > BLOCK_MS / 2
+            for (first, _, line), (_, _, before) in pairwise(runs)
+            if before.time_ms(first) < end_ms
         )
 
     def _runs(self, start_ms: float) -> list[_Run]:
@@ -313,7 +287,7 @@ class AudioStream:
         since = max(first, stop - self._samples(max(recent_ms, 40_000)))
         blocks = blocks[bisect_left(index, since) : bisect_right(index, stop - 1)]
         recent = max(1, self._samples(max(recent_ms, _REFIT_MS)) // self._buffers.block_size)
-        found = fit_timeline(blocks, recent, self.rate_hz, self._latency_ms)
+        found = fit_timeline(blocks, recent, self.rate_hz, self.latency_ms, self.host_api)
         found = replace(found, played=found.played + Line(self._settings.output_delay_ms, 0))
         earlier = Line(-self._unreported_ms(found, first, stop), 0)
         return replace(found, captured=found.captured + earlier)
@@ -324,14 +298,18 @@ class AudioStream:
             self.clock.sleep_ms(min(250, max(2, 1000 * missing / self.rate_hz)))
 
     def _require_alive(self) -> None:
-        if self.clock.now_ms() - self._buffers.arrival_ms < _DEAD_MS:
+        # A sound server that was asleep may take seconds over its first block.
+        buffers = self._buffers
+        latest_ms = buffers.arrival_ms if buffers.count else self._opened_ms + 2 * _DEAD_MS
+        if self.clock.now_ms() - latest_ms < _DEAD_MS:
             return
-        # If this whole process was held up, the callback needs a moment to catch up.
+        # If the whole computer was held up, the callback needs a moment to catch up.
+        count = buffers.count
         self.clock.sleep_ms(200)
-        if self.clock.now_ms() - self._buffers.arrival_ms >= _DEAD_MS:
+        if buffers.count == count:
             raise DeviceError(
-                f"The {self._names} stopped responding. Check the plugs, and that the system's "
-                "sound settings still list each device."
+                f"The {device_names(self.listens)} stopped responding. Check the plugs, and that "
+                "the system's sound settings still list each device."
             )
 
 

@@ -3,7 +3,7 @@
 The sample count is a steady clock, so both are straight lines. Their slope comes from the
 callbacks' arrivals, fitted from below, since a callback can be late but never early. PortAudio's
 timestamps only say how far the converters are from that line: on sound servers they wander by
-milliseconds, and several Windows drivers leave them at zero. Then the reported latency stands in.
+milliseconds, and most host APIs get them wrong. Then the reported latency stands in.
 """
 
 from dataclasses import dataclass
@@ -15,6 +15,19 @@ Values = NDArray[np.float64]
 
 INDEX, ARRIVAL_MS, STREAM_MS, ADC_MS, DAC_MS = range(5)
 """Columns of the block log. The last three are on PortAudio's clock."""
+
+TRUE_STAMPS = {
+    "ALSA": (ADC_MS, DAC_MS),
+    "ASIO": (ADC_MS, DAC_MS),
+    # Its capture time is wrong in some duplex and resampled streams (PortAudio's issue 144).
+    "Core Audio": (DAC_MS,),
+    # PortAudio 19.7, which sounddevice bundles, adds the pending input where it should subtract.
+    "Windows WASAPI": (DAC_MS,),
+}
+"""The timestamps that each host API takes from the device. Others may look plausible, and are not.
+
+MME, DirectSound and WDM-KS give zeros, or leave out the latency (issues 121, 135, 530 and 531).
+"""
 
 _STRETCHES = 8
 _PAIRS = np.triu_indices(_STRETCHES, 1)
@@ -60,7 +73,7 @@ def _floor(index: Values, time_ms: Values, recent: int, rate_hz: float) -> Line:
 
 
 def fit_timeline(
-    blocks: Values, recent: int, rate_hz: float, latency_ms: tuple[float, float]
+    blocks: Values, recent: int, rate_hz: float, latency_ms: tuple[float, float], host_api: str
 ) -> Timeline:
     """Fit an unbroken run of logged blocks; the lines are truest over the last ``recent`` ones.
 
@@ -76,6 +89,8 @@ def fit_timeline(
 
     def stamped_ms(column: int, sign: int) -> float | None:
         """Return the latency by one column of timestamps, if they are plausible."""
+        if column not in TRUE_STAMPS.get(host_api, ()):
+            return None
         if not (last[-1, column] and last[-1, STREAM_MS]):
             return None
         excess_ms = last[:, column] - steady_ms

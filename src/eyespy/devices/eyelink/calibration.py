@@ -123,7 +123,9 @@ class CalibrationScreen:
 
     @_guarded()
     def clear_cal_display(self) -> None:
-        self._show()
+        # pylink clears several times over, and each flip would delay the trial's start.
+        if self._menu_due_ms == math.inf:
+            self._show()
 
     exit_cal_display = erase_cal_target = record_abort_hide = clear_cal_display
 

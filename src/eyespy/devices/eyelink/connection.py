@@ -1,6 +1,5 @@
 """The connection to an EyeLink Host PC: commands, and the files on its disk."""
 
-import os
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import chdir, contextmanager, suppress
@@ -9,6 +8,7 @@ from typing import Any
 
 from eyespy.common.errors import DeviceError
 from eyespy.common.files import digest, keep_as_earlier
+from eyespy.common.holds import flush_to_disk, rename
 from eyespy.devices.eyelink.commands import host_software, identify
 from eyespy.devices.interfaces import Clock
 from eyespy.study.settings.rig import Rig
@@ -112,7 +112,7 @@ class HostConnection:
                 code = self._link.sendCommand(command)
                 why = f"code {code}" if code else ""
             except RuntimeError as fault:
-                code, why = _NO_REPLY, str(fault) or "no reply"
+                code, why = None, str(fault) or "no reason given"
             self._require_link("sending the settings")
             if code != _NO_REPLY:
                 break
@@ -131,8 +131,7 @@ class HostConnection:
             return f"the transfer ended with code {size}"
         if arrived != size:
             return f"{arrived:,} of {size:,} bytes arrived"
-        with draft.open("rb+") as stream:
-            os.fsync(stream.fileno())
+        flush_to_disk(draft)
         return ""
 
     def _close_data_file(self) -> None:
@@ -170,4 +169,4 @@ def _put_in_place(draft: Path, destination: Path) -> None:
     """Keep an earlier copy that differs: the Host's file may have been damaged since."""
     if destination.is_file() and digest(destination) != digest(draft):
         keep_as_earlier(destination)
-    draft.replace(destination)
+    rename(draft, destination)

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from eyespy.common.errors import DeviceError
 from eyespy.devices.audio.stream import AudioStream
-from eyespy.devices.eyelink.backdrop import backdrop_arguments, sketch_commands
+from eyespy.devices.eyelink.backdrop import backdrop_arguments
 from eyespy.devices.eyelink.calibration import CalibrationScreen, make_screen
 from eyespy.devices.eyelink.commands import host_software, screen_corners, session_commands
 from eyespy.devices.eyelink.connection import HostConnection, link_lost
@@ -88,7 +88,6 @@ class EyeLinkTracker(HostConnection):
     def calibrate(self, purpose: Literal["calibrate", "validate"] = "calibrate") -> Calibration:
         """Hand the window to the operator until they leave the set-up screen."""
         heading = self._texts.setup if purpose == "calibrate" else self._texts.last_setup
-        self._renew_audio()
         with self._calling("calibrating") as link:
             with self._graphics().running(heading):
                 try:
@@ -97,12 +96,13 @@ class EyeLinkTracker(HostConnection):
                     link.exitCalibration()
             self._require_link("calibrating")
             result = self._result()
-        self._renew_audio()
         return Calibration(result, validation_error_deg(result))
 
     def begin_trial(self, trial: int, status: str, backdrop: Path | None = None) -> None:
         """Mark a trial's start, and show its status and stimulus on the Host PC."""
         self._pairs_ms, self._polls, self._lost = [], 0, 0
+        if self._audio is not None:
+            self._audio.renew()
         with self._calling("starting a trial") as link:
             link.setOfflineMode()
             self.message(f"TRIALID {trial}")
@@ -110,16 +110,7 @@ class EyeLinkTracker(HostConnection):
                 link.sendCommand(f"record_status_message {quoted(status, 70)}")
                 link.sendCommand("clear_screen 0")
                 if backdrop is not None:
-                    self._show_on_host(link, backdrop)
-
-    def _show_on_host(self, link: Any, picture: Path) -> None:
-        """A bitmap is one long call that starves the microphone; a sketch is many short ones."""
-        if self._audio is None or not self._audio.listens:
-            link.bitmapBackdrop(*backdrop_arguments(picture, self._rig.screen))
-            return
-        for command in sketch_commands(picture, self._rig.screen):
-            link.sendCommand(command)
-            self._clock.sleep_ms(1)
+                    link.bitmapBackdrop(*backdrop_arguments(backdrop, self._rig.screen))
 
     def drift_correct(
         self, cue: Cue | None = None, text: str = "", at_px: tuple[int, int] | None = None
@@ -128,20 +119,19 @@ class EyeLinkTracker(HostConnection):
         x_px, y_px = at_px or (self._rig.screen.width_px // 2, self._rig.screen.height_px // 2)
         faults, recalibrated, drift = 0, False, (cue or Cue("drift_target"), text)
         for _ in range(_DRIFT_ATTEMPTS):
-            self._renew_audio()
             with self._calling("correcting drift") as link:
                 try:
                     with self._graphics().running(self._texts.setup, drift):
                         result = link.doDriftCorrect(x_px, y_px, 1, 1)
-                except RuntimeError:
-                    result = -1
+                except RuntimeError as fault:
+                    # Esc has taken the operator through set-up, and is no fault.
+                    result = _ESCAPE if "escape" in str(fault).lower() else -1
                 # Without a link, pylink returns the code for success.
                 self._require_link("correcting drift")
                 if result == 0:
                     error_deg = drift_error_deg(self._result(), 1 / size_deg(self._rig.screen, 1))
                     # The Host should have refused a larger error, but may ignore our limit.
                     if error_deg is None or error_deg <= self._drift_limit_deg:
-                        self._renew_audio()
                         return Drift(error_deg, recalibrated)
             recalibrated = True
             if result != _ESCAPE:
@@ -174,7 +164,7 @@ class EyeLinkTracker(HostConnection):
             if self._clock.now_ms() - self._paired_ms >= _PAIR_EVERY_MS:
                 self._pair_clocks()
             sample = link.getNewestSample()
-        except RuntimeError:  # How isRecording may report an abort, as well as a lost link.
+        except RuntimeError:  # By its docstring, isRecording may report an abort like this.
             self._require_link("recording")
             raise _aborted(None) from None
         if sample is not None:
@@ -286,11 +276,6 @@ class EyeLinkTracker(HostConnection):
             self._screen.attach(self._pylink, self._link, devices, self._quit_key, self._texts)
             self._pylink.openGraphicsEx(self._screen)
         return self._screen
-
-    def _renew_audio(self) -> None:
-        # pylink keeps Python's lock through each call, so a slow one starves the audio callback.
-        if self._audio is not None:
-            self._audio.renew()
 
     def _result(self) -> str:
         result = str(self._link.getCalibrationMessage())

@@ -1,22 +1,16 @@
 """SR Research's pylink, which is optional and so is imported late."""
 
-import contextlib
-import importlib
-import io
-from types import ModuleType
+from typing import Any
 
-from eyespy.common.errors import DeviceError, install_hint
+from eyespy.common.errors import DeviceError
+from eyespy.devices.libraries import load_library
 
 
-def load_pylink() -> ModuleType:
+def load_pylink() -> Any:
     try:
-        with contextlib.redirect_stdout(io.StringIO()):  # It prints a banner.
-            pylink = importlib.import_module("pylink")
-    except ImportError:
-        raise DeviceError(
-            f"The tracker needs SR Research's pylink. {install_hint('eyelink')} "
-            "To try a task without a tracker, add --dummy."
-        ) from None
+        pylink = load_library("pylink", "eyelink")
+    except DeviceError as fault:
+        raise DeviceError(f"{fault} To try a task without a tracker, add --dummy.") from None
     if not hasattr(pylink, "EyeLink"):
         raise DeviceError(
             "The installed 'pylink' is another package than SR Research's. Uninstall it, then: "

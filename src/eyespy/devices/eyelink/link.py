@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from eyespy.common.holds import open_to_write
 from eyespy.devices.eyelink.commands import screen_corners
 from eyespy.devices.interfaces import Point
 from eyespy.recordings.asc import writer as asc_writer
@@ -115,7 +116,7 @@ class LinkFile:
         ]
 
     def _append(self, *pieces: bytes) -> None:
-        with self._path.open("ab") as stream:
+        with open_to_write(self._path, "ab") as stream:
             stream.writelines(pieces)
             stream.flush()
             os.fsync(stream.fileno())

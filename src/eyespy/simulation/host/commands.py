@@ -82,7 +82,6 @@ def _patterns(model: HostModel) -> dict[str, str]:
         "driftcorrect_cr_disable": "ON|OFF|AUTO",
         "drift_correction_rpt_error": _NUMBER,
         "clear_screen": r"\d+",
-        "draw_filled_box": r"\d+( \d+){4}",
     }
 
 

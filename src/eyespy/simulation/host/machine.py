@@ -10,7 +10,7 @@ import numpy as np
 from eyespy.devices.interfaces import Clock
 from eyespy.recordings.edf import writer as edf_writer
 from eyespy.recordings.items import Blink, Fixation, Saccade
-from eyespy.simulation.clock import DeviceClock
+from eyespy.simulation.clock import DeviceClock, block_ms
 from eyespy.simulation.eyes import GazeSource
 from eyespy.simulation.faults import Faults, Timing
 from eyespy.simulation.host.accuracy import Accuracy
@@ -40,6 +40,7 @@ class HostPc:
     ) -> None:
         self.local, self.timing, self.faults = local, timing, faults
         self.rng = np.random.default_rng(seed)
+        self._switch_rng = np.random.default_rng([seed, 1])
         self.disk = Disk(folder)
         saved_ms = self.disk.state.time_ms
         now_ms = saved_ms + _ABSENCE_MS if saved_ms else self.rng.uniform(3e5, 9e6)
@@ -55,7 +56,7 @@ class HostPc:
         self.rejected: list[str] = []
         """The commands that this model does not have, or whose values it does not take."""
         self.block: SimulatedBlock | None = None
-        self.last_press = (0, 0.0)
+        self.last_press = (0, 0)
         self._source = source
         self._presses_local_ms: list[float] = []
         self._pending: list[bytes] = []
@@ -63,6 +64,12 @@ class HostPc:
 
     def now_ms(self) -> float:
         return self.clock.at(self.local.now_ms())
+
+    def switch_mode(self) -> None:
+        """Keep the experiment waiting, as pylink does. Most switches are among the shorter."""
+        block_ms(
+            self.local, math.exp(self._switch_rng.uniform(*np.log(self.timing.mode_switch_ms)))
+        )
 
     def command(self, text: str) -> bool:
         """Carry out a command, and tell whether the Host knew it."""

@@ -9,8 +9,9 @@ from eyespy.simulation.eyes import Floats
 from eyespy.simulation.host import camera
 from eyespy.simulation.host.commands import HostRefusal
 from eyespy.simulation.host.machine import HostPc
+from eyespy.simulation.host.results import ESCAPE
 
-ENTER, ESCAPE, SPACE = 13, 27, 32
+ENTER, SPACE = 13, 32
 _CALIBRATE, _VALIDATE, _LEAVE = b"cvo"
 _MENU_KEYS = (ENTER, ESCAPE, _CALIBRATE, _VALIDATE, _LEAVE)
 _CROSS = ((0, 0), (0, -1), (0, 1), (-1, 0), (1, 0))
