@@ -64,9 +64,9 @@ class Lab:
         with self._wired(watch), mock.patch.object(live.secrets, "randbits", return_value=7):
             return live.run_session(self.root, task, code, **options)
 
-    def recover(self, task="verbal", code="P01"):
+    def recover(self, task="verbal", code="P01", **options):
         with self._wired(None):
-            return live.recover_session(self.root, task, code)
+            return live.recover_session(self.root, task, code, **options)
 
     def shown(self):
         return [scene for _, scene in self.rig.display.shown]

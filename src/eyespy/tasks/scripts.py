@@ -25,10 +25,10 @@ class Script:
 
 def script_of(procedure: Callable[..., object]) -> Script | None:
     """Return the file that gives a task this procedure; None if it is one of ours."""
-    module = inspect.getmodule(procedure) if inspect.isfunction(procedure) else None
-    if module and module.__name__.startswith("eyespy."):
+    home = procedure.__globals__ if inspect.isfunction(procedure) else vars(sys.modules["__main__"])
+    if home["__name__"].startswith("eyespy."):
         return None
-    file = getattr(module or sys.modules["__main__"], "__file__", None)
+    file = home.get("__file__")
     if file is None:
         raise InputError("A session records its script, so put the procedure into a .py file.")
     code = ast.unparse(ast.parse(Path(file).read_bytes()))
