@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 AREAS = (
-    *("stimuli", "orders", "devices", "live", "simulation", "recordings"),
+    *("stimuli", "orders", "devices", "live", "engine", "simulation", "recordings"),
     *("speech", "review", "gaze", "areas", "learning", "models", "analysis", "scale"),
 )
 

@@ -2,7 +2,7 @@
 
     python experiments/verbal.py STUDY --participant P01 [other options of `eyespy run`]
 
-The results gain the columns confidence and confidence_ms. docs/scripts.md explains each call.
+The results gain the columns sureness and sureness_ms. docs/scripts.md explains each call.
 """
 
 import sys
@@ -20,7 +20,7 @@ def rated(trial: TrialRun) -> dict[str, object]:
         return {}
     trial.mark("QUESTION")
     key, time_ms = trial.ask("How sure are you?\n\n1: a guess   2: fairly   3: certain", "123")
-    return {"confidence": key, "confidence_ms": time_ms}
+    return {"sureness": key, "sureness_ms": time_ms}
 
 
 def procedure(stage: Stage) -> None:

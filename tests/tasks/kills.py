@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from eyespy.study import journal
-from eyespy.study.stimulus_table import read_stimuli
+from eyespy.tasks.planning import open_task, plan_session
 from tests.tasks.virtual import Lab, assert_whole
 
 
@@ -38,7 +38,9 @@ def kill_and_resume(root, n_kills, seed=0):
     context = multiprocessing.get_context(method)
     context.set_forkserver_preload(["tests.tasks.kills"])
     lab, rng, tally = Lab(root), np.random.default_rng(seed), Tally()
-    tasks, n_test = lab.study.settings.tasks, len(read_stimuli(lab.study)[1])
+    tasks = lab.study.settings.tasks
+    first = open_task(lab.study, tasks[0]).assign([], np.random.default_rng(0))
+    n_test = len(plan_session(open_task(lab.study, tasks[0]), "P", "real", first, 0).tests)
     while tally.kills < n_kills or tally.sessions % len(tasks):
         task, code = tasks[tally.sessions % len(tasks)], f"P{tally.sessions // len(tasks) + 1:02}"
         folder, at_kills = root / "data" / code / task, []

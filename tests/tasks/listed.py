@@ -17,7 +17,8 @@ COLOURS = "name,soa,relation\nred,-200,related\nblue,0,unrelated\ngreen,300,rela
 
 def own_lab(folder, table, rows=COLOURS, rig=None):
     """``table`` continues [task.own]. The study has NAME.png for three colours, and noise.wav."""
-    edited(write_template(folder, "stroop"), rig=FILLED_RIG | (rig or {}))
+    edited(write_template(folder, "digits"), rig=FILLED_RIG | (rig or {}))
+    (folder / "stimuli/stimuli.csv").unlink()
     head = 'tasks = ["own"]\n[task.own]\ntrials = "own.csv"\n'
     (folder / "study.toml").write_text(head + table, "utf-8")
     (folder / "own.csv").write_text(rows, "utf-8")

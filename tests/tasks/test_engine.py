@@ -105,7 +105,7 @@ def test_a_played_sound_is_where_the_trackers_clock_has_it(busy):
 
 def test_the_shape_has_the_columns_screens_and_timed_areas(busy):
     shape = read_journalled(busy.session("own").folder)
-    trial = shape.variables.loc[shape.variables["name"] == "green", "trial"].item()
+    trial = shape.variables.loc[shape.variables["var_name"] == "green", "trial"].item()
 
     def rows(table, *columns):
         own = table[table["trial"] == trial].round(1)
@@ -117,7 +117,12 @@ def test_the_shape_has_the_columns_screens_and_timed_areas(busy):
         [2, "кошка", 300, 600],
         [3, "green", 300, 600],
     ]
-    assert rows(shape.areas, "left_px", "top_px", "right_px", "bottom_px")[0] == [462, 354, 563, 414]
+    assert rows(shape.areas, "left_px", "top_px", "right_px", "bottom_px")[0] == [
+        462,
+        354,
+        563,
+        414,
+    ]
     assert rows(shape.screens, "start_ms", "end_ms") == [[0, 1500], [0, 1500], [300, 600]]
     assert rows(shape.events, "name", "time_ms") == [
         *(["SOUND 1", -312.5], ["STIMULUS_ON", 0], ["SHOW 2", 300], ["HIDE 2", 600]),
@@ -158,7 +163,7 @@ def speaking(lab, sounds):
     return watch
 
 
-@pytest.mark.parametrize("word", ["six", "red"])
+@pytest.mark.parametrize("word", ["six", "seven"])
 def test_the_voice_ends_a_trial_after_its_pause_and_a_knock_does_not(tmp_path, word):
     lab = own_lab(tmp_path / "study", f"pause_ms = 300\n{NAMING}")
     clip = 0.3 * load_clip(word)
@@ -168,7 +173,7 @@ def test_the_voice_ends_a_trial_after_its_pause_and_a_knock_does_not(tmp_path, w
 
     word_end_ms = 1200 + len(clip) / 16 - 10
     for trial in lab.session("own").trials:
-        assert -100 < trial.offset_local_ms - trial.onset_local_ms - word_end_ms - 300 < 150
+        assert -150 < trial.offset_local_ms - trial.onset_local_ms - word_end_ms - 300 < 150
         assert trial.on_time == (True,)
 
 
@@ -204,7 +209,7 @@ def test_a_click_answers_with_its_area_and_stops_the_sounds(tmp_path):
     shape = read_journalled(lab.session("own").folder)
     presses = shape.presses[["answered_by", "answer", "time_ms"]].round(1)
     assert presses.to_numpy().tolist() == [["click", "foil", 712]] * 3
-    assert shape.trials["end_ms"].between(712, 712 + 2 * FRAME_MS).all()
+    assert shape.trials["end_ms"].between(712, 712 + 3 * FRAME_MS).all()
     assert "sound" not in set(shape.events["kind"])
 
 

@@ -87,8 +87,8 @@ def test_the_example_asks_after_each_trial(lab, use):
     lab.run("verbal")
 
     variables = read_journalled(lab.session("verbal").folder).variables
-    assert variables["confidence"].tolist() == ["1"] * 3
-    assert variables["confidence_ms"].astype(float).between(450, 750).all()
+    assert variables["sureness"].tolist() == ["1"] * 3
+    assert variables["sureness_ms"].astype(float).between(450, 750).all()
 
 
 def test_the_example_shortens_its_deadline_after_a_right_answer(lab, use):

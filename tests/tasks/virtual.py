@@ -124,8 +124,8 @@ def interrupt():
 
 def assert_whole(session):
     """Every test stimulus ran once, in the planned order, and every file is there."""
-    planned = [(p.stimulus, p.condition) for p in session.start.order if p.block == "test"]
-    assert [(t.stimulus, t.condition) for t in session.trials if t.block == "test"] == planned
+    planned = [(p.stimulus, p.condition) for p in session.start.tests]
+    assert [(t.stimulus, t.condition) for t in session.trials if t.block != "practice"] == planned
     assert [t.trial for t in session.trials] == list(range(1, len(session.trials) + 1))
     assert session.finished
     parts = {part.part: part for part in session.parts}

@@ -11,7 +11,7 @@ from eyespy.recordings.angles import px_per_deg
 from eyespy.recordings.model import Recording
 from eyespy.recordings.read import read_recording
 from eyespy.recordings.trials import recorded_spans, split_trials
-from eyespy.sessions.adopted import areas, screens, timing, voice
+from eyespy.sessions.adopted import areas, own, screens, timing, voice
 from eyespy.sessions.adopted.files import FileKind, Files, Locate, NamedFile
 from eyespy.sessions.adopted.stimuli import main_pictures, stimulus_names, stimulus_screens
 from eyespy.sessions.adopted.variables import result_columns
@@ -46,6 +46,7 @@ def read_adopted(study: Study, folder: Path) -> Session:
     adoption, choices = Adoption.read(folder), study.settings.adopt or Adopt()
     task = study.settings.task.get(adoption.task, TaskTable())
     recording = read_recording(folder / adoption.recording)
+    choices = own.own_choices(recording, choices)
     source, pictures = recording.name, _given_pictures(study, choices)
     trials = split_trials(recording, choices.trial_start, choices.trial_end)
     if trials.table.empty or not len(recorded_spans(recording)[0]):
@@ -84,7 +85,11 @@ def read_adopted(study: Study, folder: Path) -> Session:
     started = voice.takes_in(trials, variables, choices, source, files)
     audio = voice.audio_table(started, spans_ms, files)
     prompts = voice.prompts_table(task.listen, choices, variables, table["end_ms"], source)
-    expects = prompts.groupby("trial")["expect"].first().reset_index(drop=True)
+    if not (task.listen or choices.expect or choices.read_aloud):
+        told = own.own_prompts(variables, source)
+        prompts = told if len(told) else prompts
+    expects = prompts.groupby("trial")["expect"].first().reindex(table["trial"])
+    expects = expects.reset_index(drop=True)
     ours, variables = result_columns(variables, expects, source)
     table = table.assign(stimulus=stimuli, image=_in_study(pd.Series(images), study), **ours)
     kept = table.loc[onset_ms.notna(), "trial"]

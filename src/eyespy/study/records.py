@@ -16,6 +16,8 @@ from eyespy.study.timeline import PRACTICE, Area, Box, ByHand, Span, Timeline
 Kind = Literal["real", "pilot", "simulated"]
 EventKind = Literal["screen", "sound", "message"] | ByHand
 ONSET, OFFSET = "STIMULUS_ON", "STIMULUS_OFF"
+WINDOW_VARIABLE, EVERY_WORD = "answer_window_", "words"
+"""The recording has each answer window as a variable: opens, closes, its kind, what it expects."""
 IMAGES = "images"
 """The folder in a session that holds a copy of all that it shows and plays."""
 NO_SCRIPT = "none"

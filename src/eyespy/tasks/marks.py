@@ -16,19 +16,20 @@ from eyespy.devices.interfaces import Picture
 from eyespy.devices.painting import painted
 from eyespy.recordings.trials import column_names
 from eyespy.study.keys import FIRST_SESSION
-from eyespy.study.records import IMAGES, Event, EventKind, Planned
+from eyespy.study.records import EVERY_WORD, IMAGES, WINDOW_VARIABLE, Event, EventKind, Planned
 from eyespy.study.timeline import Box, ByHand, Shown, Span, Timeline
 from eyespy.tasks.playback import Items, Playback
 from eyespy.tasks.stage import Stage
 
-_PER_FRAME = 2
+JITTER_MS = 2
+"""Messages that are sent closer together may get their stamps in either order."""
 _FINDABLE = re.compile(r"[A-Za-z0-9_./-]{1,64}")
 """With its offset and place, such a path fits into a message, whatever Data Viewer's encoding."""
 _BACKDROP = ".backdrop.png"
 
 
 class Marks:
-    """Messages are dated back and sent a few on each frame, since a burst is slow and gets lost."""
+    """Messages are dated back and sent one on each frame, since a burst is slow and gets lost."""
 
     def __init__(self, stage: Stage) -> None:
         self.events: list[Event] = []
@@ -64,7 +65,9 @@ class Marks:
         before, after = (tuple(n for n in items if show[n].marked) for items in (before, after))
         if before == after:
             return
-        self._later(flip_ms, lambda: self._stage.tracker.clear_image(flip_ms))
+        # Dated a little sooner, or the link's jitter could put it after the pictures.
+        clear_ms = flip_ms - (JITTER_MS if after else 0)
+        self._later(flip_ms, lambda: self._stage.tracker.clear_image(clear_ms))
         for number in after:
             self._later(flip_ms, partial(self._draw, number, flip_ms))
         for number in sorted({*before} ^ {*after}):
@@ -95,15 +98,14 @@ class Marks:
         self.events = [event for event in self.events if event.local_ms <= at_ms]
         self._waiting = sorted(each for each in self._waiting if each[0] <= at_ms)
 
-    def send_some(self) -> None:
-        for _ in range(_PER_FRAME):
-            if self._waiting and self._waiting[0][0] <= self._stage.clock.now_ms():
-                heapq.heappop(self._waiting)[2]()
+    def send_one(self) -> None:
+        if self._waiting and self._waiting[0][0] <= self._stage.clock.now_ms():
+            heapq.heappop(self._waiting)[2]()
 
     def send_all(self) -> None:
         while self._waiting:
             heapq.heappop(self._waiting)[2]()
-            self._stage.clock.sleep_ms(1)
+            self._stage.clock.sleep_ms(JITTER_MS)
 
     def _later(self, due_ms: float, send: Callable[[], object]) -> None:
         if self._stage.tracked:
@@ -141,7 +143,9 @@ def backdrop_of(stage: Stage, pictures: Sequence[Picture]) -> Path | None:
     return stage.log.folder / _BACKDROP
 
 
-def tracker_variables(stage: Stage, planned: Planned, own: Mapping[str, str]) -> dict[str, str]:
+def tracker_variables(
+    stage: Stage, planned: Planned, timeline: Timeline, own: Mapping[str, str]
+) -> dict[str, str]:
     """Return our variables and the trial's own. One that contradicts ours gets ``var_``."""
     start = stage.log.start
     ours = {
@@ -153,5 +157,9 @@ def tracker_variables(stage: Stage, planned: Planned, own: Mapping[str, str]) ->
         "condition": planned.condition,
     }
     given = {name: value for name, value in ours.items() if value is not None}
+    for prompt, window in enumerate(timeline.listen, 1):
+        # A text to read is too long for a message. Its words are the areas' labels.
+        asks = EVERY_WORD if window.every_word else f"answer {window.expect or ''}"
+        given[f"{WINDOW_VARIABLE}{prompt}"] = f"{window.opens_ms:g} {window.closes_ms:g} {asks}"
     names = column_names(own, [name for name in given if own.get(name) != given[name]])
     return given | {names[name]: value for name, value in own.items()}

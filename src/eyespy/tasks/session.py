@@ -194,7 +194,7 @@ def _open_recording(
         # A file that will not come must not hold up the participant. The summary names it.
         with suppress(DeviceError):
             transfer.fetch(tracker, log, earlier)
-    name = tracker.recording_name(start.participant, start.task, start.kind, start.seed, stage.part)
+    name = tracker.recording_name(*start.key, start.kind, start.seed, stage.part)
     link_asc = None if devices.unattended else f"{Path(name).stem}.link.asc"
     part = part.model_copy(update={"edf": name, "link_asc": link_asc})
     log.add(part)

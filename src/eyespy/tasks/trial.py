@@ -13,7 +13,7 @@ from eyespy.devices.interfaces import Cue, Drawn, Point, Text
 from eyespy.study.records import OFFSET, ONSET, Planned, TrialEnd
 from eyespy.study.timeline import Area, Box, Timeline, is_among
 from eyespy.tasks.frames import Frames
-from eyespy.tasks.marks import Marks, backdrop_of, tracker_variables
+from eyespy.tasks.marks import JITTER_MS, Marks, backdrop_of, tracker_variables
 from eyespy.tasks.playback import Playback
 from eyespy.tasks.responses import Ear, Hand
 from eyespy.tasks.stage import Stage
@@ -145,7 +145,8 @@ class TrialRun:
         if stage.tracked:
             self._mark_areas(playback)
             self._marks.send_all()
-            link = stage.tracker.end_trial(tracker_variables(stage, self._planned, variables))
+            told = tracker_variables(stage, self._planned, self.timeline, variables)
+            link = stage.tracker.end_trial(told)
             self._is_open = False
             self._facts["clock_pairs_ms"] = link.clock_pairs_ms
             self._facts["gaze_lost_share"] = link.gaze_lost_share
@@ -170,7 +171,7 @@ class TrialRun:
         """Close a trial that a fault or the experimenter cut short."""
         stage = self.stage
         if self._is_open:
-            variables = tracker_variables(stage, self._planned, self._planned.variables)
+            variables = tracker_variables(stage, self._planned, self.timeline, self.variables)
             stage.tracker.end_trial(variables, ok=False)
 
     @property
@@ -190,6 +191,7 @@ class TrialRun:
         place = f"{planned.block} {block.index(planned.place) + 1}/{len(block)}"
         backdrop = backdrop_of(self.stage, playback.pictures())
         status = f"{start.participant} {place} {planned.stimulus}"
+        self.stage.clock.sleep_ms(JITTER_MS)  # After the last trial's end.
         self.stage.tracker.begin_trial(self.number, status, backdrop)
         self._is_open = True
 
@@ -206,7 +208,7 @@ class TrialRun:
 
         sounding = timeline.has_sound and stage.has_audio
         self._frames = frames = Frames(stage, recording=stage.tracked, sounding=sounding)
-        frames.each_frame = marks.send_some
+        frames.each_frame = marks.send_one
         with frames:
             playback.lead_in(frames)
             marks.edge(ONSET, playback.onset_ms)

@@ -39,16 +39,26 @@ def adopted(folder, tmp_path, **options):
     return read_session(study, study.adopted_folders()[0])
 
 
+def assert_same_answers(*studies):
+    found, wanted = (eyespy.analyze(study, jobs=1).table("answers") for study in studies)
+    same = ["trial", "prompt", "stimulus", "label", "answer", "correct"]
+    pd.testing.assert_frame_equal(found[same], wanted[same])
+    assert wanted["onset_ms"].count() > 1
+    np.testing.assert_allclose(found["onset_ms"], wanted["onset_ms"], atol=5)
+
+
 def test_a_picture_word_session(tmp_path):
-    lab = own_lab(tmp_path / "study", TABLE, "name,item\nred,кошка\nblue,мышка\ngreen,café au lait\n")
+    lab = own_lab(
+        tmp_path / "study", TABLE, "name,item\nred,кошка\nblue,мышка\ngreen,café au lait\n"
+    )
     folder = lab.run("own").folder
 
-    theirs, ours = adopted(folder, tmp_path, expect="label"), read_session(lab.study, folder)
+    theirs, ours = adopted(folder, tmp_path), read_session(lab.study, folder)
 
     assert theirs.notes == ()
     same = {
         "trials": ["stimulus", "label", "onset_tracker_ms", "end_ms"],
-        "variables": ["name", "item"],
+        "variables": ["var_name", "item"],
         "areas": ["area_id", "area", "left_px", "bottom_px", "start_ms", "end_ms"],
         "audio": ["start_ms", "end_ms"],
         "screens": ["left_px", "top_px", "width_px"],
@@ -59,9 +69,15 @@ def test_a_picture_word_session(tmp_path):
             tables = [t.dropna(subset="image").drop_duplicates(["trial", "image"]) for t in tables]
         found, wanted = (table[columns].reset_index(drop=True) for table in tables)
         pd.testing.assert_frame_equal(found, wanted, rtol=0, atol=3)
-    found, wanted = (eyespy.analyze(s, jobs=1).table("answers") for s in (tmp_path / "again", lab.root))
-    assert found["said"].tolist() == wanted["said"].tolist() and wanted["said"].count() > 1
-    np.testing.assert_allclose(found["onset_ms"], wanted["onset_ms"], atol=5)
+    assert_same_answers(tmp_path / "again", lab.root)
+
+
+def test_a_digit_session_with_its_two_windows(tmp_path):
+    study = quick_study(tmp_path / "study", 2, n_practice=0)
+
+    adopted(Lab(study.root).run("verbal").folder, tmp_path)
+
+    assert_same_answers(tmp_path / "again", study.root)
 
 
 def test_a_picture_with_a_long_name_in_another_script_is_found(tmp_path):

@@ -16,7 +16,7 @@ from eyespy.recordings.trials import Trials
 from eyespy.sessions.adopted.files import Files
 
 _COLUMNS = ("image", "colour", "left_px", "top_px", "width_px", "height_px")
-_ONE_SCREEN_MS = 100
+_ONE_SCREEN_MS, _JITTER_MS = 100, 4
 _Named = TypeVar("_Named")
 
 
@@ -70,12 +70,17 @@ def shown_in(trials: Trials, files: Files) -> list[Shown]:
 
 def _cleared_first(sent: list[Command]) -> list[Command]:
     """A CLEAR with no offset must not wipe the picture that is sent just after it with one."""
-    return [
+    dated = [
         command._replace(time_ms=after.time_ms)
         if command.verb == "CLEAR" and 0 < command.time_ms - after.time_ms < _ONE_SCREEN_MS
         else command
         for command, after in zip(sent, sent[1:] + sent[-1:], strict=True)
     ]
+    # What is drawn for one flip keeps its order, however the link has jittered its times.
+    for at in reversed(range(len(dated) - 1)):
+        if abs(dated[at + 1].time_ms - dated[at].time_ms) <= _JITTER_MS:
+            dated[at] = dated[at]._replace(time_ms=dated[at + 1].time_ms)
+    return dated
 
 
 def stimulus_name(picture: str) -> str:

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 HOP_MS = 10
 _BAND_BINS = [1, 10, 30, 75]
 """In steps of 100 Hz."""
-_OVER_ROOM = 10
+_OVER_ROOM = 8
 _UNDER_PEAK = 1e-4
 """What is 40 dB below the loudest moment is the room's echo."""
-_CLICK_HOPS = 2
+_CLICK_HOPS = 1
 
 
 class Pauses:
