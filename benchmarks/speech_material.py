@@ -28,11 +28,9 @@ def is_held_out(clip: Path) -> bool:
     return name not in _TUNED_ON if name.startswith("fsdd") else zlib.crc32(name.encode()) % 2 == 1
 
 
-def composer() -> ModuleType:
-    """Load the trial composer that comes with the data."""
-    spec = importlib.util.spec_from_file_location(
-        "composer", DATA.parent / "tools/compose_trials.py"
-    )
+def composer(name: str = "compose_trials") -> ModuleType:
+    """Load a composer that comes with the data."""
+    spec = importlib.util.spec_from_file_location(name, DATA.parent / f"tools/{name}.py")
     assert spec and spec.loader
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)

@@ -13,6 +13,7 @@ from eyespy.common.table_files import write_table
 from eyespy.pipeline.cache import Step, Tables, code_digest, key_of
 from eyespy.pipeline.session_tables import LONG_TABLES, gaze_tables, joined_tables
 from eyespy.pipeline.stored_shape import shape_tables, stored_shape
+from eyespy.pipeline.word_hearing import hear_session_words
 from eyespy.sessions.exclusions import counted
 from eyespy.sessions.labels import Labels, read_labels, with_renamed_answers
 from eyespy.sessions.readers import Header, read_session, session_inputs
@@ -21,7 +22,7 @@ from eyespy.sessions.shape import Session
 from eyespy.sessions.sounds import copied_sounds, without_foreign_sounds
 from eyespy.speech.recognition.model_files import model_identity
 from eyespy.study.folder import Study
-from eyespy.study.judgements import DECISIONS, judgement_files
+from eyespy.study.judgements import DECISIONS, WORD_DECISIONS, judgement_files
 
 _GAZE_SETTINGS = {
     *("eye", "max_gaze_loss", "max_drift_deg", "max_validation_deg"),
@@ -120,7 +121,11 @@ def plan_steps(
         heard = [file for file in found if choices or not file[0].lower().endswith(_RECORDINGS)]
         own = folded(f"{header.key.path}/")
         own_trials = [name for name in settings.exclude.trials if folded(name).startswith(own)]
-        decisions = digests.of_each(judgement_files(study, header.key.participant, DECISIONS))
+        decisions = digests.of_each(
+            path
+            for name in (DECISIONS, WORD_DECISIONS)
+            for path in judgement_files(study, header.key.participant, name)
+        )
         planned.append(
             SessionSteps(
                 *(study, folder, header, labels, homes),
@@ -143,9 +148,10 @@ def update(steps: SessionSteps) -> SessionSteps:
         session = steps.shape() if steps.gaze.done else _read(steps)
         if not steps.speech.done:
             steps = _hear(steps, session)
-        heard = steps.speech.table("heard")
         session = with_renamed_answers(study, steps.folder, session, steps.labels)
-        joined = dict(joined_tables(study, steps.header, session, steps.gaze, heard, steps.labels))
+        joined = dict(
+            joined_tables(study, steps.header, session, steps.gaze, steps.speech, steps.labels)
+        )
         if len(unheard := steps.gaze.table("unheard")):
             joined["left_out"] = pd.concat([joined["left_out"], unheard], ignore_index=True)
         if not steps.joined.done:
@@ -183,11 +189,13 @@ def _hear(steps: SessionSteps, session: Session) -> SessionSteps:
     study = steps.study
     answers = study.settings.answers.located(study.root)
     heard = hear_session(study.root, session.audio, session.prompts, answers)
+    words = hear_session_words(study.root, session, answers)
     # The result goes under the model that this machine had. Without one, the next run tries again.
     model = model_of(study, digests_of(study))
-    steps = replace(steps, model=model, model_problem=heard.attrs[MODEL_PROBLEM])
+    problem = heard.attrs[MODEL_PROBLEM] or words.attrs[MODEL_PROBLEM]
+    steps = replace(steps, model=model, model_problem=problem)
     if not steps.speech.done:
-        steps.speech.save({"heard": heard})
+        steps.speech.save({"heard": heard, "words": words})
     return steps
 
 

@@ -10,6 +10,7 @@ from eyespy.gaze.selection import passing
 from eyespy.gaze.span import trial_measures, trial_sweep
 from eyespy.pipeline.area_tables import area_tables, area_totals, with_cleaning
 from eyespy.pipeline.cache import Step, Tables
+from eyespy.pipeline.word_hearing import standing_words
 from eyespy.sessions.answer_rows import Decisions, answer_rows, audio_files, valid_decisions
 from eyespy.sessions.exclusions import LEFT_OUT, counted, why_excluded
 from eyespy.sessions.gaze_rows import cut_gaze
@@ -25,6 +26,7 @@ from eyespy.sessions.readers import Header
 from eyespy.sessions.reasons import Reason
 from eyespy.sessions.shape import Session
 from eyespy.sessions.trial_rows import trial_rows, with_variables
+from eyespy.sessions.word_rows import word_rows
 from eyespy.study.folder import Study
 from eyespy.study.geometry import Geometry
 from eyespy.study.judgements import read_decisions
@@ -40,6 +42,7 @@ JOINED_TABLES = (
     *LONG_TABLES,
     *("session", "trials", "answers", "area_totals", "transition_totals", "look_totals"),
     *("used", "early", "left_out", "screens", "area_shapes", "audio", "prompts", "variables"),
+    "words",
 )
 
 
@@ -88,10 +91,10 @@ def gaze_tables(session: Session, analysis: Analysis) -> Tables:
 
 
 def joined_tables(
-    study: Study, header: Header, session: Session, gaze: Step, heard: pd.DataFrame, labels: Labels
+    study: Study, header: Header, session: Session, gaze: Step, speech: Step, labels: Labels
 ) -> Tables:
     """Return all that depends on answers, people's decisions, labels or exclusions."""
-    analysis = study.settings.analysis
+    analysis, heard = study.settings.analysis, speech.table("heard")
     corrected = corrections(study, session.trials, labels)
     rows = trial_rows(session, study.settings.exclude, corrected)
     decisions = read_decisions(study, session.key)
@@ -109,6 +112,9 @@ def joined_tables(
         "events": join_events(session, trials, answers),
     }
     facts = {"kind": header.kind, "started": header.started, **session.facts}
+    if session.prompts["every_word"].any():
+        words, facts["n_stale_word_reviews"] = standing_words(study, session, speech.table("words"))
+        of_trials["words"] = in_trials(word_rows(session, words, study.settings.answers), trials)
     facts["relabelled"] = "; ".join(sorted(corrected))
     if len(heard):
         facts |= _audit(heard, valid) | {"n_stale_reviews": len(decisions) - len(valid)}

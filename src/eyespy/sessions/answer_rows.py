@@ -1,7 +1,9 @@
 """A session's answers in trial time: spoken ones with people's corrections, and pressed ones."""
 
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 import pandas as pd
 
@@ -9,12 +11,14 @@ from eyespy.common.files import digest
 from eyespy.common.schemas import conform
 from eyespy.sessions.columns import ANSWERS, OF_TRIAL
 from eyespy.sessions.shape import Session
-from eyespy.study.judgements import Decision
+from eyespy.study.judgements import Decision, OnRecording
 
 EMPTY = "()"
 """How tables and selections write that there was no answer."""
 
 Decisions = Mapping[tuple[int, int], Decision]
+Key = TypeVar("Key")
+Made = TypeVar("Made", bound=OnRecording)
 
 
 def audio_files(root: Path, session: Session) -> dict[int, Path]:
@@ -22,8 +26,9 @@ def audio_files(root: Path, session: Session) -> dict[int, Path]:
     return {int(trial): root / file for trial, file in session.audio[["trial", "file"]].to_numpy()}
 
 
-def valid_decisions(wavs: Mapping[int, Path], decisions: Decisions) -> Decisions:
+def valid_decisions(wavs: Mapping[int, Path], decisions: Mapping[Key, Made]) -> dict[Key, Made]:
     """Return the decisions that were made on the recordings that the session has now."""
+    digest_once = cache(digest)
     return {
         key: decision
         for key, decision in decisions.items()
@@ -31,7 +36,7 @@ def valid_decisions(wavs: Mapping[int, Path], decisions: Decisions) -> Decisions
         and (
             wav.name in decision.recorded_as
             or not wav.exists()
-            or digest(wav) == decision.wav_digest
+            or digest_once(wav) == decision.wav_digest
         )
     }
 

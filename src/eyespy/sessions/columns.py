@@ -57,6 +57,22 @@ ANSWERS: Schema = {
     "answered_by": TEXT,  # voice, key, button or click
 }
 
+# One row for each spoken or omitted word of continuous speech. An omitted word has no times.
+WORDS: Schema = {
+    "trial": INTEGER,
+    "prompt": INTEGER,
+    "file": TEXT,
+    "said": TEXT,
+    "onset_ms": NUMBER,
+    "offset_ms": NUMBER,
+    "status": TEXT,
+    "onset_doubtful": FLAG,
+    "expected_index": INTEGER,
+    "expected": TEXT,
+    "match": TEXT,
+    "area_id": INTEGER,
+}
+
 # start_ms, end_ms and the audio times are on the tracker's clock; the answers' times count from
 # the stimulus's onset, which is start_ms.
 TRIALS: Schema = {

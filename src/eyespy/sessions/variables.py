@@ -15,6 +15,7 @@ OUR_COLUMNS = frozenset(
         *IMPORT_COLUMNS,
         *EVENT_COLUMNS["saccades"],
         *columns.ANSWERS,
+        *columns.WORDS,
         *columns.TRIALS,
         *columns.FIXATIONS,
         *shape.TRIALS,

@@ -21,7 +21,7 @@ from eyespy.study.records import Entry
 from eyespy.study.renaming import answer_for, renamed_answers
 
 Grade = Literal["good", "fair", "poor"]
-RATINGS, DECISIONS = "ratings", "answers"
+RATINGS, DECISIONS, WORD_DECISIONS = "ratings", "answers", "words"
 
 
 class Judgement(Entry):
@@ -38,15 +38,22 @@ class Rating(Judgement):
     """Of the session that was rated, so that a rating never lands on one that takes its place."""
 
 
-class Decision(Judgement):
-    """A listener's verdict on one answer. Times count from the start of the WAV."""
+class OnRecording(Judgement):
+    """Something that was decided by ear. Times count from the start of the WAV."""
 
-    task: str = "verbal"
-    """Release 0.1.0 names neither task nor session: there was only this one."""
     trial: int
     prompt: int
     wav_digest: str
     """SHA-256 of the WAV that was heard, so that a verdict never lands on another recording."""
+    recorded_as: tuple[str, ...] = Field((), exclude=True)
+    """The session's files that had this digest when recorded, however they were saved since."""
+
+
+class Decision(OnRecording):
+    """A listener's verdict on one answer."""
+
+    task: str = "verbal"
+    """Release 0.1.0 names neither task nor session: there was only this one."""
     undone: bool = False
     """Takes back the earlier verdicts on this answer."""
     answer: str | None = None
@@ -58,8 +65,6 @@ class Decision(Judgement):
     audit: bool = False
     """The answer was drawn at random from the accepted ones."""
     machine_answer: str | None = None
-    recorded_as: tuple[str, ...] = Field((), exclude=True)
-    """The session's files that had this digest when recorded, however they were saved since."""
 
 
 Kind = TypeVar("Kind", bound=Judgement)
@@ -71,23 +76,23 @@ def decisions_file(study: Study, participant: str) -> Path:
 
 
 def judgement_files(study: Study, participant: str, name: str = "") -> list[Path]:
-    """Return a person's journals of RATINGS, DECISIONS or both, with any copies of them."""
+    """Return a person's journals of one ``name`` or of all, with any copies of them."""
     review, code = study.root / "review", folded(participant)
     homes = [
         home
         for home in (review.iterdir() if review.is_dir() else ())
         if folded(home.name).partition(" (")[0] == code
     ]
-    names = [name] if name else [DECISIONS, RATINGS]
+    names = [name] if name else [DECISIONS, RATINGS, WORD_DECISIONS]
     found = {path for home in homes for each in names for path in home.glob(f"{each}*.jsonl*")}
     return sorted(found)
 
 
-def _now() -> str:
+def now() -> str:
     return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
-def _entries(path: Path, kind: type[Kind], key: SessionKey) -> list[Kind]:
+def entries_about(path: Path, kind: type[Kind], key: SessionKey) -> list[Kind]:
     try:
         every = [kind(**entry) for entry in journal.read(path)]
     except ValidationError as faults:
@@ -122,7 +127,7 @@ def _latest(
 def save_rating(study: Study, participant: str, rating: Rating) -> None:
     identity = identity_of(study.session_folder(participant, rating.task, rating.session))
     mark = identity.marks[0] if identity and identity.marks else ""
-    entry = rating.model_dump() | {"made": _now(), "session_mark": mark}
+    entry = rating.model_dump() | {"made": now(), "session_mark": mark}
     journal.append(study.review_folder(participant) / f"{RATINGS}.jsonl", entry)
 
 
@@ -132,7 +137,7 @@ def read_rating(study: Study, key: SessionKey) -> Rating | None:
         return None
     identity = identity_of(study.session_folder(*key))
     copies = [
-        [each for each in _entries(path, Rating, key) if _is_of(each, path, identity)]
+        [each for each in entries_about(path, Rating, key) if _is_of(each, path, identity)]
         for path in files
     ]
     last = _latest(copies, lambda rating: None).get(None, [])
@@ -153,7 +158,7 @@ def _is_of(rating: Rating, path: Path, identity: Identity | None) -> bool:
 
 def save_decision(study: Study, participant: str, decision: Decision) -> None:
     word, *_ = study.settings.answers.words.get(decision.answer or "", [None])
-    entry = decision.model_dump() | {"made": _now(), "word": word}
+    entry = decision.model_dump() | {"made": now(), "word": word}
     journal.append(decisions_file(study, participant), entry)
 
 
@@ -163,7 +168,8 @@ def read_decisions(study: Study, key: SessionKey) -> dict[tuple[int, int], Decis
     There is none if it was undone, or if two copies disagree and neither says when.
     """
     copies = [
-        _entries(path, Decision, key) for path in judgement_files(study, key.participant, DECISIONS)
+        entries_about(path, Decision, key)
+        for path in judgement_files(study, key.participant, DECISIONS)
     ]
     standing = {
         answer: min(last, key=repr)
@@ -195,7 +201,7 @@ def judgement_notes(study: Study, key: SessionKey) -> list[str]:
         for path in judgement_files(study, key.participant, name):
             where = path.relative_to(study.root).as_posix()
             is_copy = folded(where) != folded(f"review/{key.participant}/{name}.jsonl")
-            if (is_copy or name == RATINGS) and _entries(path, kind, key):
+            if (is_copy or name == RATINGS) and entries_about(path, kind, key):
                 if is_copy:
                     notes.append(
                         f"{where} is a conflicted copy. Its entries count too, and the latest wins."

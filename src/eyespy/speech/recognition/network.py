@@ -51,6 +51,7 @@ class Whisper:
         self._heads: int = config["encoder_attention_heads"]
         self._encoder = [f"encoder.layers.{n}." for n in range(config["encoder_layers"])]
         self._decoder = [f"decoder.layers.{n}." for n in range(config["decoder_layers"])]
+        self.decoder_shape = len(self._decoder), self._heads
         self._weights: dict[str, Tensor] = {}
         for shard in weight_files(folder):
             with safe_open(shard, "pt") as file:

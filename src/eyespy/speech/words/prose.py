@@ -1,0 +1,147 @@
+"""The words of reading and of free talk.
+
+Whisper first writes what it hears, knowing nothing of the text. Where that differs from the text,
+the two wordings are weighed against the sound: the difference is the model's slip if the text fits
+nearly as well, and the speaker's if it fits worse even after the model has been told the text.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from eyespy.speech.recognition.transcriber import Transcriber
+from eyespy.speech.words.blocks import Block
+from eyespy.speech.words.comparing import Pairing, bare, compare, plain
+from eyespy.speech.words.phrase import Phrase, hear_phrases
+from eyespy.speech.words.placing import place_words
+from eyespy.speech.words.word import Word
+
+_SURE = 0.5  # the probability from which a word with no text behind it is accepted
+# By how much the log likelihood of what was heard may exceed that of the text, for the text to be
+# accepted, and to be the best guess; and by how much it must, once told, for a slip to be accepted.
+_FITS_AS_WELL, _FITS_NEARLY, _CLEAR_SLIP = 2.0, 3.0, 5.0
+_MOST_WEIGHED = 8  # a longer difference is a skipped line or a remark, and needs no weighing
+_ANCHOR = 3  # so many right words in a row show where the reader is
+
+
+@dataclass(frozen=True)
+class _Draft:
+    """A word before it is timed."""
+
+    text: str
+    sure: bool
+    gap_doubtful: bool = False
+
+
+def hear_prose(
+    blocks: Iterable[Block],
+    expected: Sequence[str],
+    primer: str,
+    transcriber: Transcriber,
+    timer: Transcriber,
+) -> Iterator[Word]:
+    """Yield the words in order. ``timer`` is the model whose attention places them."""
+    for block in blocks:
+        spans = block.phrases()
+        phrases = hear_phrases(transcriber, [block.clip(span) for span in spans], primer)
+        pairings = compare([word.text for each in phrases for word in each.words], expected)
+        for span, phrase, own in zip(spans, phrases, _by_phrase(pairings, phrases), strict=True):
+            if expected:
+                drafts = _against_text(phrase, own, expected)
+            else:
+                drafts = [_Draft(word.text, word.probability >= _SURE) for word in phrase.words]
+            if not drafts:
+                continue
+            texts = [draft.text for draft in drafts]
+            places = place_words(block, span, phrase.heard_by(timer), texts)
+            for draft, place in zip(drafts, places, strict=True):
+                yield Word(
+                    bare(draft.text),
+                    block.start_ms + place.onset_ms,
+                    block.start_ms + place.offset_ms,
+                    "accepted" if draft.sure else "doubtful",
+                    place.onset_doubtful,
+                    draft.gap_doubtful,
+                )
+        expected = expected[_reached(pairings) :]
+
+
+def _reached(pairings: Sequence[Pairing]) -> int:
+    """Return how much of the text is surely behind the reader. Its last word always remains."""
+    runs = (list(run) for right, run in groupby(pairings, _is_right) if right)
+    return max((run[-1].expected or 0 for run in runs if len(run) >= _ANCHOR), default=0)
+
+
+def _is_right(pairing: Pairing) -> bool:
+    return pairing.match == "right"
+
+
+def _by_phrase(pairings: Sequence[Pairing], phrases: Sequence[Phrase]) -> list[list[Pairing]]:
+    """Deal out the pairings. An omitted word goes with the word before it."""
+    homes = [(n, at) for n, phrase in enumerate(phrases) for at in range(len(phrase.words))]
+    dealt: list[list[Pairing]] = [[] for _ in phrases]
+    home = homes[0][0] if homes else 0
+    for pairing in pairings:
+        at = None
+        if pairing.said is not None:
+            home, at = homes[pairing.said]
+        dealt[home].append(pairing._replace(said=at))
+    return dealt
+
+
+def _against_text(
+    phrase: Phrase, pairings: Sequence[Pairing], expected: Sequence[str]
+) -> list[_Draft]:
+    def printed(some: Iterable[Pairing]) -> list[str]:
+        places = [p.expected for p in some if p.expected is not None and p.match != "repeated"]
+        return [expected[at].partition("|")[0] for at in places]
+
+    runs = [(right, list(run)) for right, run in groupby(pairings, _is_right)]
+    told = " ".join(
+        printed(p for right, run in runs if right or len(run) <= _MOST_WEIGHED for p in run)
+    )
+    drafts: list[_Draft] = []
+    for right, run in runs:
+        heard = [phrase.words[p.said] for p in run if p.said is not None]
+        sure = right or len(run) > _MOST_WEIGHED
+        if not sure:
+            after = [word.text for word in phrase.words[_n_heard(pairings, run[-1]) :]]
+            before = [draft.text for draft in drafts]
+            as_heard = [*before, *(word.text for word in heard), *after]
+            mended = _dressed(printed(run), [word.text for word in heard])
+            as_printed = [*before, *mended, *after]
+            untold = phrase.log_likelihood(as_heard) - phrase.log_likelihood(as_printed)
+            repeats = any(p.match == "repeated" for p in run)  # which Whisper leans against
+            alike = plain("".join(as_heard)) == plain("".join(as_printed))  # "blue jay", "bluejay"
+            if alike or (untold < _FITS_NEARLY and not repeats):
+                drafts += [_Draft(text, alike or untold < _FITS_AS_WELL) for text in mended]
+                continue
+            against = phrase.log_likelihood(as_heard, told) - phrase.log_likelihood(
+                as_printed, told
+            )
+            sure = against > _CLEAR_SLIP
+        drafts += [
+            _Draft(word.text, right or (sure and word.probability >= _SURE)) for word in heard
+        ]
+        if drafts and not sure:
+            drafts[-1] = replace(drafts[-1], gap_doubtful=True)
+    return drafts
+
+
+def _n_heard(pairings: Sequence[Pairing], last: Pairing) -> int:
+    """Count the heard words up to and with ``last``."""
+    return sum(p.said is not None for p in pairings[: pairings.index(last) + 1])
+
+
+def _dressed(printed: Sequence[str], heard: Sequence[str]) -> list[str]:
+    """Give printed words the capital and the closing mark of the heard words that they replace.
+
+    Whisper's likelihood would otherwise count its own habits of writing against the text.
+    """
+    words = [bare(word) for word in printed]
+    words = [word.lower() if word.isupper() and len(word) > 1 else word for word in words]
+    if words and heard:
+        if bare(heard[0])[0].isupper():
+            words[0] = words[0][0].upper() + words[0][1:]
+        words[-1] += heard[-1].rpartition(bare(heard[-1]))[2]
+    return words
