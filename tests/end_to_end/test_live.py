@@ -15,6 +15,7 @@ from eyespy.speech.clips import RATE_HZ, load_clip
 from eyespy.study.session import SessionRecord
 from tests.conftest import SHARED
 from tests.end_to_end.seat import KEYPAD, point, press, screenshot, seated
+from tests.tasks.listed import own_lab
 from tests.tasks.virtual import assert_whole, quick_study, three_task_study
 
 pytestmark = pytest.mark.realtime
@@ -138,3 +139,46 @@ def test_the_autopilot_takes_a_viewing_session_through_a_kill(tmp_path, xvfb, pu
     trials = analyze(study.root, jobs=1).table("trials")
     assert trials["trial"].tolist() == [1, 2] and trials["recording"].nunique() == 2
     assert (trials["n_fixations"] > 0).all()
+
+
+def test_placed_pictures_are_exact_and_a_real_click_answers(tmp_path, xvfb):
+    table = """gaze = false\nstart = "none"\nend = ["click"]\ntimeout_ms = 60000
+[[task.own.show]]\nimage = "{name}.png"\nat_deg = [-5, 3]\narea = "left"
+[[task.own.show]]\nimage = "blue.png"\nat_deg = [6, -4]\narea = "right"\n"""
+    lab = own_lab(tmp_path / "study", table, "name\nred\n")
+
+    with seated("run", lab.root, "own", "--participant", "P01", "--dummy") as seat:
+        for screen in seat.screens():
+            if screen.trial:
+                time.sleep(0.3)
+                shot = np.asarray(screenshot())
+                left, top, _, _ = lab.session("own").start.order[0].timeline.show[1].box_px
+                point(left + 2, top + 2)
+                subprocess.run(["xdotool", "click", "1"], check=True)
+        status, printed = seat.outcome()
+
+    assert status == 0, printed
+    (trial,) = lab.session("own").trials
+    expected = np.full_like(shot, 240)
+    for shown, colour in zip(trial.timeline.show, [(255, 0, 0), (0, 0, 255)], strict=True):
+        left, top, width, height = shown.box_px
+        expected[top : top + height, left : left + width] = colour
+    assert np.array_equal(shot, expected) and trial.key_answer == "right"
+
+
+def test_the_viewing_script_draws_its_probe_with_psychopy(tmp_path, xvfb, pulse):
+    settings = {"texts": {"viewing_introduction": []}, "viewing": {"duration_ms": 6000}}
+    study = three_task_study(tmp_path / "study", 1, settings)
+
+    with seated("experiments/viewing.py", study.root, "--participant", "P01", "--dummy") as seat:
+        for screen in seat.screens():
+            if screen.trial:
+                time.sleep(3.5)
+                colour = screenshot().getpixel((512 + 250, 384))
+                point(512 + 250, 384)
+        status, printed = seat.outcome()
+
+    assert status == 0 and colour == (255, 0, 0), printed
+    (trial,) = SessionRecord.open(study.data / "P01" / "viewing").trials
+    assert 400 < float(trial.variables["probe_found_ms"]) < 3000
+    assert [event.name for event in trial.events] == ["STIMULUS_ON", "PROBE_ON", "STIMULUS_OFF"]
