@@ -16,31 +16,12 @@ from eyespy.speech.timing.spectra import Floats, power_spectra
 from eyespy.speech.words.letters import POSITION_MS, Layout, treble_raised
 
 # Printed by benchmarks/fit_words.py, in the order of the cues in `candidates`.
-WEIGHTS = np.array(
-    [
-        -0.13,
-        -0.94,
-        -1.31,
-        0.72,
-        0.64,
-        1.64,
-        -0.34,
-        -0.44,
-        -0.6,
-        0.53,
-        -0.37,
-        -0.43,
-        1.12,
-        1.31,
-        0.62,
-        0.39,
-        0.7,
-        -0.87,
-        0.06,
-        -0.84,
-        1.19,
-    ]
-)
+# fmt: off
+WEIGHTS = np.array([
+    -0.13, -0.94, -1.31, 0.72, 0.64, 1.64, -0.34, -0.44, -0.6, 0.53, -0.37, -0.43, 1.12, 1.31,
+    0.62, 0.39, 0.7, -0.87, 0.06, -0.84, 1.19,
+])
+# fmt: on
 _WINDOW_MS, _STEP_MS, _REACH_MS = 16, 4, 160
 _BANDS, _LOW, _HIGH = 20, slice(2, 10), slice(14, None)
 

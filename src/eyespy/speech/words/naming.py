@@ -6,134 +6,55 @@ plays no part.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
 
-import numpy as np
-from scipy.signal import find_peaks
-
-from eyespy.speech.recognition.hearing import Hearing
 from eyespy.speech.recognition.recogniser import Recogniser
-from eyespy.speech.recognition.settling import settle
-from eyespy.speech.timing.spectra import PER_MS, power_spectra, running_mean
-from eyespy.speech.timing.syllables import Core
-from eyespy.speech.timing.utterances import Cut
 from eyespy.speech.words.blocks import Block
+from eyespy.speech.words.chain import choose_words
+from eyespy.speech.words.comparing import bare, plain
+from eyespy.speech.words.runs import Run, find_syllables, hear_runs
 from eyespy.speech.words.word import Word
 from eyespy.study.settings.speech import Answers
 
-_WINDOW_MS, _STEP_MS = 20, 5
-_VOWEL_BINS = slice(5, 51)  # 250 to 2500 Hz
-_PROMINENCE_DB = 4
-_MOST_SYLLABLES, _LONGEST_MS, _PAUSE_MS = 5, 1300, 200
-_MARGIN_MS = 250
-_AGAINST, _GOES_ON, _DROPPED = 0.2, 6.0, 8.0
-_FAINT_DB = 20  # a syllable this far under the usual one is dropped at no cost
-
-
-@dataclass(frozen=True)
-class Syllable:
-    """A core, and the dips on either side of it."""
-
-    core: Core
-    from_ms: int
-    until_ms: int
-    weight: float
-    """From 0 for a faint sound to 1 for one at the speaker's level."""
-
-
-@dataclass(frozen=True)
-class Run:
-    """Syllables in a row, heard as one word."""
-
-    first: int
-    stop: int
-    cut: Cut
-    hearing: Hearing
-    weight: float
+_LOUD = 0.5  # the weight from which a syllable that no word takes may have been one
+_UNLISTED = 0.3  # under this confidence the word is also written freely
+_CLEAR = 0.5  # from this probability that writing is taken
 
 
 def hear_naming(
     blocks: Iterable[Block], recogniser: Recogniser, answers: Answers
 ) -> Iterator[Word]:
-    """Yield the words in order."""
-    said = list(answers.words.items())
+    """Yield the words in order. A word that is not on the list is written down, and doubtful."""
+    items = list(answers.words.values())
     for block in blocks:
-        syllables = find_syllables(block)
-        chain = best_chain(hear_runs(block, syllables, recogniser), syllables)
-        recognitions = settle([run.hearing for run in chain], [False] * len(chain)) if chain else []
-        for run, recognition in zip(chain, recognitions, strict=True):
-            answer, words = said[recognition.answer]
-            onset_ms, poor = run.cut.edges.onset(words[0])
-            sure = recognition.confidence >= answers.min_confidence
+        if not (syllables := find_syllables(block)):
+            continue
+        chosen = choose_words(hear_runs(block, syllables, recogniser), syllables, answers.language)
+        strange = [run for run, recognition, _ in chosen if recognition.confidence < _UNLISTED]
+        unlisted = _unlisted(strange, recogniser, answers)
+        for n, (run, recognition, log_odds) in enumerate(chosen):
+            synonyms = items[recognition.answer]
+            said = run.hearing.word if run.hearing.word in synonyms else synonyms[0]
+            said = unlisted.get(run.first, said)
+            onset_ms, poor = run.cut.edges.onset(said)
+            sure = recognition.confidence >= answers.min_confidence and log_odds > 0
+            gap = syllables[run.stop : chosen[n + 1][0].first if n + 1 < len(chosen) else None]
             yield Word(
-                answer,
+                said,
                 block.start_ms + onset_ms,
                 block.start_ms + run.cut.edges.offset_ms,
                 "accepted" if sure else "doubtful",
                 poor,
+                any(each.weight > _LOUD for each in gap),
             )
 
 
-def find_syllables(block: Block) -> list[Syllable]:
-    power = power_spectra(block.samples, _WINDOW_MS, _STEP_MS)
-    vowel = running_mean(power[:, _VOWEL_BINS].sum(axis=1), 7)
-    level_db = 10 * np.log10(vowel + 1e-12)
-    whole_db = 10 * np.log10(running_mean(power[:, 3:].sum(axis=1), 3) + 1e-12)
-    peaks = [
-        peak
-        for peak in find_peaks(level_db, prominence=_PROMINENCE_DB)[0].tolist()
-        if any(core.start_ms <= peak * _STEP_MS <= core.end_ms for core in block.cores)
-    ]
-    if not peaks:
-        return []
-    usual_db = np.quantile(level_db[peaks], 0.7)
-    dips = [0, *(a + int(whole_db[a:b].argmin()) for a, b in pairwise(peaks)), len(level_db)]
-    syllables = []
-    for peak, (first, stop) in zip(peaks, pairwise(dips), strict=True):
-        faint = first + np.flatnonzero(level_db[first:stop] < level_db[peak] - 12)
-        start, end = max(faint[faint < peak], default=first), min(faint[faint > peak], default=stop)
-        start_ms, end_ms = int(start) * _STEP_MS, int(end) * _STEP_MS
-        core = Core(start_ms, peak * _STEP_MS, end_ms, float(vowel[peak]), end_ms - start_ms)
-        weight = float(np.clip(1 + (level_db[peak] - usual_db) / _FAINT_DB, 0, 1))
-        from_ms = max(first * _STEP_MS, start_ms - _MARGIN_MS)
-        syllables.append(Syllable(core, from_ms, min(stop * _STEP_MS, end_ms + _MARGIN_MS), weight))
-    return syllables
-
-
-def hear_runs(block: Block, syllables: Sequence[Syllable], recogniser: Recogniser) -> list[Run]:
-    spans, cuts = [], []
-    for first, head in enumerate(syllables):
-        for stop in range(first + 1, min(first + _MOST_SYLLABLES, len(syllables)) + 1):
-            tail = syllables[stop - 1]
-            if stop > first + 1 and (
-                tail.core.end_ms - head.core.start_ms > _LONGEST_MS
-                or tail.core.start_ms - syllables[stop - 2].core.end_ms > _PAUSE_MS
-            ):
-                break
-            core = (PER_MS * (ms - head.from_ms) for ms in (head.core.start_ms, tail.core.end_ms))
-            before = syllables[first - 1].core if first else None
-            after = syllables[stop].core if stop < len(syllables) else None
-            edges = block.edges.around(head.core, tail.core, before, after)
-            spans.append((first, stop))
-            cuts.append(
-                Cut(block.clip((head.from_ms, tail.until_ms)), slice(*core), edges, True, 0)
-            )
-    return [
-        Run(first, stop, cut, hearing, sum(each.weight for each in syllables[first:stop]))
-        for (first, stop), cut, hearing in zip(spans, cuts, recogniser.hear(cuts), strict=True)
-    ]
-
-
-def best_chain(runs: Sequence[Run], syllables: Sequence[Syllable]) -> list[Run]:
-    best: list[tuple[float, list[Run]]] = [(0, [])]
-    for stop, syllable in enumerate(syllables, 1):
-        ways = [(best[-1][0] - _DROPPED * syllable.weight, best[-1][1])]
-        for run in runs:
-            if run.stop == stop:
-                h = run.hearing
-                fit = np.log((h.scores.max() + 1e-9) / (h.scores.sum() + _AGAINST * h.against))
-                score = (run.stop - run.first) * fit - _GOES_ON * h.goes_on
-                ways.append((best[run.first][0] + score, [*best[run.first][1], run]))
-        best.append(max(ways, key=lambda way: way[0]))
-    return best[-1][1]
+def _unlisted(runs: Sequence[Run], recogniser: Recogniser, answers: Answers) -> dict[int, str]:
+    """Return what the model writes, where that is clear and not listed, by the run's start."""
+    listed = {plain(word) for answer, said in answers.words.items() for word in (answer, *said)}
+    primer = ", ".join(said[0] for said in answers.words.values())
+    written = recogniser.transcriber.write([run.cut.clip for run in runs], primer)
+    return {
+        run.first: bare(each.text)
+        for run, each in zip(runs, written, strict=True)
+        if each.probability >= _CLEAR and plain(each.text) not in {"", *listed}
+    }

@@ -54,7 +54,8 @@ def place_words(block: Block, span: Span, phrase: Phrase, words: Sequence[str]) 
     # Refined one by one, two starts may have changed places.
     least_ms = _SHORTEST_MS * np.arange(len(spelt))
     ordered_ms = np.maximum.accumulate(onsets_ms - least_ms) + least_ms
-    doubtful |= ordered_ms > onsets_ms
+    squeezed = np.diff(ordered_ms) < 2 * _SHORTEST_MS
+    doubtful |= np.append(squeezed, False) | np.append(False, squeezed)
 
     places = []
     for onset_ms, until_ms, poor in zip(

@@ -12,7 +12,7 @@ from eyespy.speech.timing.spectra import RATE_HZ, fit_tones, without_tones
 from eyespy.speech.words.blocks import Block, voiced_blocks
 from eyespy.speech.words.comparing import bare, plain
 from eyespy.speech.words.word import Word
-from eyespy.study.settings.speech import Answers
+from eyespy.study.settings.speech import DIGIT_WORDS, Answers
 
 _MOST_ITEMS = 60  # a longer list only primes the model
 _TIMES_NAMED = 3  # a text whose words come this often, on average, is a naming string
@@ -62,10 +62,12 @@ def naming_list(expected: Sequence[str], answers: Answers) -> Answers | None:
     listed = {plain(word) for answer, said in answers.words.items() for word in (answer, *said)}
     if 0 < len(answers.words) <= _MOST_ITEMS and wanted.keys() <= listed:
         return answers
-    if 0 < len(wanted) <= min(_MOST_ITEMS, len(expected) / _TIMES_NAMED) and len(expected) < 200:
-        return answers.model_copy(
-            update={"words": {word: (word,) for word in sorted(wanted.values())}}
-        )
+    if not wanted:
+        return None
+    if answers.language == "en" and wanted.keys() <= DIGIT_WORDS.keys():
+        return answers.model_copy(update={"words": DIGIT_WORDS})
+    if len(wanted) <= min(_MOST_ITEMS, len(expected) / _TIMES_NAMED):
+        return answers.model_copy(update={"words": {w: (w,) for w in sorted(wanted.values())}})
     return None
 
 

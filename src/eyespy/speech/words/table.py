@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from eyespy.common.schemas import FLAG, INTEGER, NUMBER, TEXT, Schema
 from eyespy.speech.words.comparing import bare, compare, plain
 from eyespy.speech.words.word import Word
-from eyespy.study.settings.speech import Answers
+from eyespy.study.settings.speech import DIGIT_WORDS, Answers
 
 SPOKEN: Schema = {
     "said": TEXT,
@@ -28,7 +28,8 @@ def word_cells(
     if not expected:
         yield from map(_spoken, words)
         return
-    answer_of = {plain(word): answer for answer, said in answers.words.items() for word in said}
+    listed = (DIGIT_WORDS if answers.language == "en" else {}) | answers.words
+    answer_of = {plain(word): answer for answer, said in listed.items() for word in said}
 
     def meant(word: str) -> str:
         return "|".join(answer_of.get(plain(way), way) for way in word.split("|"))
