@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from eyespy.common.errors import InputError
+from eyespy.common.table_files import write_tsv
 from eyespy.exchange.export.bids.dataset import _labels, export_bids
 from eyespy.exchange.export.bids.gaze import write_gaze
 from eyespy.recordings.read import read_recording
@@ -27,7 +28,7 @@ def require_valid(out):
 
 def test_the_export_is_valid_and_keeps_gaze_and_trials_on_one_clock(analysed, tmp_path):
     save_rating(Study.open(analysed), "P02", Rating(task="verbal", grade="poor"))
-    (analysed / "participants.csv").write_text("code,age,sex,address\nP01,93,woman,Elm Street\n")
+    (analysed / "participants.csv").write_text("code,age,sex,address\np01,93,woman,Elm Street\n")
 
     out = export_bids(analysed, tmp_path / "bids")
 
@@ -39,6 +40,17 @@ def test_the_export_is_valid_and_keeps_gaze_and_trials_on_one_clock(analysed, tm
     trials = pd.read_csv(analysed / "results/trials.csv")
     start_ms = trials.query("participant == 'P01' and task == 'verbal'")["start_ms"]
     np.testing.assert_allclose(gaze[0][(events["onset"] * 500).round()], start_ms, rtol=0, atol=2.1)
+    trials = trials.query("participant == 'P01' and task == 'verbal'")
+    for name, image in zip(events["stim_file"], trials["image"], strict=True):
+        assert (out / "stimuli" / name).read_bytes() == (analysed / image).read_bytes()
+    assert events["trial_type"].tolist() == trials["condition"].tolist()
+    np.testing.assert_allclose(events["beep_time_2"], 4.5, atol=0.002)
+    first = pd.read_csv(analysed / "results/answers.csv").merge(
+        trials[["participant", "task", "trial"]]
+    )
+    first = first[first["prompt"] == 1]
+    np.testing.assert_allclose(events["response_time"], first["response_ms"] / 1000, atol=0.001)
+    assert events["onset_doubtful_1"].tolist() == first["onset_doubtful"].tolist()
     assert "simulated" in (out / "dataset_description.json").read_text(encoding="utf-8")
     assert "P02 verbal: rated poor" in (out / "README").read_text(encoding="utf-8")
     assert not [*out.rglob("*.wav"), *out.rglob("sub-P02_task-verbal*")]
@@ -64,3 +76,9 @@ def test_codes_that_differ_only_in_punctuation_stay_apart():
     labels = _labels(["007", "P-1", "P_1", "é"])
 
     assert list(labels.values()) == ["sub-007", "sub-P1x1", "sub-P1x2", "sub-x1"]
+
+
+def test_a_label_that_looks_like_a_formula_is_written_as_it_is(tmp_path):
+    write_tsv(tmp_path / "events.tsv", pd.DataFrame({"label": ["+", "-"]}))
+
+    assert (tmp_path / "events.tsv").read_text() == "label\n+\n-\n"

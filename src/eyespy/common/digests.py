@@ -43,7 +43,7 @@ class Digests:
     def of_each(self, paths: Iterable[Path]) -> list[tuple[str, str]]:
         """Return the name and digest of those files that can be read."""
         found = []
-        for path in paths:
+        for path in filter(Path.is_file, paths):
             with suppress(OSError):
                 found.append((path.name, self.of(path)))
         return found

@@ -5,7 +5,7 @@ import os
 import re
 import unicodedata
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -71,14 +71,6 @@ def write_text(path: Path, text: str, *, sync: bool = False) -> None:
 def keep_as_earlier(path: Path) -> None:
     """Rename a recording that a different copy is about to replace: it may be the sound one."""
     path.replace(path.with_name(f"{path.name}.{digest(path)[:8]}.earlier"))
-
-
-def protect_inputs(inputs: Iterable[Path | str], outputs: Iterable[Path]) -> None:
-    """Refuse to go on if writing the outputs would replace one of the inputs."""
-    existing = [path for path in outputs if path.exists()]
-    for given in map(Path, inputs):
-        if given.exists() and any(map(given.samefile, existing)):
-            raise InputError(f"{given}: a result would overwrite it. Choose another --out.")
 
 
 def digest(path: Path) -> str:

@@ -29,6 +29,11 @@ OLDER = {
         "predictions.csv summary.csv confusion.csv accuracy_by_fixations.csv evidence.csv "
         "pairs.csv summary.txt model.safetensors confusion.png evidence.png",
     ),
+    "sheets": ("contact_sheet.png", "contact_sheet-[0-9].png contact_sheet-[0-9][0-9].png"),
+    "candidates": (
+        "candidates.png",
+        "candidates.csv candidates-[0-9].png candidates-[0-9][0-9].png",
+    ),
     "attend": (
         "glimpse_paths.png",
         "summary.csv accuracy_by_glimpses.csv irregular.csv summary.txt accuracy_by_glimpses.png",

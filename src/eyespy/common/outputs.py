@@ -139,7 +139,7 @@ def _require_free(last: Receipt, names: Iterable[str], inputs: Inputs) -> None:
             raise InputError(f"{path}: a result would overwrite it. Choose another --out.")
         if name not in last.files or path.is_dir():
             raise InputError(
-                f"{path}: a result would overwrite it, and 'eyespy {last.command}' did not write "
+                f"{path}: a result would overwrite it, and this command did not write "
                 "it. Move or rename it, or write the results elsewhere."
             )
 

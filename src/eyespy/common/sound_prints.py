@@ -9,14 +9,14 @@ from pydantic import BaseModel, ConfigDict
 
 from eyespy.common.files import digest
 
-_FRAME_MS, _MOST_FRAMES = 50, 200
+_FRAME_MS, _MOST_FRAMES = 25, 2400
 _BAND_HZ = 100, 3400  # what every sampling rate keeps
 _RANGE_DB = 50
 _ALIKE_DB, _ALIKE_MS = 3, 3
 
 
 class SoundPrint(BaseModel):
-    """A file's digest, its length, and the outline of its loudness, which gives away no word."""
+    """A file's digest, its length, and the outline of its loudness."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)
 

@@ -63,6 +63,8 @@ def analyze(study: Path | str, *, jobs: int = -1, cluster: str | None = None) ->
     opened = Study.open(study)
     with analysis_lock(opened):
         sessions = study_tables(opened, jobs=jobs, cluster=cluster)
+        for forgotten in opened.results.glob(".partial-*"):
+            shutil.rmtree(forgotten, ignore_errors=True)
         digests, changed = digests_of(opened), list[str]()
         summary, stored = _summary(sessions, digests), read_provenance(opened.results)
         last = Receipt.of(sessions.study.results, COMMAND)

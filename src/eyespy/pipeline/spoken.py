@@ -56,8 +56,14 @@ def spoken_sessions(tables: StudyTables) -> Iterator[Spoken]:
 
 
 def unread_sessions(tables: StudyTables) -> list[str]:
-    """Return a sentence for each session that could not be analysed."""
-    return [f"{key} is left out: {why.sentence}" for key, why in tables.failures.items()]
+    """Return a sentence for each session that could not be analysed, or heard in full."""
+    found = [f"{key} is left out: {why.sentence}" for key, why in tables.failures.items()]
+    return found + [
+        f"{steps.header.key}: {note}"
+        for steps in tables.sessions
+        if steps.gaze.arrow("unheard")
+        for note in steps.shape().notes
+    ]
 
 
 def _read(steps: SessionSteps, name: str) -> Spoken:

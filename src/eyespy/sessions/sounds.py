@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from eyespy.common.errors import InputError
@@ -41,8 +42,13 @@ def without_foreign_sounds(
     if session.audio.empty:
         return session
     prints = recorded_prints(folder)
-    on_time = {e.get("trial"): e.get("on_time") for e in journal.read(folder / JOURNAL)}
+    entries = journal.read(folder / JOURNAL)
+    on_time, overruns = (
+        {entry.get("trial"): entry.get(name) for entry in entries}
+        for name in ("on_time", "audio_overruns")
+    )
     faults: dict[str, str] = {}
+    is_blank: dict[str, bool] = {}
     take: Any
     for take in session.audio.drop_duplicates("file").itertuples():
         path = root / take.file
@@ -65,8 +71,13 @@ def without_foreign_sounds(
         else:
             prompts = session.prompts[session.prompts["trial"] == take.trial]
             fault = _tone_fault(sound, take.start_ms, prompts, on_time.get(take.trial) or [])
+            if not overruns.get(take.trial):  # what an overrun lost is silence too
+                is_blank[take.file] = _is_mostly_blank(sound)
         if fault:
             faults[take.file] = fault
+    # A microphone with a noise gate blanks all its recordings, and a dead one has its own warning.
+    if sum(is_blank.values()) < len(is_blank) / 2:
+        faults |= {file: "mostly erased" for file in is_blank if is_blank[file]}
     foreign = session.audio["file"].isin(faults)
     trials = session.audio.loc[foreign, "trial"]
     return replace(
@@ -75,6 +86,11 @@ def without_foreign_sounds(
         prompts=session.prompts[~session.prompts["trial"].isin(trials)].reset_index(drop=True),
         notes=(*session.notes, *_notes(faults)),
     )
+
+
+def _is_mostly_blank(sound: Sound) -> bool:
+    """A room is never so quiet that one sample equals the next for long."""
+    return not sound.silent and bool(np.mean(np.abs(np.diff(sound.samples)) < 1e-7) > 0.5)
 
 
 def _tone_fault(sound: Sound, start_ms: float, prompts: pd.DataFrame, on_time: list[bool]) -> str:

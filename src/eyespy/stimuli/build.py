@@ -10,6 +10,7 @@ from PIL import Image
 
 from eyespy.common.errors import InputError
 from eyespy.common.files import digest
+from eyespy.common.outputs import output_folder
 from eyespy.common.progress import track
 from eyespy.stimuli import render
 from eyespy.stimuli.contrast import contrast_text, describe_conditions
@@ -115,7 +116,8 @@ def _build_table(study: Study, nist: Path | str | None, mnist: Path | str | None
         (row["condition"], contrast_text(row["michelson"], row["assumed"]))
         for row in conditions.to_dict("records")
     ]
-    write_sheets(study.stimuli / SHEET, heads, sheet, layout.background_grey)
+    with output_folder(study.stimuli, "sheets") as draft:
+        write_sheets(draft / SHEET, heads, sheet, layout.background_grey)
     texts = _texts_about_digits(study, rows)
     return Built(
         filled.reset_index(drop=True), conditions, study.stimuli / SHEET, unreadable, texts

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Sequence
-from itertools import count, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,9 +41,6 @@ def write_sheets(
     path: Path, heads: Sequence[Sequence[str]], rows: Sequence[SheetRow], paper_grey: int
 ) -> None:
     """Write the rows to ``path``, and those past one page to ``path`` with -2, -3 and so on."""
-    spare = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
-    for old in takewhile(Path.is_file, spare):
-        old.unlink()
     for number, start in enumerate(range(0, len(rows), ROWS_PER_PAGE), 1):
         sheet = draw_sheet(heads, rows[start : start + ROWS_PER_PAGE], paper_grey)
         with replacing(path.with_stem(f"{path.stem}-{number}") if start else path) as draft:

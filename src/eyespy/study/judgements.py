@@ -128,7 +128,10 @@ def save_rating(study: Study, participant: str, rating: Rating) -> None:
     identity = identity_of(study.session_folder(participant, rating.task, rating.session))
     mark = identity.marks[0] if identity and identity.marks else ""
     entry = rating.model_dump() | {"made": now(), "session_mark": mark}
-    journal.append(study.review_folder(participant) / f"{RATINGS}.jsonl", entry)
+    path = study.review_folder(participant) / f"{RATINGS}.jsonl"
+    if path.exists():
+        entry["file_time_s"] = path.stat().st_mtime
+    journal.append(path, entry)
 
 
 def read_rating(study: Study, key: SessionKey) -> Rating | None:
@@ -150,8 +153,10 @@ def _is_of(rating: Rating, path: Path, identity: Identity | None) -> bool:
     if rating.session_mark:
         return rating.session_mark in identity.marks
     # Release 0.1.0 marked none, but a file cannot rate a session that began after it was written.
+    before_s = [entry["file_time_s"] for entry in journal.read(path) if "file_time_s" in entry]
+    written_s: float = min([*before_s, path.stat().st_mtime])
     try:
-        return path.stat().st_mtime >= datetime.fromisoformat(identity.started).timestamp()
+        return written_s >= datetime.fromisoformat(identity.started).timestamp()
     except ValueError:
         return True
 

@@ -38,7 +38,8 @@ class Withdrawal:
     """Folders to which eyespy once wrote, and which are no longer there."""
 
     def __str__(self) -> str:
-        lines = ["Erased:", *(f"  {path}" for path in self.erased)]
+        lines = ["Erased:"]
+        lines += [f"  the results in {p}" if p.exists() else f"  {p}" for p in self.erased]
         if self.host_files:
             lines.append(f"Now delete these on the Host PC: {', '.join(self.host_files)}")
         if self.originals:
@@ -115,7 +116,8 @@ def _withdraw(study: Study, code: str, ask: Ask) -> Withdrawal:
     cached = (
         p for p in study.cache.iterdir() if p.name[0] == "." or folded(p.name) == folded(code)
     )
-    for path in (*made.files, *(each.path for each in made.receipts), *cached):
+    drafts = (path for path in beside if path.name.startswith(".partial-"))
+    for path in (*made.files, *(each.path for each in made.receipts), *cached, *drafts):
         if path.name != ".lock":
             _erase(path, faults)
     for table in tables:

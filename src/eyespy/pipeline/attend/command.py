@@ -9,6 +9,7 @@ import pandas as pd
 
 from eyespy.common.errors import InputError
 from eyespy.common.files import write_text
+from eyespy.common.outputs import output_folder
 from eyespy.common.table_files import write_table
 from eyespy.learning.attention.comparison import Looks, by_glimpses, summary, try_policies
 from eyespy.learning.attention.glimpses import Policy
@@ -79,15 +80,16 @@ def attend(
         from eyespy.report.learning.glimpses import glimpse_figure, paths_figure
         from eyespy.report.style import save_figure
 
-        write_table(Path(out, "summary.csv"), table.assign(data=banner))
-        write_table(Path(out, "accuracy_by_glimpses.csv"), result.by_glimpses)
-        write_table(Path(out, "irregular.csv"), irregular)
-        write_text(Path(out, "summary.txt"), text + "\n")
-        curves = glimpse_figure(result.by_glimpses, table, people, banner)
-        save_figure(curves, Path(out, "accuracy_by_glimpses.png"))
-        hardest = rows[np.argsort(irregular["human_unsmoothed"].to_numpy(), kind="stable")[:5]]
-        drawn = paths_figure(looks, images, labels, [*range(5), *hardest], confidence, banner)
-        save_figure(drawn, Path(out, "glimpse_paths.png"))
+        with output_folder(out, "attend", [gaze]) as draft:
+            write_table(draft / "summary.csv", table.assign(data=banner))
+            write_table(draft / "accuracy_by_glimpses.csv", result.by_glimpses)
+            write_table(draft / "irregular.csv", irregular)
+            write_text(draft / "summary.txt", text + "\n")
+            curves = glimpse_figure(result.by_glimpses, table, people, banner)
+            save_figure(curves, draft / "accuracy_by_glimpses.png")
+            hardest = rows[np.argsort(irregular["human_unsmoothed"].to_numpy(), kind="stable")[:5]]
+            drawn = paths_figure(looks, images, labels, [*range(5), *hardest], confidence, banner)
+            save_figure(drawn, draft / "glimpse_paths.png")
     return result
 
 

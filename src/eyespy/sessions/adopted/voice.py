@@ -19,6 +19,8 @@ from eyespy.study.settings.adopt import Adopt
 from eyespy.study.settings.tasks import Listen
 
 _SUFFIXES = (".wav", ".flac")
+_USUAL_HZ = (8000, 11025, 16000, 22050, 24000, 32000, 44100, 48000, 88200, 96000)
+_RESAMPLED_TO_S = 0.003
 _AUDIO_FILE = re.compile(r"(?:\d+\s+|[:=]\s*)?(.+\.(?:wav|flac))\b.*", re.IGNORECASE)
 
 
@@ -113,12 +115,18 @@ def _clip(take: Take, files: Files) -> Clip | None:
     if path is None or (length := files.read(path, _length)) is None:
         return None
     n_samples, rate_hz = length
+    recorded_hz: int | None = rate_hz
     if take.n_samples and abs(n_samples - take.n_samples) > rate_hz / 10:
+        # The messages count samples at the rate of recording, which may not be the file's.
+        off_s = {hz: abs(take.n_samples / hz - n_samples / rate_hz) for hz in _USUAL_HZ}
+        recorded_hz = next((hz for hz in off_s if off_s[hz] < _RESAMPLED_TO_S), None)
+    if recorded_hz is None:
         files.note(
-            f"{take.file} has {n_samples:,} samples, but {take.n_samples:,} were recorded. If it "
-            "was cut or is another session's, its times are wrong."
+            f"{take.file} is left out: it has {n_samples:,} samples, but {take.n_samples:,} were "
+            "recorded, so it was cut or is another session's."
         )
-    start_ms = take.time_ms - 1000 * take.sample / rate_hz
+        return None
+    start_ms = take.time_ms - 1000 * take.sample / recorded_hz
     return Clip(start_ms, start_ms + 1000 * n_samples / rate_hz, path)
 
 

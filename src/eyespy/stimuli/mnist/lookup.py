@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from eyespy.common.errors import InputError
+from eyespy.common.outputs import output_folder
 from eyespy.common.table_files import write_table
 from eyespy.stimuli.mnist.digits import Digit
 from eyespy.stimuli.mnist.index import Index, load_index
@@ -33,9 +34,10 @@ def find_study_originals(
         for rank, found in enumerate(candidates, 1)
     ]
     columns = ["stimulus", "rank", "nist_path", "distance", "exact"]
-    write_table(stimuli / "candidates.csv", pd.DataFrame(listed, columns=columns))
     titles = [(row.name, "pinned" if row.pin else "") for row in rows]
-    draw_candidates(stimuli / "candidates.png", titles, images, ranked, index)
+    with output_folder(stimuli, "candidates") as draft:
+        write_table(draft / "candidates.csv", pd.DataFrame(listed, columns=columns))
+        draw_candidates(draft / "candidates.png", titles, images, ranked, index)
     originals = {}
     for row, label, candidates in zip(rows, labels.tolist(), ranked, strict=True):
         if row.pin:

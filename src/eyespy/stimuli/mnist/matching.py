@@ -10,7 +10,7 @@ import pandas as pd
 from PIL import Image
 
 from eyespy.common.errors import InputError, spelling_hint
-from eyespy.common.files import protect_inputs
+from eyespy.common.outputs import output_file
 from eyespy.common.table_files import write_table
 from eyespy.stimuli.mnist.bitmaps import fitted, ink_slices
 from eyespy.stimuli.mnist.digits import Greys, read_idx
@@ -56,9 +56,14 @@ def match_digits(
         raise InputError(f"{method!r} is no method. {spelling_hint(method, get_args(Method))}")
     if out.is_dir():
         raise InputError(f"{out}: this is a folder. Name a CSV file for the matches.")
-    protect_inputs((images, labels, nist), [out])
-    digits, numerals = read_idx(Path(images), Path(labels))
-    index = load_index(Path(nist))
+    with output_file(out, "stimuli match", (images, labels, nist)) as draft:
+        found = _match(Path(images), Path(labels), Path(nist), draft, method)
+    return Matches(found.table, out.with_name(found.sheet.name), found.unreadable)
+
+
+def _match(images: Path, labels: Path, nist: Path, out: Path, method: Method) -> Matches:
+    digits, numerals = read_idx(images, labels)
+    index = load_index(nist)
     ranked = search(index, digits, numerals, method)
     best = [candidates[0] if candidates else None for candidates in ranked]
     table = pd.DataFrame(
