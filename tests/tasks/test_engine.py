@@ -140,6 +140,28 @@ def test_a_held_look_at_a_dot_anywhere_starts_the_trial(busy):
     assert len(busy.session("own").of(Calibrated)) == 2
 
 
+def test_a_late_onset_takes_the_later_sounds_with_it(tmp_path):
+    tone = "[[task.own.show]]\ntone_hz = 800\nfrom_ms = 500\n"
+    lab = own_lab(tmp_path / "study", f"timeout_ms = 700\n{PICTURE}{tone}")
+
+    def hold_up_the_onset(scene, flip_ms):
+        if len(lab.shown()) == 1:
+            show, clock = lab.rig.display.show, lab.rig.clock
+
+            def slowly(scene, gaze_px=None):
+                is_new = scene.cue.planned and scene.cue != lab.shown()[-1].cue
+                clock.sleep_ms(2 * FRAME_MS if is_new else 0)
+                return show(scene, gaze_px)
+
+            lab.rig.display.show = slowly
+
+    lab.run("own", watch=hold_up_the_onset)
+
+    for trial in lab.session("own").trials:
+        assert trial.onset_local_ms - trial.planned_onset_local_ms == pytest.approx(2 * FRAME_MS)
+        assert trial.beeps_local_ms[0] - trial.onset_local_ms == pytest.approx(500, abs=0.1)
+
+
 def test_a_look_that_misses_the_dot_brings_a_calibration(tmp_path):
     lab = own_lab(tmp_path / "study", f'start = "gaze"\ntimeout_ms = 300\n{PICTURE}')
 

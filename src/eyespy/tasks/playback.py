@@ -92,8 +92,11 @@ class Playback:
         stage, frame_ms = self._stage, self._stage.display.frame_ms
         waiting = self._before[:]
         self.sounds.sort(key=lambda sound: sound[0].from_ms)
-        # Sounds are placed as late as they can be, so that the forecast of the onset holds.
-        notice_ms = stage.audio.lead_ms - min(self.sounds[0][0].from_ms, 0) if self.sounds else 0
+        # Later sounds count from the onset's real flip. These must count from its forecast, so
+        # they are placed as late as they can be.
+        needed_ms = stage.audio.lead_ms if self.sounds else 0
+        soon = [sound for sound in self.sounds if sound[0].from_ms < needed_ms + 2 * frame_ms]
+        notice_ms = needed_ms - min(soon[0][0].from_ms, 0) if soon else 0
         lead_ms = max(self._timeline.baseline_ms, frame_ms * math.ceil(notice_ms / frame_ms + 0.1))
         if waiting and -waiting[0][0].at_ms >= lead_ms - frame_ms / 2:
             lead_ms = -waiting[0][0].at_ms
@@ -104,9 +107,10 @@ class Playback:
         earliest_ms = max(self.due_ms - frame_ms / 2, stage.clock.now_ms() + notice_ms)
         n_frames = max(math.ceil((earliest_ms - frames.flip_ms) / frame_ms), 1)
         self.due_ms = frames.flip_ms + n_frames * frame_ms
-        self.sounds_ms = [stage.audio.play(s, self.due_ms + p.from_ms) for p, s in self.sounds]
+        self.sounds_ms = self._place(soon, self.due_ms)
         self._advance(frames, waiting, self.due_ms, 0)
         self.onset_ms = self._change(frames, *self._during[0])
+        self.sounds_ms += self._place(self.sounds[len(soon) :], self.onset_ms)
 
     def run(self, frames: Frames, ends: Callable[[], object] | None = None) -> bool:
         """Go from the onset to the end, and tell whether ``ends`` brought that sooner."""
@@ -132,6 +136,11 @@ class Playback:
         """Return the pictures of the trial's fullest screen."""
         fullest = max((scene for _, scene in self._during), key=lambda scene: len(scene.items))
         return [item for item in fullest.items if isinstance(item, Picture)]
+
+    def _place(self, sounds: list[tuple[Played, Playable]], onset_ms: float) -> list[float]:
+        return [
+            self._stage.audio.play(sound, onset_ms + played.from_ms) for played, sound in sounds
+        ]
 
     def _advance(
         self,

@@ -68,6 +68,7 @@ def _held_look_deg(stage: Stage, dot_px: Point) -> float | None:
         if shown_ms - since_ms >= HOLD_MS:
             mean_px = [fmean(axis) for axis in zip(*held, strict=True)]
             return round(size_deg(screen, math.dist(mean_px, dot_px)), 2)
-        if "c" in names or (shown_ms > PATIENCE_MS and not held):
+        is_asked = "c" in names and "c" not in stage.answer_keys
+        if is_asked or (shown_ms > PATIENCE_MS and not held):
             break
     return None
