@@ -51,6 +51,14 @@ def test_a_table_saved_twice_counts_once(tmp_path):
     assert len(import_files(sorted(folder.iterdir()), tmp_path / "out").tables["fixations"]) == 1
 
 
+def test_a_table_that_is_part_of_another_is_not_imported(tmp_path):
+    one, two = (b"".join(b"P%d,%d,9\n" % (n, x) for x in (10, 20, 30)) for n in (1, 2))
+    files = {"a.csv": b"subj,x,y\n" + one, "all.csv": b"subj,x,y\n" + one + two}
+    paths = sorted(lab(tmp_path, files).iterdir())
+    imported = import_files(paths, tmp_path / "out", participant=r"P\d")
+    assert (len(imported.tables["fixations"]), imported.failed) == (6, {})
+
+
 def test_a_pattern_finds_the_person_in_the_path(tmp_path):
     files = {"P1/run1.edf": person(0), "P1/run2.edf": person(1), "P2/x.edf": person(2)}
     folder = lab(tmp_path, files | {"pilot.edf": person(3)})

@@ -25,6 +25,12 @@ FixationIndex\tTimestamp\tFixationDuration\tMappedFixationPointX\tMappedFixation
 1\t100\t250\t250\t200
 2\t400\t400\t500\t600
 """,
+    "Tobii Studio 3": """\
+RecordingTimestamp,MediaPosX (ADCSpx),MediaPosY (ADCSpx),GazeEventType,GazeEventDuration,\
+FixationPointX (MCSpx),FixationPointY (MCSpx)
+100,200,50,Fixation,250,50,150
+400,200,50,Fixation,400,300,550
+""",
     "Gazepoint": """\
 MEDIA_NAME,FPOGX,FPOGY,FPOGS,FPOGD,FPOGID,FPOGV,
 cat,0.24,0.25,0.1,0.12,1,1,

@@ -135,7 +135,7 @@ def _with_people(file: _File, named: list[Path], pattern: str | None) -> _File:
     own = identity.participant_of(file.name)
     for kind in ("fixations", "trials"):
         table = file.tables[kind]
-        if (table["participant"] != own).any():
+        if table.empty or (table["participant"] != own).any():
             file.tables[kind] = identity.with_people(table, pattern, file.path)
         elif person := identity.find_person(pattern, paths):
             session = {"session": person[1]} if person[1] and "session" not in table else {}
@@ -167,7 +167,27 @@ def _each_once(files: list[_File]) -> list[_File]:
             note = f"Not imported, being the same recording: {', '.join(others)}."
             best = replace(best, notes=(*best.notes, note))
         kept.append(best)
-    return kept
+    return _without_parts(kept)
+
+
+def _without_parts(files: list[_File]) -> list[_File]:
+    """Drop a table whose people's fixations are all in recordings or in larger tables."""
+    if all(file.content for file in files):
+        return files
+    owners: dict[int, int] = {}
+    kept = dict(enumerate(files))
+    for n in sorted(kept, key=lambda n: (not files[n].content, -len(files[n].tables["fixations"]))):
+        rows = files[n].tables["fixations"][["participant", "x_px", "y_px", "duration_ms"]]
+        marks = pd.util.hash_pandas_object(
+            rows.dropna(subset="x_px").round(1), index=False
+        ).tolist()
+        if not files[n].content and len(marks) > 2 and all(mark in owners for mark in marks):
+            whole = kept[owners[marks[0]]]
+            note = f"Not imported, being a part of it: {kept.pop(n).name}."
+            kept[owners[marks[0]]] = replace(whole, notes=(*whole.notes, note))
+        else:
+            owners.update(dict.fromkeys(marks, n))
+    return list(kept.values())
 
 
 def _files(paths: Iterable[Path]) -> list[Path]:

@@ -159,6 +159,8 @@ def with_people(table: pd.DataFrame, pattern: str, source: Path) -> pd.DataFrame
 
     What was one name stays a recording of its own, so that its trials stay apart.
     """
+    if table.empty:
+        return table
     names = table.reindex(columns=["participant"])["participant"].astype("str")
     found = {name: find_person(pattern, [name]) for name in names.dropna().unique()}
     people = {name: person for name, person in found.items() if person}

@@ -97,6 +97,7 @@ _TOBII_STUDIO = Layout(
         **_position("px", "FixationPoint{} (MCSpx)", "MappedFixationPoint{}"),
         "duration_ms": _TOBII_DURATION,
         "start_ms": {"RecordingTimestamp": "ms", "Timestamp": "ms"},
+        **{f"corner_{a}_px": {f"MediaPos{a} (ADCSpx)": "px"} for a in "xy"},
     },
     _TOBII_TEXTS,
     repeats=_TOBII_REPEATS,

@@ -70,7 +70,12 @@ def read_export(path: Path, screen_px: tuple[int, int] | None) -> tuple[pd.DataF
             if relative in table:
                 table[name] = table["TRIAL_START_TIME"] + table[relative]
     table = units.in_px(path, _in_time_order(table), unit_of, origin)
-    return table, [*filter(None, [layout.remark]), *notes]
+    if {"corner_x_px", "corner_y_px"} <= unit_of.keys():  # the picture's place on the screen
+        for name in ("x_px", "y_px"):
+            table[name] += table.pop(f"corner_{name}")
+    elif layout.remark:
+        notes.append(layout.remark)
+    return table, notes
 
 
 def _layout(cells: Cells) -> Layout:
