@@ -42,7 +42,7 @@ cat,0.5,0.75,0.4,0.4,2,1,
 recording id,fixation id,start timestamp [ns],duration [ms],fixation x [normalized],\
 fixation y [normalized]
 r,1,100000000,250,0.25,0.25
-r,2,400000000,400,0.5,0.75
+r,2,400 000 000,400,0.5,0.75
 """,
     "Pupil Core": """\
 world_index,fixation_id,start_timestamp,duration,norm_pos_x,norm_pos_y,on_surf

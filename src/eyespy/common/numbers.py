@@ -52,7 +52,7 @@ def _tidy(name: str, column: pd.Series) -> pd.Series:
     if odd.empty:
         return column
     odd = odd.str.normalize("NFKC").str.lower().str.replace("\u2212", "-").str.removeprefix("+")
-    odd = odd.str.replace("(\\d)[ '\u2019](\\d{3})", r"\1\2", regex=True)
+    odd = odd.str.replace("[ '\u2019](\\d{3})", r"\1", regex=True)
     if "_" in name:
         odd = odd.str.removesuffix(name.rpartition("_")[2]).str.rstrip()
     return column.mask(column.index.isin(odd.index), odd).drop(odd.index[odd.isin(MISSING)])

@@ -114,7 +114,7 @@ def _typed(cells: Cells, layout: Layout) -> tuple[pd.DataFrame, units.Units]:
 def _fixations_only(table: pd.DataFrame, layout: Layout) -> pd.DataFrame:
     """Drop the rows of other events, and those that a tracker marks as no fixation."""
     for column in filter(None, (spelling_in(table.columns, [name]) for name in _KIND_COLUMNS)):
-        kinds = table[column].str.lower()
+        kinds = table[column].str.normalize("NFKC").str.lower().str.strip(".")
         if kinds.isin(_FIXATION).any() and (layout.repeats or kinds.isin(_OTHER_EVENTS).any()):
             table = table[kinds.isin(_FIXATION)]
             break
