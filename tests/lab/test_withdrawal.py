@@ -81,10 +81,11 @@ def test_a_backup_goes_though_its_session_was_deleted_but_not_another_studys(lab
     assert str(other) in fault and other.exists() and not own.exists()
 
 
-def test_nobody_else_is_erased_for_sharing_a_folder_or_a_code(lab):
+def test_nobody_else_is_erased_for_sharing_a_folder_or_a_code(lab, tmp_path):
     data = lab.root / "data"
     for code in ("P01", "P02"):
         lab.run("viewing", code)
+    inner = shutil.copytree(lab.root, tmp_path / "copy").rename(lab.root / "pilot study")
     namesake = shutil.copytree(data / "P02/viewing", data / "lab2/P02/viewing")
     rewrite_start(namesake, seed=2)
     (data / "P01/viewing").rename(data / "P02/strayed")
@@ -92,4 +93,5 @@ def test_nobody_else_is_erased_for_sharing_a_folder_or_a_code(lab):
         withdraw(lab.root)
     (data / "P02/strayed").rename(data / "P01/viewing")
     assert any("another person" in fault for fault in withdraw(lab.root).faults)
+    assert (inner / "data/P02/viewing/journal.jsonl").exists()
     assert (namesake / "journal.jsonl").exists() and not (data / "P02").exists()

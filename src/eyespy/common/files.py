@@ -1,7 +1,6 @@
 """Reading text, writing whole files, and names that are safe on every system."""
 
 import hashlib
-import os
 import re
 import unicodedata
 import uuid
@@ -12,6 +11,7 @@ from pathlib import Path
 import chardet
 
 from eyespy.common.errors import InputError
+from eyespy.common.holds import flush_to_disk, rename
 
 _NAME = re.compile(r"\w(?:[\w.+\- ]{0,78}[\w+\-])?")
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
@@ -55,9 +55,8 @@ def replacing(path: Path, *, sync: bool = False) -> Iterator[Path]:
     try:
         yield draft
         if sync:
-            with draft.open("rb+") as stream:
-                os.fsync(stream.fileno())
-        draft.replace(path)
+            flush_to_disk(draft)
+        rename(draft, path)
     finally:
         draft.unlink(missing_ok=True)
 
@@ -70,7 +69,7 @@ def write_text(path: Path, text: str, *, sync: bool = False) -> None:
 
 def keep_as_earlier(path: Path) -> None:
     """Rename a recording that a different copy is about to replace: it may be the sound one."""
-    path.replace(path.with_name(f"{path.name}.{digest(path)[:8]}.earlier"))
+    rename(path, path.with_name(f"{path.name}.{digest(path)[:8]}.earlier"))
 
 
 def digest(path: Path) -> str:

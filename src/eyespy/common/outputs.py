@@ -15,6 +15,7 @@ from pathlib import Path, PureWindowsPath
 
 from eyespy.common.errors import InputError
 from eyespy.common.files import digest, replacing, write_text
+from eyespy.common.holds import rename
 from eyespy.common.older_outputs import older_files
 
 FORMAT_VERSION = 1
@@ -161,24 +162,24 @@ def _publish(draft: Path, last: Receipt, inputs: Inputs, warn: Callable[[str], N
     try:
         for name in old:
             place = folder / edited[name] if name in edited else draft / f".old-{len(moved)}"
-            moved[folder / name] = (folder / name).replace(place)
+            moved[folder / name] = rename(folder / name, place)
     except OSError as fault:
         for original, place in reversed(moved.items()):
-            place.replace(original)
+            rename(place, original)
         raise InputError(
             f"{folder / name}: it cannot be replaced ({fault.strerror}), so the old results stay. "
             "Close it in Excel or whichever program has it open, and run the command again."
         ) from None
     kept = [name for name in (*last.edited, *edited.values()) if (folder / name).exists()]
     given = {Path(path).resolve() for path in inputs if path}
-    studies = {path: study for path in given if (study := _study_around(path))}
+    studies = {path: study for path in given if (study := study_around(path))}
     sources = sorted(path.relative_to(study).as_posix() for path, study in studies.items())
     Receipt(last.path, last.command, new, tuple(kept), tuple(sources)).write()
     for study in set(studies.values()):
         note_in(study, last.path)
     for name in new:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (draft / name).replace(folder / name)
+        rename(draft / name, folder / name)
     for name, spare in edited.items():
         warn(f"{name} was changed after eyespy wrote it. That version is kept as {spare}.")
 
@@ -189,7 +190,7 @@ def _spare_name(folder: Path, name: str) -> str:
     return next(spare for spare in names if not (folder / spare).exists())
 
 
-def _study_around(path: Path) -> Path | None:
+def study_around(path: Path) -> Path | None:
     folders = (path, *path.parents)
     return next(
         (f for f in folders if (f / "study.toml").is_file() and (f / "data").is_dir()), None

@@ -13,6 +13,7 @@ import pyarrow as pa
 
 import eyespy
 from eyespy.common.errors import EyespyError
+from eyespy.common.holds import rename
 from eyespy.common.outputs import scratch_in
 
 Tables = Mapping[str, pd.DataFrame]
@@ -80,8 +81,8 @@ class Step:
                 more(draft)
             (draft / _CONTENTS).write_bytes(json.dumps(stamps(draft.iterdir())).encode())
             for old in parent.glob(f"{name}-*"):
-                old.rename(scratch / old.name)
-            draft.rename(self.folder)
+                rename(old, scratch / old.name)
+            rename(draft, self.folder)
 
     def arrow(self, name: str) -> pa.Table | None:
         """Return a table, or None if the step did not make it."""

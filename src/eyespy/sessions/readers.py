@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from eyespy.common.errors import InputError
 from eyespy.common.files import digest
+from eyespy.common.wording import without_folders
 from eyespy.sessions.from_journal import read_journalled
 from eyespy.sessions.from_recording import read_adopted
 from eyespy.sessions.shape import Session
@@ -70,6 +71,13 @@ def _opening(folder: Path) -> tuple[SessionStart, list[PartStart]]:
 
 
 def read_session(study: Study, folder: Path) -> Session:
+    session = _read(study, folder)
+    said = {key: without_folders(v) for key, v in session.facts.items() if isinstance(v, str)}
+    notes = tuple(map(without_folders, session.notes))
+    return replace(session, facts={**session.facts, **said}, notes=notes)
+
+
+def _read(study: Study, folder: Path) -> Session:
     if _is_adopted(folder):
         adoption = Adoption.read(folder)
         recording = folder / adoption.recording

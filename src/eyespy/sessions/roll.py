@@ -11,6 +11,7 @@ import pandas as pd
 
 from eyespy.common.errors import InputError
 from eyespy.common.files import folded
+from eyespy.common.wording import without_folders
 from eyespy.sessions.readers import Header, is_session, read_header
 from eyespy.sessions.reasons import ROUTINE, Reason
 from eyespy.study.folder import Study, is_place_of
@@ -40,7 +41,8 @@ def objection(reason: Reason, **details: object) -> Objection:
 
 def unreadable(study: Study, fault: object) -> Objection:
     """Paths in the sentence count from the study, so that results do not say where it lies."""
-    return objection(Reason.UNREADABLE, fault=str(fault).replace(f"{study.root}{os.sep}", ""))
+    within = str(fault).replace(f"{study.root}{os.sep}", "")
+    return objection(Reason.UNREADABLE, fault=without_folders(within))
 
 
 @dataclass(frozen=True)

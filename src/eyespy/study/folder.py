@@ -94,6 +94,13 @@ class Study:
         """Return the folder of every session under data/, at any depth."""
         return list(folders_with_records(self.data))
 
+    def codes(self) -> list[str]:
+        """Return the participants' codes that are taken, as their sessions' records spell them."""
+        identities = filter(None, map(identity_of, self.recorded_folders()))
+        found = {folded(home.name): home.name for home in self.data.glob("[!.]*/")}
+        found |= {folded(each.key.participant): each.key.participant for each in identities}
+        return sorted(found.values())
+
     def session_folders(self) -> list[Path]:
         """Return those that have a journal, sorted by participant and task."""
         return [folder for folder in self.recorded_folders() if (folder / JOURNAL).exists()]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from eyespy.common.errors import InputError, spelling_hint
 from eyespy.common.files import digest, folded, require_safe_name
-from eyespy.common.outputs import forget, noted_in
+from eyespy.common.outputs import forget, noted_in, study_around
 from eyespy.lab.live import DUMMY_HOST
 from eyespy.lab.withdrawal import sessions
 from eyespy.lab.withdrawal.made import find_made, lists, tidy_exports
@@ -71,6 +71,14 @@ def withdraw_participant(study: Path | str, participant: str, *, ask: Ask) -> Wi
 def _withdraw(study: Study, code: str, ask: Ask) -> Withdrawal:
     faults: list[str] = []
     every = {folder: identity_of(folder) for folder in folders_with_records(study.root)}
+    inner = {around for folder in every if (around := study_around(folder))} - {study.root}
+    faults += [
+        f"{other} is a study of its own, and has a {code} too. If that is the same person, "
+        "withdraw them there as well."
+        for other in sorted(inner)
+        if any(sessions.is_theirs(every[f], code) for f in every if f.is_relative_to(other))
+    ]
+    every = {folder: who for folder, who in every.items() if inner.isdisjoint(folder.parents)}
     theirs = {f: who for f, who in every.items() if who and sessions.is_theirs(who, code)}
     doubted = set(sessions.namesakes(study, theirs))
     faults += [
@@ -90,7 +98,7 @@ def _withdraw(study: Study, code: str, ask: Ask) -> Withdrawal:
     codes = {who.key.participant for who in every.values() if who}
     mentions = Mentions(code, [*edfs, *(name for name, _ in adopted)], codes)
 
-    beside = list(_beside(study, {*every, *homes, *doubted}))
+    beside = list(_beside(study, {*every, *homes, *doubted, *inner}))
     made = find_made(study, code, mentions, beside)
     loose = _loose_copies(study, [*theirs, *backups], every.keys() - theirs.keys(), beside, faults)
     tables = [*made.tables, *(t for t in study.root.glob("participants*.csv") if lists(t, code))]

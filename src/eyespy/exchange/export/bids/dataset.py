@@ -206,8 +206,7 @@ def _write_session(stem: Path, steps: SessionSteps, banner: str, pictures: Pictu
     if len(untimed):
         write_tsv(stem.with_name(f"{stem.name}_beh.tsv"), untimed)
         write_json(stem.with_name(f"{stem.name}_beh.json"), {**task, **columns})
-    # A note may quote a fault, and with it a path on this computer.
-    return [note.replace(str(steps.folder), "") for note in steps.shape().notes]
+    return list(steps.shape().notes)
 
 
 def _describe(trials: pd.DataFrame) -> dict[str, Any]:
@@ -249,7 +248,7 @@ def _write_description(out: Path, tables: StudyTables, notes: list[str]) -> None
     unused = [
         (key.participant, key.folder_name, why.sentence) for key, why in tables.unused.items()
     ]
-    left_out = [f"{who} {task}: {why.replace(str(root), '')}" for who, task, why in unused]
+    left_out = [f"{who} {task}: {why}" for who, task, why in unused]
     paragraphs = [
         f"# {name}",
         f"Exported by eyespy {__version__}. There is no audio, because voices identify people.",
