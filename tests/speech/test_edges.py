@@ -35,6 +35,20 @@ def test_a_late_beep_is_subtracted():
     )
 
 
+@pytest.mark.parametrize("late_ms", [20, 275, 340])
+def test_an_error_sound_that_waited_for_the_voice_key_is_subtracted_whole(late_ms):
+    track = trial((1500 + late_ms, tone(400, 250)), snr_db=80, beeps=())
+    left = without_tones(track, fit_tones(track, Listening.of_verbal(DEFAULT).tones))
+    assert left.std() < track.std() / 10
+    assert edges(track) == [None, None]
+
+
+def test_a_faint_murmur_is_passed_over_but_puts_the_onset_in_doubt():
+    murmur = 10 ** (-48 / 20) * hiss(200, 300, 2000)
+    onset_ms, doubtful = edges(trial((500, murmur), (700, vowel()), snr_db=70))[0].onset()
+    assert (onset_ms, doubtful) == (pytest.approx(700, abs=12), True)
+
+
 @settings(max_examples=30)
 @given(
     at_ms=st.integers(30, 3000),

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from eyespy.speech.answers import hear_recordings
-from eyespy.speech.listening import Listening, Tone, Window
+from eyespy.speech.listening import ERROR_LATE_MS, Listening, Tone, Window
 from eyespy.study.settings.speech import Answers
 
 _PLACED_TO_MS = 10  # the step at which sounds are given to windows; onsets do not depend on it
@@ -83,7 +83,7 @@ def _listening(recording: Any, prompts: list[Any], listed: bool) -> Listening:
             # Another program may well stop recording before it ends the trial.
             closes_ms = min(closes_ms, in_file_ms(recording.end_ms) - _STOP_MS)
         if pd.notna(prompt.error_hz):
-            tones.append(Tone(prompt.error_hz, closes_ms, prompt.error_ms))
+            tones.append(Tone(prompt.error_hz, closes_ms, prompt.error_ms, ERROR_LATE_MS))
         span = int(prompt.prompt), opens_ms, closes_ms
         if prompt.every_word:
             windows.append(Window(*span, "running speech"))

@@ -7,6 +7,7 @@ from typing import Literal, Self
 from eyespy.study.settings.tasks import Verbal
 
 _AROUND_MS = 1000  # lets the room be measured before a trial, and its last word end
+ERROR_LATE_MS = 350  # an error sound waits for the live voice key, and then for the sound card
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,8 @@ class Tone:
     hz: float
     start_ms: float
     duration_ms: float
+    late_ms: float = 200
+    """How long after ``start_ms`` it may begin."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ class Listening:
         for prompt, (opens_ms, closes_ms) in enumerate(verbal.windows_ms, 1):
             windows.append(Window(prompt, opens_ms, closes_ms))
             tones.append(Tone(verbal.beep_hz, opens_ms, verbal.beep_ms))
-            tones.append(Tone(verbal.error_hz, closes_ms, verbal.error_ms))
+            tones.append(Tone(verbal.error_hz, closes_ms, verbal.error_ms, ERROR_LATE_MS))
         return cls(tuple(windows), tuple(tones))
 
     def reach_ms(self, window: Window) -> tuple[float, float]:

@@ -6,7 +6,7 @@ word's first letter says how long before the vowel such words begin.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -18,7 +18,11 @@ from eyespy.speech.timing.syllables import Core
 _WINDOW_MS, _STEP_MS = 10, 4
 _REACH_MS = 340
 _INSIDE_MS = 30  # walks begin this far inside the core
-_DEPTH = 10 ** (-55 / 10)  # sound this far under the word's peak is not part of it
+# Sound this far under the word's peak is not part of it. People pass over a faint murmur or smack
+# sooner than over a hiss. benchmarks/fit_onsets.py chooses the murmur's two constants.
+_HISS_DEPTH_DB, _HISS_HZ = 55, 3400
+MURMUR_DEPTH_DB = 43
+MURMUR_MS = 80  # an onset is doubtful if a murmur could move it by more
 
 # The spectral shapes that the start of a word can take: each band alone, and broader ones.
 # None reaches under 200 Hz, where a room rumbles more than a word begins.
@@ -58,6 +62,8 @@ class Edges:
     """Of a start at the anchor, one step before it, and so on."""
     offset_ms: float
     headroom_db: float
+    murmur_ms: float = 0
+    """How much earlier the sound starts if its faintest low sounds count."""
 
     def onset(self, word: str = "") -> tuple[float, bool]:
         """Return the onset in ms if the sound is ``word``, and whether it is in doubt."""
@@ -72,7 +78,9 @@ class Edges:
         low, median, high = back_ms[np.searchsorted(mass / mass[-1], [0.1, 0.5, 0.9])]
         may_be_breath = median > lead_ms + 1.5 * longer_ms
         poor = high - low > _POOR_SPREAD_MS or self.headroom_db < _POOR_HEADROOM_DB
-        return float(self.anchor_ms - median), bool(poor or may_be_breath)
+        return float(self.anchor_ms - median), bool(
+            poor or may_be_breath or self.murmur_ms > MURMUR_MS
+        )
 
 
 class EdgeFinder:
@@ -100,14 +108,15 @@ class EdgeFinder:
         end = max(last.end_ms - _INSIDE_MS, last.peak_ms) // _STEP_MS
         earliest = max(anchor - _REACH_MS // _STEP_MS, self._valley(before, first) if before else 0)
         latest = min(end + _REACH_MS // _STEP_MS, after.start_ms // _STEP_MS if after else 10**9)
-        lead = self._scores(slice(earliest, anchor + 1), peak)[:0:-1]
-        tail = self._scores(slice(end, max(end + 1, latest)), peak)
-        return Edges(
-            anchor * _STEP_MS,
-            _start_log_likelihood(lead, headroom_db),
-            float((end + _tail_frames(tail)) * _STEP_MS),
-            headroom_db,
+        lead = slice(earliest, anchor + 1)
+        leads = [self._scores(lead, peak, db)[:0:-1] for db in (MURMUR_DEPTH_DB, _HISS_DEPTH_DB)]
+        tail = self._scores(slice(end, max(end + 1, latest)), peak, _HISS_DEPTH_DB)
+        offset_ms = float((end + _tail_frames(tail)) * _STEP_MS)
+        edges, faintest = (
+            Edges(anchor * _STEP_MS, log_likelihood, offset_ms, headroom_db)
+            for log_likelihood in _start_log_likelihoods(np.stack(leads, axis=1), headroom_db)
         )
+        return replace(edges, murmur_ms=edges.onset()[0] - faintest.onset()[0])
 
     def _valley(self, earlier: Core, later: Core) -> int:
         """Return the frame at which one sound has died down before the next."""
@@ -115,10 +124,11 @@ class EdgeFinder:
         level = running_mean((self._view.power[first : last + 1] / self._view.noise).mean(1), 3)
         return first + int(np.argmax(level <= 1.5 * level.min()))
 
-    def _scores(self, frames: slice, peak: float) -> Floats:
+    def _scores(self, frames: slice, peak: float, low_depth_db: float) -> Floats:
         """Return by how many standard deviations each shape exceeds the background."""
         power, leak = self._view.power[frames], self._view.leak[frames]
-        too_faint = 3 * _DEPTH * peak / len(self._view.hz)
+        depth_db = np.where(self._view.hz < _HISS_HZ, low_depth_db, _HISS_DEPTH_DB).astype("f4")
+        too_faint = 3 * 10 ** (-depth_db / 10) * peak / len(self._view.hz)
         floor = self._view.noise + too_faint
         # A bin that a tone fills is evidence for speech only if it is louder than the tone.
         ratio = np.where(
@@ -130,21 +140,25 @@ class EdgeFinder:
         return scores
 
 
-def _start_log_likelihood(scores: Floats, headroom_db: float) -> Floats:
-    """Run the forward algorithm back in time, over a state for each shape and a hidden one."""
+def _start_log_likelihoods(scores: Floats, headroom_db: float) -> Floats:
+    """Run the forward algorithm back in time, over a state for each shape and a hidden one.
+
+    ``scores`` are shaped (frames, views, shapes). Returns a row for each view.
+    """
     # Speech shifts a score by about 2. Frames overlap and noise has clicks, so each counts little.
     evidence = np.exp(0.25 * np.minimum(2 * (scores - 1), 2))
     # The more the word stands out, the less likely is any part of it to stay unseen.
     unseen = np.exp(-0.1 * np.exp((min(headroom_db, 60) - 30) / 11))
-    shapes = scores.shape[1]
-    seen, hidden, steps = np.full(shapes, 1 / shapes), 0.0, [1.0]
+    _, views, shapes = scores.shape
+    seen, hidden = np.full((views, shapes), 1 / shapes), np.zeros((views, 1))
+    steps = [np.ones((views, 1))]
     for frame in evidence:
         arriving = (_SWITCH * (1 - hidden) + _EMERGE * hidden) / shapes
         seen = ((1 - _SWITCH - _HIDE) * seen + arriving) * frame
         hidden = ((1 - _EMERGE) * hidden + _HIDE * (1 - hidden)) * unseen
-        steps.append(total := seen.sum() + hidden)
+        steps.append(total := seen.sum(axis=1, keepdims=True) + hidden)
         seen, hidden = seen / total, hidden / total
-    return np.cumsum(np.log(steps), dtype=np.float32)
+    return np.cumsum(np.log(np.hstack(steps)), axis=1, dtype=np.float32)
 
 
 def _tail_frames(scores: Floats) -> int:

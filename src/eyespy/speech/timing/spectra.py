@@ -19,8 +19,8 @@ RATE_HZ = 16000
 PER_MS = RATE_HZ // 1000
 Floats = NDArray[np.floating]
 
-EARLY_MS, LATE_MS = 60, 200  # how far from its nominal time a tone may sound
-_ECHO_MS = 400
+EARLY_MS = 60  # how long before its nominal time a tone may sound
+_ECHO_MS = 200
 _HARMONICS = 4
 _RAMP_S = 0.005
 
@@ -55,23 +55,20 @@ class Spectrogram:
 
 def fit_tones(samples: Samples, tones: Sequence[Tone]) -> list[Partial]:
     """Measure each tone. One that was not played comes out weak, and harmless."""
-    return [
-        partial
-        for tone in tones
-        for partial in _fit_tone(samples, tone.hz, tone.start_ms, tone.duration_ms)
-    ]
+    return [partial for tone in tones for partial in _fit_tone(samples, tone)]
 
 
-def _fit_tone(samples: Samples, hz: float, at_ms: float, lasts_ms: float) -> list[Partial]:
+def _fit_tone(samples: Samples, tone: Tone) -> list[Partial]:
+    hz, at_ms, lasts_ms = tone.hz, tone.start_ms, tone.duration_ms
     first, length = max(0, round((at_ms - EARLY_MS) * PER_MS)), max(1, round(lasts_ms * PER_MS))
-    near = samples[first : max(0, round((at_ms + LATE_MS) * PER_MS) + length)]
+    near = samples[first : max(0, round((at_ms + tone.late_ms) * PER_MS) + length)]
     if len(near) <= length:
         return []
     turn = _turn(hz, len(near))
     sums = np.cumsum(near * turn)
     lag = int(np.abs(sums[length:] - sums[:-length]).argmax())
     during, start = slice(lag, lag + length), first + lag
-    span_ms = at_ms - EARLY_MS, at_ms + lasts_ms + _ECHO_MS
+    span_ms = at_ms - EARLY_MS, at_ms + tone.late_ms + lasts_ms + _ECHO_MS
     waves = np.cumprod(np.tile(turn[:length], (_HARMONICS, 1)), axis=0)
     return [
         Partial(n * hz, complex(amplitude), start, start + length, *span_ms)

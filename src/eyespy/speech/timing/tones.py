@@ -13,8 +13,8 @@ import numpy as np
 
 from eyespy.common.runs import true_runs
 from eyespy.speech.audio import Samples
-from eyespy.speech.listening import Listening, Tone
-from eyespy.speech.timing.spectra import EARLY_MS, LATE_MS, Floats, spectrogram
+from eyespy.speech.listening import ERROR_LATE_MS, Listening, Tone
+from eyespy.speech.timing.spectra import EARLY_MS, Floats, spectrogram
 
 _WINDOW_MS, _STEP_MS, _TOP_HZ = 40, 10, 5000
 _BIN_HZ = 1000 / _WINDOW_MS
@@ -83,6 +83,7 @@ def _vertex(below: Floats, at: Floats, above: Floats) -> Floats:
 def with_tones(session: Sequence[tuple[Listening, list[Sighting]]]) -> list[Listening]:
     """Return each recording's listening with the tones that the whole session gives reason for."""
     cues = {edge: list(_cues(session, edge)) for edge in ("opens_ms", "closes_ms")}
+    cues["closes_ms"] = [replace(cue, late_ms=ERROR_LATE_MS) for cue in cues["closes_ms"]]
     completed = []
     for listening, sightings in session:
         due = [
@@ -123,4 +124,4 @@ def _same_pitch(one: Tone, other: Tone) -> bool:
 
 def _is_at(tone: Tone, due_ms: float) -> bool:
     """Tell whether looking for the tone at ``due_ms`` would find at least half of it."""
-    return -EARLY_MS <= tone.start_ms - due_ms <= LATE_MS + tone.duration_ms / 2
+    return -EARLY_MS <= tone.start_ms - due_ms <= tone.late_ms + tone.duration_ms / 2
