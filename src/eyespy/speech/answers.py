@@ -1,9 +1,9 @@
 """The spoken answers in one session's recordings."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -11,25 +11,18 @@ from eyespy.common.schemas import FLAG, INTEGER, NUMBER, TEXT, Schema, conform
 from eyespy.speech.audio import Sound, UnusableAudio, read_audio
 from eyespy.speech.choice import (
     Candidate,
-    first_answer,
-    first_voice,
-    loudest_voice,
-    speaking_level_db,
 )
+from eyespy.speech.ears import Ears
 from eyespy.speech.listening import Listening, Window
-from eyespy.speech.recognition.model_files import NoModel, find_model
-from eyespy.speech.recognition.settling import Recognition, settle
+from eyespy.speech.naming import Naming
 from eyespy.speech.timing.spectra import PER_MS, RATE_HZ
 from eyespy.speech.timing.tones import Sighting, sight_tones, with_tones
-from eyespy.speech.timing.utterances import Utterance, find_utterances
+from eyespy.speech.timing.utterances import Cut, Utterance, find_utterances
 from eyespy.study.settings.speech import Answers
 from eyespy.study.settings.tasks import Verbal
 
-if TYPE_CHECKING:
-    from eyespy.speech.recognition.recogniser import Recogniser
-
 MODEL_PROBLEM = "model_problem"
-"""The key in a table's ``attrs`` that says why no word could be recognised; else empty."""
+"""The key in a table's ``attrs`` that says why a model could not be had; else empty."""
 COLUMNS: Schema = {
     "file": TEXT,
     "prompt": INTEGER,
@@ -41,6 +34,7 @@ COLUMNS: Schema = {
     "late": FLAG,
     "onset_doubtful": FLAG,
     "problem": TEXT,
+    "said": TEXT,
 }
 _PROMPTS_AT_ONCE = 256
 _CUT_SHORT_MS = 30
@@ -73,6 +67,9 @@ class _Prompt:
     def cut_off(self) -> bool:
         return self.problem.startswith("cut off")
 
+    def ends_in(self, cut: Cut) -> bool:
+        return cut.edges.offset_ms > self.audible_ms - _CUT_SHORT_MS
+
 
 def find_answers(
     wavs: Sequence[Path | str],
@@ -97,42 +94,32 @@ def hear_recordings(
 ) -> pd.DataFrame:
     """Do as `find_answers`, with each recording's own windows and tones.
 
-    Speech in a window that holds no listed word has the status ``timed``, and no answer.
+    Running speech has the status ``timed``, as has an answer with neither a list nor a model.
     """
-    listed = {window.listed for _, listening in recordings for window in listening.windows}
-    only_timed = listed == {False}
-    recogniser, model_problem = (None, "") if only_timed else _recogniser(answers)
+    holds = {window.holds for _, listening in recordings for window in listening.windows}
+    ears = Ears(answers, needed=holds != {"running speech"})
     prompts: list[_Prompt] = []
     choices: list[Candidate | None] = []
-    waiting: list[tuple[_Prompt, list[Utterance]]] = []
+    waiting: list[tuple[Window, list[Utterance]]] = []
     parts = [_Part(wav, each.span_ms, each.within_span()) for wav, each in recordings]
     for part in _with_tones(parts):
-        for prompt, utterances in _listen(part):
+        for prompt, utterances in _listen(part, bool(answers.words)):
             prompts.append(prompt)
-            waiting.append((prompt, utterances))
+            waiting.append((prompt.window, utterances))
         if len(waiting) >= _PROMPTS_AT_ONCE:
-            choices += _choose(waiting, recogniser, answers)
+            choices += ears.choose(waiting)
             waiting = []
         file_done()
-    choices += _choose(waiting, recogniser, answers)
-    if recogniser:
-        _hear_again(choices, recogniser, answers.min_confidence)
-    table = conform(pd.DataFrame(list(_rows(prompts, choices, answers))), COLUMNS)
+    choices += ears.choose(waiting)
+    cut_short = {n for n, choice in enumerate(choices) if choice and prompts[n].ends_in(choice.cut)}
+    named = ears.name(choices, [prompt.window for prompt in prompts], cut_short)
+    rows = [_row(prompt, *each, answers) for prompt, each in zip(prompts, named, strict=True)]
+    table = conform(pd.DataFrame(rows), COLUMNS)
     for edge in ("onset_ms", "offset_ms"):
         table[edge] += [part.span_ms[0] for part in parts for _ in part.listening.windows]
     table["onset_doubtful"] |= _drawn_out(table)
-    table.attrs[MODEL_PROBLEM] = model_problem
+    table.attrs[MODEL_PROBLEM] = ears.problem
     return table
-
-
-def _recogniser(answers: Answers) -> tuple["Recogniser | None", str]:
-    try:
-        folder = find_model(answers.model)
-        from eyespy.speech.recognition import recogniser  # brings in torch, which takes a second
-
-        return recogniser.load(folder, answers.model_dump_json()), ""
-    except NoModel as fault:
-        return None, str(fault)
 
 
 def _with_tones(parts: Sequence[_Part]) -> list[_Part]:
@@ -151,7 +138,7 @@ def _sightings(part: _Part) -> list[Sighting]:
         return []  # listening for the answers reports it
 
 
-def _listen(part: _Part) -> Iterator[tuple[_Prompt, list[Utterance]]]:
+def _listen(part: _Part, with_list: bool) -> Iterator[tuple[_Prompt, list[Utterance]]]:
     listening = part.listening
     found: list[list[Utterance]] = [[] for _ in listening.windows]
     try:
@@ -161,105 +148,50 @@ def _listen(part: _Part) -> Iterator[tuple[_Prompt, list[Utterance]]]:
     else:
         problem, audible_ms = sound.problem, 0 if sound.silent else sound.duration_ms
         if not sound.silent:
-            found = find_utterances(sound.samples, listening)
-            if audible_ms < (needed_ms := max(each.closes_ms for each in listening.windows)):
+            found = find_utterances(sound.samples, listening, with_list)
+            needed_ms = max(each.closes_ms for each in listening.windows)
+            if audible_ms < needed_ms < math.inf:
                 problem = (
                     f"cut off: the sound ends after {audible_ms:.0f} ms, and the last answer "
                     f"window at {needed_ms:.0f} ms"
                 )
     for window, utterances in zip(listening.windows, found, strict=True):
+        if math.isinf(window.closes_ms):
+            window = replace(window, closes_ms=max(audible_ms, 1))
         yield _Prompt(part.wav.name, window, problem, audible_ms), utterances
 
 
-def _choose(
-    prompts: Sequence[tuple[_Prompt, list[Utterance]]],
-    recogniser: "Recogniser | None",
-    answers: Answers,
-) -> list[Candidate | None]:
-    listed = [each for prompt, utterances in prompts if prompt.window.listed for each in utterances]
-    cuts = [cut for each in listed for cut in each.cuts]
-    heard = dict(zip(cuts, recogniser.hear(cuts), strict=True)) if recogniser else {}
-    words = [word for said in answers.words.values() for word in said]
-
-    def choose(prompt: _Prompt, utterances: list[Utterance]) -> Candidate | None:
-        if not prompt.window.listed:
-            return first_voice(utterances)
-        return first_answer(utterances, heard, words) if recogniser else loudest_voice(utterances)
-
-    return [choose(*each) for each in prompts]
-
-
-def _recognitions(choices: Sequence[Candidate | None]) -> dict[int, Recognition]:
-    """Return the recognition of each choice that the recogniser heard, by its position."""
-    heard = {n: (c.hearing, c.noise_like) for n, c in enumerate(choices) if c and c.hearing}
-    recognitions = settle(
-        [each for each, _ in heard.values()], [flag for _, flag in heard.values()]
-    )
-    return dict(zip(heard, recognitions, strict=True))
-
-
-def _hear_again(choices: list[Candidate | None], recogniser: "Recogniser", enough: float) -> None:
-    """Give the few words that the session leaves unsure a second hearing."""
-    unsure = [
-        (n, choice, choice.hearing)
-        for n, recognition in _recognitions(choices).items()
-        if recognition.confidence < enough and (choice := choices[n]) and choice.hearing
-        if not choice.contested and (recognition.familiar or not choice.noise_like)
-    ]
-    again = recogniser.hear([choice.cut for _, choice, _ in unsure], again=True)
-    for (n, choice, first), second in zip(unsure, again, strict=True):
-        choices[n] = replace(choice, hearing=first.averaged(second))
-
-
-def _rows(
-    prompts: Sequence[_Prompt], choices: Sequence[Candidate | None], answers: Answers
-) -> Iterator[dict[str, object]]:
-    recognitions = _recognitions(choices)
-    low_db, high_db = speaking_level_db([choice for choice in choices if choice])
-    for n, (prompt, choice) in enumerate(zip(prompts, choices, strict=True)):
-        recognition = recognitions.get(n)
-        row = {
-            "file": prompt.file,
-            "prompt": prompt.window.prompt,
-            "problem": prompt.problem or None,
-        }
-        if choice and choice.noise_like and recognition and not recognition.familiar:
-            at_speaking_level = (
-                choice.cut.voiced and low_db < choice.cut.edges.headroom_db < high_db
-            )
-            choice = choice if at_speaking_level else None
-        if choice is None:
-            unheard = prompt.audible_ms < prompt.window.closes_ms + _LATE_ANSWER_MS * prompt.cut_off
-            status = "doubtful" if unheard else "empty"
-            yield row | {"status": status, "late": False, "onset_doubtful": False}
-        else:
-            yield row | _answer(prompt, choice, recognition, answers)
-
-
-def _answer(
-    prompt: _Prompt, choice: Candidate, recognition: Recognition | None, answers: Answers
+def _row(
+    prompt: _Prompt, choice: Candidate | None, naming: Naming | None, answers: Answers
 ) -> dict[str, object]:
-    word = ""
-    cells: dict[str, object] = {"status": "doubtful" if prompt.window.listed else "timed"}
-    if choice.hearing and recognition:
-        cut_short = choice.cut.edges.offset_ms > prompt.audible_ms - _CUT_SHORT_MS
-        if cut_short:  # half of one word can be much like the whole of another
-            recognition = Recognition(choice.hearing.best, choice.hearing.confidence)
-        answer, said = list(answers.words.items())[recognition.answer]
-        word = choice.hearing.word if choice.hearing.word in said else said[0]
-        cells |= {"answer": answer, "confidence": round(recognition.confidence, 3)}
-        mid_vowel = len(choice.cut.clip) - choice.cut.core.stop < _CUT_SHORT_MS * PER_MS
-        in_doubt = choice.contested or (cut_short and mid_vowel and prompt.cut_off)
-        if recognition.confidence >= answers.min_confidence and not in_doubt:
-            cells["status"] = "accepted"
-    onset_ms, poor = choice.cut.edges.onset(word)
-    poor |= choice.contested and not prompt.window.listed
-    return cells | {
-        "onset_ms": onset_ms,
-        "offset_ms": min(choice.cut.edges.offset_ms, round(prompt.audible_ms)),
-        "late": onset_ms > prompt.window.closes_ms,
-        "onset_doubtful": poor or onset_ms <= prompt.window.opens_ms,
-    }
+    window = prompt.window
+    row = {"file": prompt.file, "prompt": window.prompt, "problem": prompt.problem or None}
+    if choice is None:
+        unheard = prompt.audible_ms < window.closes_ms + _LATE_ANSWER_MS * prompt.cut_off
+        status = "doubtful" if unheard else "empty"
+        return row | {"status": status, "late": False, "onset_doubtful": False}
+    cut, asks_a_word = choice.cut, window.holds != "running speech" and bool(answers.words)
+    cells: dict[str, object] = {"status": "doubtful" if asks_a_word else "timed"}
+    if naming:
+        mid_vowel = len(cut.clip) - cut.core.stop < _CUT_SHORT_MS * PER_MS
+        in_doubt = choice.contested or (prompt.ends_in(cut) and mid_vowel and prompt.cut_off)
+        cells = {
+            "answer": naming.answer,
+            "said": naming.said or None,
+            "confidence": round(naming.confidence, 3),
+            "status": "accepted" if naming.sure(answers) and not in_doubt else "doubtful",
+        }
+    onset_ms, poor = cut.edges.onset(naming.said if naming else "")
+    return (
+        row
+        | cells
+        | {
+            "onset_ms": onset_ms,
+            "offset_ms": min(cut.edges.offset_ms, round(prompt.audible_ms)),
+            "late": onset_ms > window.closes_ms,
+            "onset_doubtful": poor or choice.led or cut.lead_dropped or onset_ms <= window.opens_ms,
+        }
+    )
 
 
 def _drawn_out(table: pd.DataFrame) -> pd.Series:

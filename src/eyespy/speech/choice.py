@@ -1,15 +1,17 @@
 """Deciding which of the sounds after a beep is the answer."""
 
 import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 
 from eyespy.speech.recognition.hearing import Hearing
-from eyespy.speech.timing.spectra import PER_MS
+from eyespy.speech.recognition.wording import has_several_syllables
 from eyespy.speech.timing.utterances import Cut, Utterance
 
 _PLAUSIBLE, _LIKELY, _CLEAR = 0.25, 0.5, 0.7  # confidence
 _LONGEST_STRAY_MS = 700
+_SHORTEST_UH_MS = 200
+_LOUD_DB = 13  # a sound further under a word than this is somebody else's, or a breath
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,8 @@ class Candidate:
     """Something else was said that may be the real answer, as in a self-correction."""
     noise_like: bool = False
     """It is an answer only if it resembles the session's other answers."""
+    led: bool = False
+    """Something loud was said before it, such as a false start, so its onset is in doubt."""
 
 
 def loudest_voice(utterances: Sequence[Utterance]) -> Candidate | None:
@@ -30,23 +34,35 @@ def loudest_voice(utterances: Sequence[Utterance]) -> Candidate | None:
     return Candidate(max(voiced, key=lambda cut: cut.strength), None) if voiced else None
 
 
-def first_voice(utterances: Sequence[Utterance]) -> Candidate | None:
-    """Choose where the words are only timed.
+def first_voice(utterances: Sequence[Utterance], strays: Set[Cut] | None) -> Candidate | None:
+    """Choose where there is no list. ``strays`` are the hesitations and noises, if that is known.
 
-    A short first sound is contested by one or two that follow, since it may be an "uh" or a
-    sneeze. More than that is somebody talking.
+    If it is not, a short first sound is in doubt when one or two follow, since it may be an "uh"
+    or a sneeze. More than that is somebody talking.
     """
-    if not utterances:
+    cuts = [utterance.whole for utterance in utterances]
+    if not cuts:
         return None
-    first = utterances[0].whole
-    short = first.core.stop - first.core.start < _LONGEST_STRAY_MS * PER_MS
-    return Candidate(first, None, contested=short and 2 <= len(utterances) <= 3)
+    if strays is None:
+        return Candidate(
+            cuts[0], None, led=cuts[0].core_ms < _LONGEST_STRAY_MS and 1 < len(cuts) < 4
+        )
+    words = [cut for cut in cuts if cut not in strays] or cuts
+    first, *later = (cut for cut in words if all(_is_loud(cut, other) for other in words))
+    led = any(_is_loud(cut, first) for cut in cuts[: cuts.index(first)])
+    return Candidate(first, None, bool(later), led=led or first in strays)
 
 
 def first_answer(
-    utterances: Sequence[Utterance], heard: Mapping[Cut, Hearing], words: Sequence[str]
+    utterances: Sequence[Utterance],
+    heard: Mapping[Cut, Hearing],
+    words: Sequence[str],
+    strays: Set[Cut] | None = None,
 ) -> Candidate | None:
-    """Return the first answer word, else the likeliest speech; None if there was no sound."""
+    """Return the first answer word, else the likeliest speech; None if there was no sound.
+
+    Where the ``strays`` are known, every other loud sound is a word, listed or not.
+    """
     picked = [_word_in(utterance, heard, words) for utterance in utterances]
     spoken = [(cut, doubt) for cut, doubt in picked if _is_speech(cut, heard[cut])]
     if not picked:
@@ -54,8 +70,22 @@ def first_answer(
     if not spoken:
         cut = min((cut for cut, _ in picked), key=lambda cut: heard[cut].not_speech)
         return Candidate(cut, heard[cut], noise_like=True)
+    voices = [cut for cut, _ in spoken]
+    likeliest = heard[max(voices, key=lambda cut: _claim(cut, heard[cut]))]
+    if strays is not None:
+        spoken = [
+            (cut, doubt)
+            for cut, doubt in spoken
+            if cut not in strays or heard[cut].confidence >= _LIKELY
+        ] or spoken
+        loudest = max((cut for cut, _ in spoken), key=lambda cut: cut.edges.headroom_db)
+        spoken = [
+            (cut, doubt)
+            for cut, doubt in spoken
+            if _is_loud(cut, loudest) or heard[cut].confidence >= _LIKELY
+        ]
+        likeliest = heard[spoken[0][0]]
     hearings = [heard[cut] for cut, _ in spoken]
-    likeliest = heard[max((cut for cut, _ in spoken), key=lambda cut: _claim(cut, heard[cut]))]
     clear = next((hearing for hearing in hearings if hearing.confidence >= _CLEAR), likeliest)
     at = next(
         n
@@ -65,10 +95,11 @@ def first_answer(
     (cut, doubt), chosen = spoken[at], hearings[at]
     # One stray sound before the word is an "uh" or a cough. Any other word after it may undo it.
     doubt |= at > 1 or any(h.best != chosen.best and h.confidence > _PLAUSIBLE for h in hearings)
-    doubt |= at > 0 and _ends_a_phrase(chosen.word, words)
+    doubt |= at > 0 and (strays is not None or _ends_a_phrase(chosen.word, words))
     later = [heard[other] for other, _ in spoken[at + 1 :] if other.strength > cut.strength / 10]
     doubt |= any(h.best != chosen.best or h.confidence < _PLAUSIBLE for h in later)
-    return Candidate(cut, chosen, doubt or chosen.goes_on)
+    led = any(_is_loud(other, cut) for other in voices[: voices.index(cut)])
+    return Candidate(cut, chosen, doubt or chosen.goes_on, led=led)
 
 
 def speaking_level_db(choices: Sequence[Candidate]) -> tuple[float, float]:
@@ -92,6 +123,8 @@ def _word_in(
         lead, rest = heard[before], heard[after]
         if _ends_a_phrase(rest.word, words):
             break
+        if _is_one_word(whole, before, rest):
+            continue
         if min(lead.confidence, rest.confidence) >= _LIKELY and _is_speech(before, lead):
             differ, unclear = lead.best != rest.best, lead.confidence < _CLEAR <= rest.confidence
             return after if differ and unclear else before, differ
@@ -102,6 +135,19 @@ def _word_in(
             # Unless the lead is mere noise, this may be the tail of a longer word: "eleven".
             return after, two_words or (_is_speech(before, lead) and whole.rival > 0.1)
     return utterance.whole, False
+
+
+def _is_one_word(whole: Hearing, before: Cut, rest: Hearing) -> bool:
+    """Tell whether a gap lies inside a long word, which the model knows even from "-perator"."""
+    if not has_several_syllables(whole.word) or whole.scores.max() <= rest.scores.max():
+        return False
+    if rest.confidence >= _LIKELY and rest.best != whole.best:
+        return False
+    return before.core_ms < _SHORTEST_UH_MS or rest.scores.max() < 0.6 * whole.scores.max()
+
+
+def _is_loud(cut: Cut, beside: Cut) -> bool:
+    return cut.edges.headroom_db > beside.edges.headroom_db - _LOUD_DB
 
 
 def _claim(cut: Cut, hearing: Hearing) -> float:

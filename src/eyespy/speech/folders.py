@@ -4,12 +4,16 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Literal
 
 import pandas as pd
+from pydantic import ValidationError
 
 from eyespy.common.errors import InputError
 from eyespy.common.progress import track
-from eyespy.speech.answers import MODEL_PROBLEM, find_answers
+from eyespy.speech.answers import MODEL_PROBLEM, hear_recordings
+from eyespy.speech.expected import is_right, read_expected
+from eyespy.speech.listening import Listening, Window
 from eyespy.study.folder import Study
 from eyespy.study.settings.base import read_settings
 from eyespy.study.settings.speech import Answers
@@ -17,6 +21,7 @@ from eyespy.study.settings.study import Settings
 from eyespy.study.settings.tasks import Verbal
 
 _SUFFIXES = (".wav", ".flac")
+_ANY_SOUND = (*_SUFFIXES, ".mp3", ".ogg", ".oga", ".opus", ".aif", ".aiff", ".au", ".caf", ".w64")
 _SESSION_FILES = 500  # comparing answers takes memory by the square of their number
 
 
@@ -24,8 +29,13 @@ def transcribe(
     paths: Iterable[Path | str] | Path | str,
     study: Path | str | None = None,
     model: Path | str | None = None,
+    *,
+    listen: Literal["answer"] | None = None,
+    words: Iterable[str] | str = (),
+    expect: Path | str | None = None,
+    language: str | None = None,
 ) -> pd.DataFrame:
-    """Time and recognise the answers in WAV or FLAC files, one file a trial.
+    """Time and recognise the answers in sound files, one file a trial.
 
     Parameters
     ----------
@@ -36,27 +46,71 @@ def transcribe(
         or above a recording do, and failing that the default protocol's.
     model
         A Whisper model's name or folder, in place of the study's.
+    listen
+        ``"answer"`` takes one answer from anywhere in each file, with no study, beep or set length.
+    words
+        With ``listen``, the words to listen for. Synonyms are written ``"sofa|couch"``.
+    expect
+        With ``listen``, a table with the columns ``file`` and ``expect``. All its answers join
+        the list, and each file's own is used only to score it.
+    language
+        With ``listen``, the code of the language spoken. The default is ``"en"``.
 
     Returns
     -------
-    The table of `eyespy.speech.answers.find_answers`, with each file's ``folder`` last.
+    The table of `eyespy.speech.answers.find_answers`, with each file's ``folder`` before ``said``.
+    With ``expect`` it also has ``expect`` and ``correct``.
     """
-    sessions = list(_sessions([paths] if isinstance(paths, Path | str) else paths))
+    if listen not in (None, "answer"):
+        raise InputError(f"--listen takes 'answer', not {listen!r}.")
+    if not listen and (words or expect or language):
+        raise InputError("--words, --expect and --language go with --listen. Add --listen answer.")
+    given = [paths] if isinstance(paths, Path | str) else paths
+    sessions = list(_sessions(given, _ANY_SOUND if listen else _SUFFIXES))
     if not sessions:
-        raise InputError("No recordings were named. Give WAV or FLAC files, or their folders.")
-    named = None if study is None else [Study.open(study).root]
-    protocols = [_protocol(named or _with_settings(files[0]), model) for files in sessions]
-    progress = track(range(sum(map(len, sessions))), "Listening")
+        raise InputError("No recordings were named. Give sound files, or their folders.")
+    files = [file for session in sessions for file in session]
+    expected = {} if expect is None else read_expected(Path(expect), files)
+    if listen:
+        listed = words.split(",") if isinstance(words, str) else list(words)
+        protocols = len(sessions) * [_on_its_own(study, [*listed, *expected.values()], language)]
+    else:
+        named = None if study is None else [Study.open(study).root]
+        protocols = [_protocol(named or _with_settings(session[0])) for session in sessions]
+    progress = track(files, "Listening")
     next(progress)
-    tables = [
-        find_answers(files, verbal, answers, lambda: next(progress, None)).assign(
-            folder=files[0].parent.as_posix()
-        )
-        for files, (verbal, answers) in zip(sessions, protocols, strict=True)
-    ]
+    tables = []
+    for session, (listening, answers) in zip(sessions, protocols, strict=True):
+        answers = answers if model is None else answers.model_copy(update={"model": str(model)})
+        recordings = [(file, listening) for file in session]
+        table = hear_recordings(recordings, answers, lambda: next(progress, None))
+        table.insert(len(table.columns) - 1, "folder", session[0].parent.as_posix())
+        tables.append(table)
     table = pd.concat(tables, ignore_index=True)
+    if expect is not None:
+        table["expect"] = pd.Series([expected.get(file) for file in files], dtype="str")
+        table["correct"] = is_right(table, table["expect"])
     table.attrs[MODEL_PROBLEM] = max(each.attrs[MODEL_PROBLEM] for each in tables)
     return table
+
+
+def _on_its_own(
+    study: Path | str | None, expects: list[str], language: str | None
+) -> tuple[Listening, Answers]:
+    """Listen to the whole file. Only a study's own list is closed to other words."""
+    answers = Answers(words={})
+    if study is not None:
+        opened = Study.open(study)
+        answers = opened.settings.answers.located(opened.root)
+    try:
+        answers = Answers(**answers.model_dump() | {"language": language or answers.language})
+    except ValidationError:
+        raise InputError(
+            f"--language: '{language}' is no code that Whisper knows, such as en, de or fr."
+        ) from None
+    if answers.words and not expects:
+        return Listening((Window(1, 0, math.inf),)), answers
+    return Listening((Window(1, 0, math.inf, "any word"),)), answers.expecting(expects)
 
 
 def _with_settings(recording: Path) -> list[Path]:
@@ -64,7 +118,7 @@ def _with_settings(recording: Path) -> list[Path]:
     return [folder for folder in recording.resolve().parents if (folder / "study.toml").is_file()]
 
 
-def _protocol(folders: list[Path], model: Path | str | None) -> tuple[Verbal, Answers]:
+def _protocol(folders: list[Path]) -> tuple[Listening, Answers]:
     """Read the first folder's settings. Paths in them count from the last."""
     verbal, answers = Verbal(), Answers()
     if folders:
@@ -73,15 +127,15 @@ def _protocol(folders: list[Path], model: Path | str | None) -> tuple[Verbal, An
         if not answers.words:
             raise InputError(
                 f"{folders[0]}: the study lists no answer words. Add [answers.words] to its "
-                "study.toml, or run 'eyespy analyze', which times its speech without them."
+                "study.toml, or add --listen answer, which needs no list."
             )
-    return verbal, answers if model is None else answers.model_copy(update={"model": str(model)})
+    return Listening.of_verbal(verbal), answers
 
 
-def _sessions(paths: Iterable[Path | str]) -> Iterator[list[Path]]:
+def _sessions(paths: Iterable[Path | str], suffixes: tuple[str, ...]) -> Iterator[list[Path]]:
     by_folder: dict[Path, dict[str, Path]] = defaultdict(dict)
     for path in map(Path, paths):
-        for file in _recordings(path):
+        for file in _recordings(path, suffixes):
             by_folder[file.parent.resolve()].setdefault(file.name, file)
     for by_name in by_folder.values():
         files = list(by_name.values())
@@ -89,7 +143,7 @@ def _sessions(paths: Iterable[Path | str]) -> Iterator[list[Path]]:
         yield from (files[first : first + size] for first in range(0, len(files), size))
 
 
-def _recordings(path: Path) -> list[Path]:
+def _recordings(path: Path, suffixes: tuple[str, ...]) -> list[Path]:
     if path.is_file():
         return [path]
     # The Windows shell leaves a pattern such as *.wav for the program to expand.
@@ -98,9 +152,10 @@ def _recordings(path: Path) -> list[Path]:
     found = sorted(
         file
         for file in candidates
-        if file.suffix.lower() in _SUFFIXES and not file.name.startswith(".") and not file.is_dir()
+        if file.suffix.lower() in suffixes and not file.name.startswith(".") and not file.is_dir()
     )
     if found:
         return found
-    fault = "it holds no WAV or FLAC file" if path.is_dir() else "there is no such file or folder"
+    kinds = "WAV or FLAC" if suffixes == _SUFFIXES else "sound"
+    fault = f"it holds no {kinds} file" if path.is_dir() else "there is no such file or folder"
     raise InputError(f"{path}: {fault}. Check the path.")

@@ -28,8 +28,9 @@ class Window:
     prompt: int
     opens_ms: float
     closes_ms: float
+    """Infinite for a window that lasts as long as the recording."""
     holds: Literal["listed word", "any word", "running speech"] = "listed word"
-    """Only a listed word is recognised. The others are timed."""
+    """Where any word may come, one that is not on the list is an answer too."""
 
     @property
     def listed(self) -> bool:

@@ -34,6 +34,8 @@ class Transcript:
     tokens: Tokens
     chances: tuple[float, ...]
     """Of each token, in capitals or not; 1 for punctuation."""
+    not_speech: float = 0
+    """The chance that the model would rather have written a note such as "[cough]"."""
 
     @property
     def probability(self) -> float:
@@ -110,9 +112,11 @@ class Transcriber:
         length, end = len(heard.log_weight), self.script.end_of_text
         silence = self.silence_after(length)
         steps: list[list[tuple[int, float]]] = [[] for _ in starts]
+        notes: list[float] = []
         going, tokens, past = list(range(len(starts))), torch.tensor(starts), None
         for _ in range(min(int(length * _TOKENS_PER_POSITION) + 4, 220)):
             chances, past = self.network.decode(tokens, heard, silence, past=past)
+            notes = notes or chances[:, self.script.annotations].sum(1).tolist()
             chances[:, self._not_speech] = 0
             best = self._likeliest(chances)
             if not (kept := [n for n, (token, _) in enumerate(best) if token != end]):
@@ -122,7 +126,7 @@ class Transcriber:
             for clip, n in zip(going, kept, strict=True):
                 steps[clip].append(best[n])
             tokens = torch.tensor([[best[n][0]] for n in kept])
-        return [self._transcript(each) for each in steps]
+        return list(map(self._transcript, steps, notes))
 
     @functools.cached_property
     def _not_speech(self) -> Tensor:
@@ -138,9 +142,9 @@ class Transcriber:
             found.append((tokens[0], 1.0 if is_mark else same))
         return found
 
-    def _transcript(self, steps: Sequence[tuple[int, float]]) -> Transcript:
-        tokens = tuple(token for token, _ in steps)
-        return Transcript(self.script.text(tokens).strip(), tokens, tuple(p for _, p in steps))
+    def _transcript(self, steps: Sequence[tuple[int, float]], not_speech: float) -> Transcript:
+        tokens, chances = tuple(token for token, _ in steps), tuple(p for _, p in steps)
+        return Transcript(self.script.text(tokens).strip(), tokens, chances, not_speech)
 
     def _after(self, silence: Memory, length: int) -> Memory:
         return silence.select(slice(None), slice(int((self._positions < length).sum()), None))

@@ -13,7 +13,8 @@ from eyespy.speech.timing.syllables import Core, find_cores
 _PAUSE_MS = 200  # a longer gap between cores is not inside a word
 _FAINT = 0.02  # 17 dB under the sound next to it: an echo, or the lips
 _ELSEWHERE = 0.001  # 30 dB under the loudest, which may be a cough: another room
-_MARGIN_MS = 120
+_LOUD = 0.05  # within 13 dB of a word, a sound before it cannot be passed over in silence
+_MARGIN_MS, _LONGEST_ANSWER_MS = 120, 4000
 _MOST_UTTERANCES, _MOST_SPLITS = 8, 2
 
 
@@ -28,6 +29,17 @@ class Cut:
     voiced: bool
     strength: float
     """Peak power times voiced duration."""
+    lead_dropped: bool = False
+    """A loud sound ends just before it, and may be its first syllable."""
+
+    @property
+    def core_ms(self) -> float:
+        return (self.core.stop - self.core.start) / PER_MS
+
+    @property
+    def beginning(self) -> Samples:
+        """As much of the clip as one answer can fill."""
+        return self.clip[: _LONGEST_ANSWER_MS * PER_MS]
 
 
 @dataclass(frozen=True)
@@ -43,10 +55,13 @@ class Utterance:
         return [self.whole, *(cut for split in self.splits for cut in split)]
 
 
-def find_utterances(samples: Samples, listening: Listening) -> list[list[Utterance]]:
+def find_utterances(
+    samples: Samples, listening: Listening, with_list: bool = True
+) -> list[list[Utterance]]:
     """Return, for each window, the utterances in a 16 kHz recording in time order.
 
-    Running speech is one utterance, whatever its pauses.
+    Running speech is one utterance, whatever its pauses. Only ``with_list`` of words can a
+    whisper be told from a breath, or a word from the "uh" before it.
     """
     tones = fit_tones(samples, listening.tones)
     cores = find_cores(samples, tones)
@@ -58,7 +73,8 @@ def find_utterances(samples: Samples, listening: Listening) -> list[list[Utteran
         before = next((c for c in reversed(others) if c.end_ms < group[0].start_ms), None)
         after = next((c for c in others if c.start_ms > group[-1].end_ms), None)
         edges = finder.around(group[0], group[-1], before, after)
-        start_ms = max(edges.onset()[0] - _MARGIN_MS, before.end_ms + 20 if before else 0)
+        onset_ms, loud = edges.onset()[0], _LOUD * max(core.power for core in group)
+        start_ms = max(onset_ms - _MARGIN_MS, before.end_ms + 20 if before else 0)
         end_ms = min(edges.offset_ms + _MARGIN_MS, after.start_ms - 20 if after else 10**9)
         start = int(min(start_ms, group[0].start_ms)) * PER_MS
         return Cut(
@@ -67,6 +83,10 @@ def find_utterances(samples: Samples, listening: Listening) -> list[list[Utteran
             edges,
             any(core.voiced for core in group),
             sum(core.power * core.voiced_ms for core in group),
+            any(
+                core.power > loud and core.peak_ms < onset_ms < core.end_ms + _PAUSE_MS
+                for core in cores
+            ),
         )
 
     def utterance(group: Sequence[Core], others: Sequence[Core]) -> Utterance:
@@ -77,7 +97,7 @@ def find_utterances(samples: Samples, listening: Listening) -> list[list[Utteran
     def utterances(window: Window) -> list[Utterance]:
         from_ms, until_ms = listening.reach_ms(window)
         mine = [core for core in cores if from_ms <= core.peak_ms < until_ms]
-        if window.listed:
+        if with_list and window.holds != "running speech":
             mine = _worth_hearing(mine)
             return [utterance(group, mine) for group in islice(_grouped(mine), _MOST_UTTERANCES)]
         if not (mine := _from_first_voice(mine)):

@@ -1,5 +1,7 @@
 """The part of study.toml that lists the answers and says how they are recognised."""
 
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,6 +19,7 @@ hr ht hu hy id is it ja jw ka kk km kn ko la lb ln lo lt lv mg mi mk ml mn mr ms
 oc pa pl ps pt ro ru sa sd si sk sl sn so sq sr su sv sw ta te tg th tk tl tr tt uk ur uz vi yi yo
 yue zh
 """
+LARGER_MODEL = "openai/whisper-small"
 
 
 class Answers(Section):
@@ -24,6 +27,9 @@ class Answers(Section):
     """The language of the spoken answers, as Whisper's two-letter code."""
     model: str = "openai/whisper-base"
     """The recogniser: a Whisper model's name on huggingface.co, or a folder that holds one."""
+    second_model: str | None = Field(None, examples=[LARGER_MODEL])
+    """A larger recogniser for the answers that the first leaves unsure, or "" for none. Unless
+    this is set, English digits have none and all other answers have openai/whisper-small."""
     min_confidence: Share = 0.6
     """An answer with less confidence than this is doubtful, and waits for a listener."""
     words: dict[str, tuple[str, ...]] = Field(default_factory=lambda: dict(DIGIT_WORDS))
@@ -60,7 +66,46 @@ class Answers(Section):
                     raise ValueError(f"'{word}' stands for both {other} and {answer}; keep one")
         return words
 
+    @property
+    def are_digits(self) -> bool:
+        """Whether they are the English numerals, for which the scores of the list are enough."""
+        return self.language == "en" and self.words == DIGIT_WORDS
+
+    @property
+    def larger_model(self) -> str:
+        """The ``second_model`` in force; empty if there is none."""
+        if self.second_model is not None:
+            return self.second_model
+        return "" if self.are_digits else LARGER_MODEL
+
     def located(self, study_folder: Path) -> Self:
-        """Return these settings with a model folder inside the study given by its full path."""
-        folder = study_folder / self.model
-        return self.model_copy(update={"model": str(folder.resolve())}) if folder.is_dir() else self
+        """Return these settings with model folders inside the study given by their full paths."""
+        inside = {
+            setting: str((study_folder / name).resolve())
+            for setting in ("model", "second_model")
+            if (name := getattr(self, setting)) and (study_folder / name).is_dir()
+        }
+        return self.model_copy(update=inside)
+
+    def expecting(self, expects: Iterable[str]) -> Self:
+        """Return these settings with a word list made of right answers such as "sofa|couch".
+
+        Synonyms count as the first of them, unless one is also expected without the others.
+        """
+        groups: dict[frozenset[str], list[str]] = {}
+        for expect in sorted(set(expects)):
+            words = {word.strip().casefold(): word.strip() for word in expect.split("|")}
+            words.pop("", None)
+            groups.setdefault(frozenset(words), list(words.values()))
+        uses = Counter(word for group in groups for word in group)
+        listed: dict[str, tuple[str, ...]] = {}
+        for group, said in groups.items():
+            apart = any(uses[word] > 1 for word in group)
+            for synonyms in [(word,) for word in said] if apart else [tuple(said)] * bool(said):
+                listed.setdefault(synonyms[0].casefold(), synonyms)
+        numerals = DIGIT_WORDS if self.language == "en" else {}
+        spoken = {
+            said[0]: tuple(dict.fromkeys(w for word in said for w in numerals.get(word, (word,))))
+            for said in listed.values()
+        }
+        return self.model_copy(update={"words": spoken})

@@ -1,0 +1,63 @@
+"""Right answers: reading them for loose files, and scoring by them. Recognition never does."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from eyespy.common.errors import InputError
+from eyespy.common.schemas import Column
+from eyespy.common.table_files import read_table
+
+_COLUMNS = {"file": Column("text", required=True), "expect": Column("text", required=True)}
+
+
+def read_expected(path: Path, files: Sequence[Path]) -> dict[Path, str]:
+    """Return what each row of the table expects, by its file among ``files``.
+
+    A row gives the end of a path, with or without its suffix, and the longest end that fits
+    counts. A row that is about none of the files is kept under its own name.
+    """
+    rows: dict[tuple[str, ...], str] = {}
+    for line, name, expect in read_table(path, _COLUMNS)[list(_COLUMNS)].dropna().itertuples():
+        if rows.setdefault(_parts(Path(name.replace("\\", "/"))), expect) != expect:
+            raise InputError(
+                f"{path}, line {line}: {name} has another answer further up. Keep one row, and "
+                "write synonyms as sofa|couch; or add each file's folder, as in P01/trial-1.wav."
+            )
+    found, unused = {}, dict(rows)
+    for file in files:
+        whole, bare = _parts(file.absolute()), _parts(file.absolute().with_suffix(""))
+        ends = (parts[n:] for n in range(len(whole)) for parts in (whole, bare))
+        if end := next((end for end in ends if end in rows), None):
+            found[file] = rows[end]
+            unused.pop(end, None)
+    if not found:
+        raise InputError(
+            f"{path}: its column 'file' names none of the recordings, such as {files[0].name}. "
+            "Correct the names."
+        )
+    return {Path(*parts): expect for parts, expect in unused.items()} | found
+
+
+def is_right(answers: pd.DataFrame, expects: pd.Series) -> pd.Series:
+    """Score rows with ``answer``, ``said``, ``status`` and ``onset_ms`` by such as "sofa|couch".
+
+    Silence and unlisted words are wrong. What is doubtful or was only timed is missing.
+    """
+    correct = [
+        answer == expect
+        or bool({_key(answer), _key(said)} & set(map(_key, str(expect).split("|"))) - {""})
+        for answer, said, expect in zip(answers["answer"], answers["said"], expects, strict=True)
+    ]
+    wordless = answers["answer"].isna() & answers["said"].isna() & answers["onset_ms"].notna()
+    unscored = (answers["status"] == "doubtful") | expects.isna() | wordless
+    return pd.Series(correct, answers.index, "boolean").mask(unscored)
+
+
+def _key(word: object) -> str:
+    return word.strip().casefold() if isinstance(word, str) else ""
+
+
+def _parts(path: Path) -> tuple[str, ...]:
+    return tuple(part.casefold() for part in path.parts)

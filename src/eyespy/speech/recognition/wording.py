@@ -1,0 +1,68 @@
+"""Comparing what a model wrote with the words of a list."""
+
+import re
+import unicodedata
+from difflib import SequenceMatcher
+
+from eyespy.study.settings.speech import Answers
+
+_HESITATION = re.compile(r"(?:[uäeaö]+h+m*|u+m+|h+m+|m+h*m+|erm|euh|(?:h[ae])+h|h[ae](?:h[ae])+)+")
+_STOCK = re.compile(r"you|bye(?:bye)?|thank(?:you|s).*|(?:vielen)?danke?|merci|gracias|grazie")
+
+
+def spoken_form(text: str) -> str:
+    """Return the words of a text in lower case, without the punctuation around them."""
+    letters = (
+        sign if sign in "'-" or unicodedata.category(sign)[0] in "LMN" else " "
+        for sign in unicodedata.normalize("NFC", text.lower())
+    )
+    return " ".join(filter(None, (word.strip("'-") for word in "".join(letters).split())))
+
+
+def letters(text: str) -> str:
+    """Return what two spellings of one word share: "Think-Engine." is "thinkengine"."""
+    return re.sub("[ '-]", "", spoken_form(text)).casefold()
+
+
+def likeness(one: str, other: str) -> float:
+    """Return the share of their letters that two texts have in common, from 0 to 1."""
+    return SequenceMatcher(None, letters(one), letters(other)).ratio()
+
+
+def is_hesitation(text: str) -> bool:
+    """Tell whether a text is nothing, "uh", "hmm" or laughter."""
+    return all(_HESITATION.fullmatch(letters(word)[:12]) for word in spoken_form(text).split())
+
+
+def is_stock_phrase(text: str) -> bool:
+    """Tell whether a text is one that Whisper writes for any sound that it cannot make out."""
+    return bool(_STOCK.fullmatch(letters(text)))
+
+
+def has_several_syllables(word: str) -> bool:
+    """Judge by the spelling. In other scripts than the Latin, go by the word's length."""
+    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", word.lower()))
+    if not bare.isascii():
+        return len(word) > 1
+    return len(re.findall("[aeiouy]+", re.sub("(?<=[^l])e$", "", bare))) > 1
+
+
+class WordList:
+    """A list's words, found by any spelling. Whisper writes numbers in figures."""
+
+    def __init__(self, answers: Answers) -> None:
+        self.answer_of = {word: key for key, said in answers.words.items() for word in said}
+        figures = {key: said[0] for key, said in answers.words.items() if key.isdecimal()}
+        self._spelt = figures | {letters(word): word for word in self.answer_of}
+
+    def word(self, text: str) -> str | None:
+        """Return the listed word that is all of ``text``."""
+        return self._spelt.get(letters(text))
+
+    def within(self, text: str) -> str | None:
+        """Return the first listed word in ``text``, as in "a dog"."""
+        return next(filter(None, map(self.word, [text, *spoken_form(text).split()])), None)
+
+    def likeness(self, text: str) -> float:
+        """Return how near ``text`` comes to the nearest listed word."""
+        return max((likeness(text, word) for word in self.answer_of), default=0)
