@@ -1,10 +1,13 @@
 """Review and export of speech that another program recorded, on two days, with no word list."""
 
+import re
+
 import pandas as pd
 import pytest
 import soundfile
 from praatio import textgrid
 from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.support.wait import WebDriverWait
 
 import eyespy
 from eyespy.browser.review.desk import Desk, Submission
@@ -17,6 +20,7 @@ from tests.exchange.adopt.labs import builder_project
 from tests.speech.trials import save, trial, vowel
 
 WAV_START_MS = -90  # the recording starts 10 ms into the trial, and the screen 100 ms
+NO_MODEL = '\n[answers]\nmodel = "./absent"\n'
 VOICES_MS = {("p_1", 1): [400], ("p_1", 2): [600], ("p_2", 1): [500], ("p_2", 2): [250, 700]}
 
 
@@ -27,6 +31,8 @@ def study(tmp_path):
         track = trial(*((ms, vowel(150)) for ms in voices_ms), length_ms=1000, beeps=[(30, 660)])
         save(project / f"results/{name}/recorded_audio/trial{number}.wav", track, 24000)
     eyespy.adopt(project, tmp_path / "study", participant=r"(?P<participant>p)_(?P<session>\d)")
+    settings = tmp_path / "study/study.toml"  # with no model to write words down, speech is timed
+    settings.write_text(re.sub(r"(?m)^\[answers\]\n", "", settings.read_text()) + NO_MODEL)
     return tmp_path / "study"
 
 
@@ -56,11 +62,19 @@ def test_only_a_doubtful_onset_comes_up_and_its_decision_stays_in_its_session(st
     assert after[["answer", "correct"]].isna().all(axis=None)
 
 
-def test_timed_speech_takes_no_word(study):
+def test_a_listener_types_the_word_where_there_is_no_list(study, browser):
+    with serving(study) as url:
+        page = Page(browser, url)
+        page.drag(700, 850, span_ms=(0, 1000))
+        page.press(",")
+        browser.switch_to.active_element.send_keys("Tea pot." + Keys.ENTER)
+        WebDriverWait(browser, 20).until(lambda _: page.text("count") == "1 of 1 checked")
+    row = answers(study).loc[(2, 2)]
+    assert (row["said"], row["status"], pd.isna(row["answer"])) == ("tea pot", "reviewed", True)
     desk, address = Desk(study, 100), ("p/adopted", 1, 1)
     digest = desk.show(address)["wav_digest"]
-    with pytest.raises(InputError, match="only timed"):
-        desk.decide(address, Submission(wav_digest=digest, answer="3", edges_ms=(400, 500)))
+    with pytest.raises(InputError, match="is no word"):
+        desk.decide(address, Submission(wav_digest=digest, answer="?", edges_ms=(400, 500)))
 
 
 def test_each_session_has_its_own_clips_and_textgrids(study, tmp_path):

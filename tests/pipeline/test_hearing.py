@@ -12,7 +12,7 @@ from eyespy.study.settings.speech import Answers
 from eyespy.study.settings.tasks import Verbal
 from tests.speech.trials import NUMERALS, hiss, said, save, tone, trial, vowel
 
-NO_LIST = Answers(model="never/loaded").model_copy(update={"words": {}})
+NO_LIST = Answers(model="./absent").model_copy(update={"words": {}})
 
 
 def hear(folder, tracks, windows_ms, answers=NO_LIST, start_ms=0, rate_hz=16000, **prompt):
@@ -42,7 +42,7 @@ def test_each_trial_has_its_own_windows_wherever_its_recording_starts(tmp_path, 
     assert heard["status"].tolist() == ["timed", "empty", "timed", "timed"]
     assert heard["late"].tolist() == [False, False, True, False]
     assert heard["answer"].isna().all()
-    assert not heard.attrs[MODEL_PROBLEM]
+    assert "./absent" in heard.attrs[MODEL_PROBLEM]
 
 
 @pytest.mark.parametrize("hz", [220, 440, 555, 1000, 1750])

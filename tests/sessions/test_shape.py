@@ -48,6 +48,7 @@ def analysed(session, **exclude):
     onsets_ms = np.array([700, 1500, 3200, 450.0])
     heard = session.prompts[["trial", "prompt"]].assign(
         answer=["cat", "cat", "cat", "couch"],
+        said=None,
         onset_ms=onsets_ms,
         offset_ms=onsets_ms + 300,
         status="accepted",

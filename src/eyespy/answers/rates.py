@@ -23,10 +23,12 @@ def ordinal(prompt: int) -> str:
 def usable(answers: pd.DataFrame) -> pd.DataFrame:
     """Return the rows that count, with ``spoken``, ``group``, ``doubtful`` and ``empty``.
 
-    The group is manual, smoothed or unsmoothed. A doubtful row's guess is removed. A task whose
-    speech was only timed has no rows: its silences alone would pass for all its answers.
+    The group is manual, smoothed or unsmoothed. A doubtful row's guess is removed, and an unlisted
+    word is its own answer. A task whose speech was only timed has no rows: its silences alone would
+    pass for all its answers.
     """
     timed_only = answers["task"].isin(answers.loc[answers["status"] == "timed", "task"])
+    answers = answers.assign(answer=answers["answer"].fillna(answers["said"]))
     rows = answers[answers["excluded"].isna() & ~(timed_only & (answers["answered_by"] == "voice"))]
     manual, doubtful = rows["answered_by"] != "voice", rows["status"] == "doubtful"
     spoken_group = rows["smoothed"].fillna(False).map({True: "smoothed", False: "unsmoothed"})

@@ -18,14 +18,15 @@ _LATEST_MS = 3000  # in a recording of several trials, talk this long after one 
 
 
 def hear_session(
-    root: Path, audio: pd.DataFrame, prompts: pd.DataFrame, answers: Answers
+    root: Path, audio: pd.DataFrame, prompts: pd.DataFrame, answers: Answers, closed: bool = True
 ) -> pd.DataFrame:
     """Time and recognise a session's spoken answers, given its ``audio`` and ``prompts`` tables.
 
     Returns the table of `eyespy.speech.answers.find_answers` with each row's ``trial``. Its times
     count from each recording's first sample. A trial without a recording has no rows.
+    Unless the list is ``closed``, a word that is not on it is an answer too.
     """
-    by_trial = listenings(audio, prompts, answers)
+    by_trial = listenings(audio, prompts, closed and bool(answers.words))
     files = audio.set_index("trial")["file"]
     heard = hear_recordings(
         [(root / files[trial], listening) for trial, listening in by_trial.items()], answers
@@ -35,9 +36,7 @@ def hear_session(
     return heard
 
 
-def listenings(
-    audio: pd.DataFrame, prompts: pd.DataFrame, answers: Answers
-) -> dict[int, Listening]:
+def listenings(audio: pd.DataFrame, prompts: pd.DataFrame, closed: bool) -> dict[int, Listening]:
     """Return what to listen for in each trial that has both a recording and a prompt."""
     asked: dict[int, list[Any]] = defaultdict(list)
     for prompt in _rows(prompts.sort_values("prompt").fillna({"every_word": False})):
@@ -48,7 +47,7 @@ def listenings(
     placed = placed.assign(next_onset_ms=-of_file.shift(-1), shared=of_file.transform("size") > 1)
     found = {}
     for recording in _rows(placed[placed["trial"].isin(asked)]):
-        listening = _listening(recording, asked[recording.trial], bool(answers.words))
+        listening = _listening(recording, asked[recording.trial], closed)
         if recording.shared:
             listening = _kept_to_its_trial(listening, recording.next_onset_ms)
         found[int(recording.trial)] = listening

@@ -1,6 +1,7 @@
 """The three cached steps of one session: reading it with its gaze, its speech, and their join."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -23,6 +24,7 @@ from eyespy.sessions.sounds import copied_sounds, without_foreign_sounds
 from eyespy.speech.recognition.model_files import model_identity
 from eyespy.study.folder import Study
 from eyespy.study.judgements import DECISIONS, WORD_DECISIONS, judgement_files
+from eyespy.study.settings.speech import Answers
 
 _GAZE_SETTINGS = {
     *("eye", "max_gaze_loss", "max_drift_deg", "max_validation_deg"),
@@ -66,12 +68,21 @@ class SessionSteps:
     join_key: str
     model: str
     """The recogniser's revision or digest."""
+    expects: tuple[str, ...] = ()
+    """Every right answer of the task, where the study has no word list of its own."""
     model_problem: str = ""
     failure: str = ""
 
     @property
+    def answers(self) -> Answers:
+        """The answer settings in force."""
+        answers = self.study.settings.answers.located(self.study.root)
+        return answers if answers.words else answers.expecting(self.expects)
+
+    @property
     def speech(self) -> Step:
-        return _step(self.homes, "speech", self.speech_key, self.model, bool(self.model_problem))
+        heard = self.speech_key, self.expects
+        return _step(self.homes, "speech", heard, self.model, bool(self.model_problem))
 
     @property
     def joined(self) -> Step:
@@ -111,6 +122,8 @@ def plan_steps(
     model, limits = model_of(study, digests), settings.analysis.model_dump(include=_GAZE_SETTINGS)
     limits["with_pupil"] = bool(settings.analysis.time_courses)
     recipe = settings.exclude.where, settings.analysis.periods, settings.analysis.time_courses
+    larger = settings.answers.located(study.root).larger_model
+    recognition = settings.answers, larger and model_identity(larger, digests.of)
     planned = []
     for folder, header in headers.items():
         found, choices = contents[folder], inputs[folder][1]
@@ -132,13 +145,19 @@ def plan_steps(
                 digests=dict(found),
                 copies=copies,
                 gaze=_step(homes, "gaze", read, found, limits),
-                speech_key=key_of(read, heard, settings.answers),
+                speech_key=key_of(read, heard, recognition),
                 join_key=key_of(decisions, settings.exclude.stimuli, own_trials, labels, recipe),
                 model=model,
             )
         )
     digests.save()
     return planned
+
+
+def read_ahead(steps: SessionSteps) -> None:
+    """Do the first step alone. `update` meets any fault again, and reports it."""
+    with suppress(Exception):
+        _read(steps)
 
 
 def update(steps: SessionSteps) -> SessionSteps:
@@ -150,7 +169,7 @@ def update(steps: SessionSteps) -> SessionSteps:
             steps = _hear(steps, session)
         session = with_renamed_answers(study, steps.folder, session, steps.labels)
         joined = dict(
-            joined_tables(study, steps.header, session, steps.gaze, steps.speech, steps.labels)
+            joined_tables(study, steps.header, session, steps.gaze, steps.speech, steps.labels, steps.answers)
         )
         if len(unheard := steps.gaze.table("unheard")):
             joined["left_out"] = pd.concat([joined["left_out"], unheard], ignore_index=True)
@@ -187,9 +206,9 @@ def _hear(steps: SessionSteps, session: Session) -> SessionSteps:
     from eyespy.speech.answers import MODEL_PROBLEM
 
     study = steps.study
-    answers = study.settings.answers.located(study.root)
-    heard = hear_session(study.root, session.audio, session.prompts, answers)
-    words = hear_session_words(study.root, session, answers)
+    own = study.settings.answers.located(study.root)
+    heard = hear_session(study.root, session.audio, session.prompts, steps.answers, bool(own.words))
+    words = hear_session_words(study.root, session, own)
     # The result goes under the model that this machine had. Without one, the next run tries again.
     model = model_of(study, digests_of(study))
     problem = heard.attrs[MODEL_PROBLEM] or words.attrs[MODEL_PROBLEM]

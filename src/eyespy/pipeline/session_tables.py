@@ -27,10 +27,12 @@ from eyespy.sessions.reasons import Reason
 from eyespy.sessions.shape import Session
 from eyespy.sessions.trial_rows import trial_rows, with_variables
 from eyespy.sessions.word_rows import word_rows
+from eyespy.speech.recognition.wording import WordList, letters
 from eyespy.study.folder import Study
 from eyespy.study.geometry import Geometry
 from eyespy.study.judgements import read_decisions
 from eyespy.study.settings.analysis import Analysis
+from eyespy.study.settings.speech import Answers
 
 GAZE_TABLES = ("quality", "recordings", "notes", "measures", "sweep", "pupil")
 LONG_TABLES = (
@@ -91,7 +93,7 @@ def gaze_tables(session: Session, analysis: Analysis) -> Tables:
 
 
 def joined_tables(
-    study: Study, header: Header, session: Session, gaze: Step, speech: Step, labels: Labels
+    study: Study, header: Header, session: Session, gaze: Step, speech: Step, labels: Labels, listed: Answers
 ) -> Tables:
     """Return all that depends on answers, people's decisions, labels or exclusions."""
     analysis, heard = study.settings.analysis, speech.table("heard")
@@ -99,7 +101,8 @@ def joined_tables(
     rows = trial_rows(session, study.settings.exclude, corrected)
     decisions = read_decisions(study, session.key)
     valid = valid_decisions(audio_files(study.root, session), decisions)
-    answers = answer_rows(session, rows, heard, valid)
+    open_list = None if study.settings.answers.words else WordList(listed)
+    answers = answer_rows(session, rows, heard, valid, open_list)
     trials = join_trials(session, rows, answers, gaze.table("gaze_trials"))
     trials = trials.assign(session=session.key.session)
     for test in study.settings.exclude.where:
@@ -159,13 +162,14 @@ def joined_tables(
 
 def _audit(heard: pd.DataFrame, decisions: Decisions) -> dict[str, int]:
     # An audit of a word that another recogniser gave says nothing of this one's errors.
-    accepted = heard[heard["status"] == "accepted"].set_index(["trial", "prompt"])["answer"]
+    accepted = heard[heard["status"] == "accepted"].set_index(["trial", "prompt"])
     audits = [
         decision
         for key, decision in decisions.items()
-        if decision.audit and accepted.get(key) == decision.machine_answer
+        if decision.audit and key in accepted.index
+        if decision.machine_answer in (accepted["answer"][key], accepted["said"][key])
     ]
-    wrong = sum(audit.answer != audit.machine_answer for audit in audits)
+    wrong = sum(letters(a.answer or "") != letters(a.machine_answer or "") for a in audits)
     return {"n_audited": len(audits), "n_audited_wrong": wrong}
 
 

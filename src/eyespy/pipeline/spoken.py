@@ -73,7 +73,7 @@ def _read(steps: SessionSteps, name: str) -> Spoken:
         steps.header,
         name,
         wavs,
-        listenings(session.audio, session.prompts, study.settings.answers),
+        listenings(session.audio, session.prompts, bool(study.settings.answers.words)),
         steps.speech.table("heard"),
         valid_decisions(wavs, read_decisions(study, session.key)),
         answers[answers["answered_by"] == "voice"],

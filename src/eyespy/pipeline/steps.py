@@ -4,7 +4,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -15,12 +15,13 @@ from eyespy.common.errors import InputError
 from eyespy.common.progress import track
 from eyespy.gaze.maps import Kernel
 from eyespy.pipeline.cache import gather, key_of
-from eyespy.pipeline.session_steps import SessionSteps, plan_steps, update
+from eyespy.pipeline.session_steps import SessionSteps, plan_steps, read_ahead, update
 from eyespy.pipeline.session_tables import GAZE_TABLES, JOINED_TABLES, kernel_of
 from eyespy.pipeline.workers import run_jobs
 from eyespy.sessions.readers import settings_as_run
 from eyespy.sessions.roll import Objection, Roll, call_roll, objections_table, unreadable
 from eyespy.speech.recognition.model_files import public_name
+from eyespy.stimuli.timelines import expected_answers
 from eyespy.study.folder import Study
 from eyespy.study.geometry import Geometry
 from eyespy.study.keys import SessionKey
@@ -81,7 +82,8 @@ class StudyTables:
         """The settings that the sessions ran with, but for those that steer the analysis."""
         own = {name: getattr(self.study.settings, name) for name in _OF_ANALYSIS}
         model = public_name(self.study.settings.answers.model)
-        own["answers"] = own["answers"].model_copy(update={"model": model})
+        larger = public_name(own["answers"].larger_model)
+        own["answers"] = own["answers"].model_copy(update={"model": model, "second_model": larger})
         return self._as_run[0].model_copy(update=own)
 
     @cached_property
@@ -161,6 +163,26 @@ def _spare_cache() -> "tempfile.TemporaryDirectory[str]":
     return tempfile.TemporaryDirectory(prefix="eyespy-")
 
 
+def _with_expects(
+    study: Study, planned: dict[Path, SessionSteps], jobs: int, cluster: str | None
+) -> dict[Path, SessionSteps]:
+    """Give each session the right answers of its whole task, which are its word list."""
+    tasks = {steps.header.key.task for steps in planned.values()}
+    expects = {task: set(expected_answers(study, task)) for task in tasks}
+    if unread := [steps for steps in planned.values() if not steps.gaze.done]:
+        results = run_jobs(read_ahead, unread, jobs=jobs, cluster=cluster)
+        list(track(results, "Reading sessions", len(unread)))
+    for steps in planned.values():
+        if steps.gaze.done:
+            prompts = steps.shape().prompts
+            single = prompts.loc[~prompts["every_word"].fillna(False), "expect"]
+            expects[steps.header.key.task].update(single.dropna())
+    return {
+        folder: replace(steps, expects=tuple(sorted(expects[steps.header.key.task])))
+        for folder, steps in planned.items()
+    }
+
+
 def study_tables(study: Study, *, jobs: int = -1, cluster: str | None = None) -> StudyTables:
     """Run the per-session steps whose inputs changed, and return the study's tables."""
     study = Study(study.root.resolve(), study.settings, study.given_rig)
@@ -168,6 +190,8 @@ def study_tables(study: Study, *, jobs: int = -1, cluster: str | None = None) ->
     spare = None if _can_cache(study) else Path(_spare_cache().name) / key_of(study.root)
     with nullcontext() if spare else analysis_lock(study):
         planned = {steps.folder: steps for steps in plan_steps(study, roll.used, spare)}
+        if not study.settings.answers.words:
+            planned = _with_expects(study, planned, jobs, cluster)
         slow: list[SessionSteps] = []
         quick: list[SessionSteps] = []
         for steps in planned.values():

@@ -25,7 +25,7 @@ def hear_session_words(root: Path, session: Session, answers: Answers) -> pd.Dat
     """Return a row for each word that was heard. Times count from each recording's first sample."""
     texts, wavs = expected_texts(session), audio_files(root, session)
     rows, model_problem = [], ""
-    for trial, listening in listenings(session.audio, session.prompts, answers).items():
+    for trial, listening in listenings(session.audio, session.prompts, closed=False).items():
         for window in listening.windows:
             if (text := texts.get((trial, window.prompt))) is not None:
                 heard = hear_words(wavs[trial], listening, window, text.words, answers)

@@ -11,6 +11,8 @@ from eyespy.common.files import digest
 from eyespy.common.schemas import conform
 from eyespy.sessions.columns import ANSWERS, OF_TRIAL
 from eyespy.sessions.shape import Session
+from eyespy.speech.expected import is_right
+from eyespy.speech.recognition.wording import WordList, spoken_form
 from eyespy.study.judgements import Decision, OnRecording
 
 EMPTY = "()"
@@ -42,35 +44,53 @@ def valid_decisions(wavs: Mapping[int, Path], decisions: Mapping[Key, Made]) -> 
 
 
 def answer_rows(
-    session: Session, trials: pd.DataFrame, heard: pd.DataFrame, decisions: Decisions
+    session: Session,
+    trials: pd.DataFrame,
+    heard: pd.DataFrame,
+    decisions: Decisions,
+    open_list: WordList | None = None,
 ) -> pd.DataFrame:
     """Return the session's rows of answers.csv, by trial and prompt.
 
     ``heard`` is the recogniser's table with a trial column, its times counting from the start of
-    each WAV. ``decisions`` replace its rows.
+    each WAV. ``decisions`` replace its rows. With an ``open_list`` they hold any word.
     """
     kinds = [_pressed(session.presses)] if len(session.presses) else []
     if len(heard):
-        kinds.append(_spoken(session, heard, decisions))
+        kinds.append(_spoken(session, heard, decisions, open_list))
     given = pd.concat(kinds) if kinds else session.presses[["trial", "prompt"]]
     rows = trials[list(OF_TRIAL)].merge(given.sort_values("prompt", kind="stable"), on="trial")
     return _scored(rows)
 
 
-def _spoken(session: Session, heard: pd.DataFrame, decisions: Decisions) -> pd.DataFrame:
-    heard = heard.astype({"answer": "str", "status": "str"}).set_index(["trial", "prompt"])
-    decided = ["answer", "onset_ms", "offset_ms", "status", "onset_doubtful"]
+def _spoken(
+    session: Session, heard: pd.DataFrame, decisions: Decisions, open_list: WordList | None
+) -> pd.DataFrame:
+    heard = heard.astype({"answer": "str", "status": "str", "said": "str"}).set_index(
+        ["trial", "prompt"]
+    )
+    decided = ["answer", "said", "onset_ms", "offset_ms", "status", "onset_doubtful"]
     for key, decision in decisions.items():
         if key in heard.index:
             status = "timed" if decision.answer == "" else "reviewed"
             edges_ms = decision.onset_ms, decision.offset_ms
-            heard.loc[key, decided] = [decision.answer or None, *edges_ms, status, False]
+            answer = said = decision.answer or None
+            if said and open_list:
+                answer, said = (
+                    open_list.answer_of.get(open_list.word(said) or ""),
+                    spoken_form(said),
+                )
+            elif said == heard["answer"][key] and heard["status"][key] == "accepted":
+                said = heard["said"][key]
+            heard.loc[key, decided] = [answer, said, *edges_ms, status, False]
     rows = heard.reset_index().merge(session.prompts, on=["trial", "prompt"])
     rows = rows.merge(session.audio[["trial", "start_ms", "speed"]], "left", on="trial")
     for edge in ("onset_ms", "offset_ms"):
         rows[edge] = (rows["start_ms"] + rows["speed"] * rows[edge]).astype(float).round(1)
     rows["late"] = rows["onset_ms"] > rows["closes_ms"]
-    untimed = rows["late"] | rows["onset_doubtful"] | (rows["status"] == "doubtful")
+    # Where no word is asked for, an unclear one still has its time.
+    any_word = rows["said"].notna() & rows["answer"].isna() & rows["expect"].isna()
+    untimed = rows["late"] | rows["onset_doubtful"] | ((rows["status"] == "doubtful") & ~any_word)
     rows["response_ms"] = (rows["onset_ms"] - rows["opens_ms"]).round(1).mask(untimed)
     return rows.assign(answered_by="voice")
 
@@ -89,14 +109,8 @@ def _scored(rows: pd.DataFrame) -> pd.DataFrame:
     asked = rows.reindex(columns=["expect", "every_word"])
     rows = conform(rows.filter(ANSWERS), ANSWERS)
     right = asked["expect"].astype("str").fillna(rows["label"])
-    correct = [
-        answer == wanted or answer in str(wanted).split("|")
-        for answer, wanted in zip(rows["answer"], right, strict=True)
-    ]
-    timed_only = rows["answer"].isna() & rows["onset_ms"].notna()
-    unscored = (rows["status"] == "doubtful") | right.isna() | timed_only
-    unscored |= asked["every_word"].eq(True).fillna(False)
-    return rows.assign(correct=pd.Series(correct, rows.index, "boolean").mask(unscored))
+    running = asked["every_word"].eq(True).fillna(False)
+    return rows.assign(correct=is_right(rows, right.mask(running)))
 
 
 def by_trial(answers: pd.DataFrame) -> pd.DataFrame:
@@ -104,7 +118,9 @@ def by_trial(answers: pd.DataFrame) -> pd.DataFrame:
 
     There are columns for at least two prompts, and ``agree`` compares those two.
     """
-    settled = answers.assign(answer=answers["answer"].mask(answers["status"] == "doubtful"))
+    settled = answers.assign(
+        answer=answers["answer"].fillna(answers["said"]).mask(answers["status"] == "doubtful")
+    )
     wide = pd.concat(
         [
             settled.loc[settled["prompt"] == n]
@@ -130,7 +146,7 @@ def by_stimulus(answers: pd.DataFrame) -> pd.DataFrame:
     answer is written ``()`` and a doubtful one ``?``.
     """
     rows = answers[answers["excluded"].isna()]
-    text = rows["answer"].fillna(EMPTY).mask(rows["status"] == "doubtful", "?")
+    text = rows["answer"].fillna(rows["said"]).fillna(EMPTY).mask(rows["status"] == "doubtful", "?")
     text = text.mask(rows["status"] == "timed")
     keys = ["participant", "stimulus", "label", "stimulus_type", "session"]
     rows = rows[[*keys, "task", "trial", "prompt", "condition", "answered_by"]].assign(answer=text)

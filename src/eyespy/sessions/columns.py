@@ -38,8 +38,8 @@ SPOKEN: Schema = {
 }
 
 # One row a prompt, or a keyed answer (prompt 1). ``status`` is accepted, doubtful, empty,
-# reviewed, or timed for a voice whose word was not asked for.
-# ``answer`` is missing where nothing was said, also after a review. ``correct`` is
+# reviewed, or timed for a voice whose word could not be had. ``answer`` is missing for an unlisted
+# word, and where nothing was said, also after a review. ``correct`` is
 # missing while the answer is doubtful, and false where it is empty.
 ANSWERS: Schema = {
     **OF_TRIAL,
@@ -55,6 +55,7 @@ ANSWERS: Schema = {
     "correct": FLAG,
     "problem": TEXT,
     "answered_by": TEXT,  # voice, key, button or click
+    "said": TEXT,  # the words heard, on the list or not
 }
 
 # One row for each spoken or omitted word of continuous speech. An omitted word has no times.

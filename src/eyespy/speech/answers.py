@@ -198,4 +198,5 @@ def _drawn_out(table: pd.DataFrame) -> pd.Series:
     """Mark answers far longer than the same word usually is: an "uh" may run into them."""
     length_ms = table["offset_ms"] - table["onset_ms"]
     usual_ms = length_ms.groupby(table["answer"]).transform("median")
-    return length_ms > 1.25 * usual_ms + 150
+    scatter_ms = (length_ms - usual_ms).abs().median()  # wide where speakers are mixed
+    return length_ms - usual_ms > (usual_ms / 4 + 150).clip(lower=6 * scatter_ms)

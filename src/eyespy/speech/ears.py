@@ -23,7 +23,8 @@ if TYPE_CHECKING:
     from eyespy.speech.recognition.recogniser import Recogniser
     from eyespy.speech.recognition.transcriber import Transcriber
 
-_VOUCHED = 0.95  # the session's other answers make a word this sure, however it is written
+# Confidence: of a word by itself, with the session's other answers, and of a text that yields to it
+_BACKED, _VOUCHED, _UNCLEAR = 0.3, 0.95, 0.5
 
 
 class Ears:
@@ -83,21 +84,28 @@ class Ears:
             for n, choice in chosen.items()
             if n in recognitions
         }
-        vouched = {
-            n
-            for n, best in scored.items()
-            if (self._by_list_alone and best.sure(self._answers))
-            or (recognitions[n].familiar and best.confidence > _VOUCHED)
+        asked = {
+            n: choice
+            for n, choice in chosen.items()
+            if windows[n].holds != "running speech"
+            and not (self._by_list_alone and n in scored and scored[n].sure(self._answers))
         }
-        asked = {n: each for n, each in chosen.items() if windows[n].holds != "running speech"}
+        # A session's other answers would vouch for half a word too.
+        backed = {
+            n: scored[n] for n, c in asked.items() if c.hearing and c.hearing.confidence > _BACKED
+        }
         named = dict(scored)
-        for n, written in self._written(
-            {n: asked[n] for n in asked if n not in vouched}, scored
-        ).items():
-            if windows[n].listed and (self._by_list_alone or written.answer is None):
+        for n, written in self._written(asked, backed).items():
+            vouched = n in backed and recognitions[n].familiar and backed[n].confidence > _VOUCHED
+            if self._by_list_alone and windows[n].listed:
+                named[n] = replace(scored[n], said=written.said)
+            elif vouched and written.confidence < _UNCLEAR:
+                continue
+            elif windows[n].listed and written.answer is None:
                 # A closed list has no other answers, so its best is the guess for a listener.
-                written = replace(scored[n], said=written.said, disputed=True)
-            named[n] = written
+                named[n] = replace(scored[n], said=written.said, disputed=True)
+            else:
+                named[n] = written
         return [(chosen.get(n), named.get(n)) for n in range(len(choices))]
 
     def _strays(self, cuts: Sequence[Cut]) -> set[Cut] | None:

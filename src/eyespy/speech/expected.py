@@ -45,12 +45,12 @@ def is_right(answers: pd.DataFrame, expects: pd.Series) -> pd.Series:
 
     Silence and unlisted words are wrong. What is doubtful or was only timed is missing.
     """
+    given = answers["answer"].fillna(answers["said"])
     correct = [
-        answer == expect
-        or bool({_key(answer), _key(said)} & set(map(_key, str(expect).split("|"))) - {""})
-        for answer, said, expect in zip(answers["answer"], answers["said"], expects, strict=True)
+        answer == expect or _key(answer) in set(map(_key, str(expect).split("|"))) - {""}
+        for answer, expect in zip(given, expects, strict=True)
     ]
-    wordless = answers["answer"].isna() & answers["said"].isna() & answers["onset_ms"].notna()
+    wordless = given.isna() & answers["onset_ms"].notna()
     unscored = (answers["status"] == "doubtful") | expects.isna() | wordless
     return pd.Series(correct, answers.index, "boolean").mask(unscored)
 

@@ -30,7 +30,7 @@ class Answer:
     beeps: bool
     """A known tone opens the window."""
     listed: bool
-    """It is one of the study's words, if anything. Otherwise only its times are asked for."""
+    """It is one of the study's words, if anything. Otherwise the listener types it."""
     word: str | None
     edges_ms: tuple[float, float] | None
     status: str
@@ -65,6 +65,7 @@ def answers_of(spoken: Spoken) -> Iterator[Answer]:
     for row in spoken.heard.to_dict("records"):
         timed, listening = pd.notna(row["onset_ms"]), spoken.listenings[row["trial"]]
         window = next(each for each in listening.windows if each.prompt == row["prompt"])
+        word = row["answer" if window.listed else "said"]
         yield Answer(
             session=spoken.header.key,
             trial=row["trial"],
@@ -75,7 +76,7 @@ def answers_of(spoken: Spoken) -> Iterator[Answer]:
             next_opens_ms=listening.reach_ms(window)[1],
             beeps=bool(listening.tones),
             listed=window.listed,
-            word=row["answer"] if pd.notna(row["answer"]) else None,
+            word=word if pd.notna(word) else None,
             edges_ms=(row["onset_ms"], row["offset_ms"]) if timed else None,
             status=row["status"],
             onset_doubtful=row["onset_doubtful"],

@@ -14,6 +14,7 @@ from eyespy.common.files import digest
 from eyespy.pipeline.spoken import spoken_sessions, unread_sessions
 from eyespy.pipeline.steps import study_tables
 from eyespy.speech.audio import read_audio
+from eyespy.speech.recognition.wording import spoken_form
 from eyespy.study.folder import Study
 from eyespy.study.judgements import Decision, save_decision
 from eyespy.study.keys import SessionKey
@@ -139,8 +140,8 @@ class Desk:
     def _edges(self, answer: Answer, sent: Submission) -> tuple[float, float]:
         words = self._study.settings.answers.words
         word = str(sent.answer)
-        if word and not answer.listed:
-            raise InputError("This answer is only timed. Save it as speech, or as no answer.")
+        if word and not spoken_form(word):
+            raise InputError(f"{word!r} is no word. Type what was said.")
         if answer.listed and word not in words:
             raise InputError(f"{word!r} is not one of the answers. {spelling_hint(word, words)}")
         onset_ms, offset_ms = sent.edges_ms or (0, 0)

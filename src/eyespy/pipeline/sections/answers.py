@@ -29,7 +29,7 @@ def build(study: StudyData) -> Section:
         "n_spoken": len(spoken),
         "status": spoken["status"].value_counts().reindex(_STATUSES, fill_value=0).to_dict(),
         "n_unanswered": (
-            spoken["status"].isin(["empty", "reviewed"]) & spoken["answer"].isna()
+            spoken["status"].isin(["empty", "reviewed"]) & spoken["onset_ms"].isna()
         ).sum(),
         "n_doubtful": study.n_doubtful,
         "n_late": spoken["late"].sum(),

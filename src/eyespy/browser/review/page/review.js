@@ -67,6 +67,7 @@ async function show(key) {
   }
   element("answer").hidden = false;
   element("answer").className = answer.listed ? "listed" : "timed";
+  element("typed").reset();
   element("cue").textContent = answer.cue;
   await view.load(answer);
   shown = { key, listed: answer.listed, wav_digest: answer.wav_digest, decision: answer.decision };
@@ -102,7 +103,7 @@ async function save({ key, wav_digest }, decision) {
 }
 
 async function decide(answer) {
-  if (answer !== null && shown.listed === (answer === "")) return; // the key of a hidden button
+  if (answer !== null && shown.listed && answer === "") return; // the key of a hidden button
   if (answer !== null && !view.marked) {
     if (!view.edges) view.markLoudest();
     return tell("Move the edges to where the word starts and ends, then press its key again.", "prompt");
@@ -197,7 +198,7 @@ async function open() {
   element("study").textContent = `Review: ${study.study}`;
   element("banner").textContent = study.banner;
   for (const { answer, key } of study.words) {
-    offer("words", answer, key ? [key] : [], () => shown && decide(answer)).className = "if-listed";
+    offer("words", answer, key ? [key] : [], () => shown?.listed && decide(answer)).className = "if-listed";
   }
   offer("words", "Speech", ["."], () => shown && decide("")).className = "if-timed";
   offer("words", "No answer", ["-", "Delete"], () => shown && decide(null));
@@ -208,6 +209,13 @@ async function open() {
   offer("commands", "Previous", ["PageUp"], () => leave(showPrevious));
   offer("commands", "Skip", ["PageDown"], () => leave(showNext));
   offer("commands", "Any answer", ["/"], () => form.session.focus());
+  const typed = element("typed");
+  offer("words", "Type the word", [","], () => typed.said.focus()).className = "if-timed";
+  typed.onsubmit = (event) => {
+    event.preventDefault();
+    document.activeElement.blur();
+    act(() => shown && decide(typed.said.value.trim()));
+  };
   form.session.append(...study.sessions.map((name) => new Option(name, name)));
   form.prompt.append(...Array.from({ length: study.prompts }, (_, n) => new Option(n + 1)));
   form.onsubmit = (event) => {
