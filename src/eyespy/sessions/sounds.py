@@ -13,7 +13,8 @@ from eyespy.common.errors import InputError
 from eyespy.common.sound_prints import SoundPrint
 from eyespy.sessions.shape import Session
 from eyespy.speech.audio import LIMIT_S, Sound, read_audio
-from eyespy.speech.timing.spectra import EARLY_MS, LATE_MS, RATE_HZ
+from eyespy.speech.listening import LATE_MS
+from eyespy.speech.timing.spectra import EARLY_MS, RATE_HZ
 from eyespy.speech.timing.tones import sight_tones
 from eyespy.study import journal
 from eyespy.study.identity import recorded_prints

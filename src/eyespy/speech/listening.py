@@ -7,6 +7,7 @@ from typing import Literal, Self
 from eyespy.study.settings.tasks import Verbal
 
 _AROUND_MS = 1000  # lets the room be measured before a trial, and its last word end
+LATE_MS = 200  # how long after its nominal time a tone may sound
 ERROR_LATE_MS = 350  # an error sound waits for the live voice key, and then for the sound card
 
 
@@ -17,7 +18,7 @@ class Tone:
     hz: float
     start_ms: float
     duration_ms: float
-    late_ms: float = 200
+    late_ms: float = LATE_MS
     """How long after ``start_ms`` it may begin."""
 
 
