@@ -14,7 +14,7 @@ def speech(
     out: Path,
     study: Path | None = None,
     model: str | None = None,
-    listen: Literal["answer"] | None = None,
+    listen: Literal["answer", "words"] | None = None,
     words: str = "",
     expect: Path | None = None,
     language: str | None = None,
@@ -33,11 +33,12 @@ def speech(
     model
         A Whisper model's name on huggingface.co, or a folder that holds one.
     listen
-        Take one answer from anywhere in each file, with no study, beep or set length.
+        Take one answer, or all the words, from each file, with no study, beep or set length.
     words
         The words to listen for, as in dog,sofa|couch. Without a list, anything is written down.
     expect
         A table with the columns file and expect. Its answers join the list, and score the files.
+        With --listen words, it has the text of each file.
     language
         The code of the language spoken, such as de. Default: en.
     """
@@ -58,21 +59,22 @@ def speech(
     if "timed" in counts:
         summary += f", {counts['timed']} only timed"
     print(f"Wrote {out}: {summary}.")
-    if expect and (unscored := table.loc[table["expect"].isna(), "file"].tolist()):
+    if "expect" in table and (unscored := table.loc[table["expect"].isna(), "file"].tolist()):
         print(
             f"{expect} has no answer for {len(unscored)} recordings, such as {unscored[0]}.",
             file=sys.stderr,
         )
     if table.attrs[MODEL_PROBLEM]:
         print(table.attrs[MODEL_PROBLEM], file=sys.stderr)
-    faulty = table[table["problem"].notna() & (table["prompt"] == 1)]
+    files = table.drop_duplicates(["folder", "file"])
+    faulty = files.dropna(subset="problem")
     for folder, file, problem in zip(
         faulty["folder"], faulty["file"], faulty["problem"], strict=True
     ):
         print(f"{Path(folder, file)}: {problem}.", file=sys.stderr)
     if len(faulty):
         raise InputError(
-            f"{len(faulty)} of {(table['prompt'] == 1).sum()} recordings have a problem; all that "
+            f"{len(faulty)} of {len(files)} recordings have a problem; all that "
             f"could be heard is in {out}. Listen to them, or restore them from a backup."
             + (
                 ""

@@ -169,7 +169,9 @@ def update(steps: SessionSteps) -> SessionSteps:
             steps = _hear(steps, session)
         session = with_renamed_answers(study, steps.folder, session, steps.labels)
         joined = dict(
-            joined_tables(study, steps.header, session, steps.gaze, steps.speech, steps.labels, steps.answers)
+            joined_tables(
+                study, steps.header, session, steps.gaze, steps.speech, steps.labels, steps.answers
+            )
         )
         if len(unheard := steps.gaze.table("unheard")):
             joined["left_out"] = pd.concat([joined["left_out"], unheard], ignore_index=True)

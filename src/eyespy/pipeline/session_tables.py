@@ -93,7 +93,13 @@ def gaze_tables(session: Session, analysis: Analysis) -> Tables:
 
 
 def joined_tables(
-    study: Study, header: Header, session: Session, gaze: Step, speech: Step, labels: Labels, listed: Answers
+    study: Study,
+    header: Header,
+    session: Session,
+    gaze: Step,
+    speech: Step,
+    labels: Labels,
+    listed: Answers,
 ) -> Tables:
     """Return all that depends on answers, people's decisions, labels or exclusions."""
     analysis, heard = study.settings.analysis, speech.table("heard")

@@ -14,6 +14,7 @@ from eyespy.common.progress import track
 from eyespy.speech.answers import MODEL_PROBLEM, hear_recordings
 from eyespy.speech.expected import is_right, read_expected
 from eyespy.speech.listening import Listening, Window
+from eyespy.speech.words.files import find_words
 from eyespy.study.folder import Study
 from eyespy.study.settings.base import read_settings
 from eyespy.study.settings.speech import Answers
@@ -30,7 +31,7 @@ def transcribe(
     study: Path | str | None = None,
     model: Path | str | None = None,
     *,
-    listen: Literal["answer"] | None = None,
+    listen: Literal["answer", "words"] | None = None,
     words: Iterable[str] | str = (),
     expect: Path | str | None = None,
     language: str | None = None,
@@ -48,11 +49,12 @@ def transcribe(
         A Whisper model's name or folder, in place of the study's.
     listen
         ``"answer"`` takes one answer from anywhere in each file, with no study, beep or set length.
+        ``"words"`` takes every word, and gives the table of `eyespy.speech.words.files.find_words`.
     words
         With ``listen``, the words to listen for. Synonyms are written ``"sofa|couch"``.
     expect
         With ``listen``, a table with the columns ``file`` and ``expect``. All its answers join
-        the list, and each file's own is used only to score it.
+        the list, and each file's own is used only to score it. For ``"words"`` it has each text.
     language
         With ``listen``, the code of the language spoken. The default is ``"en"``.
 
@@ -61,8 +63,8 @@ def transcribe(
     The table of `eyespy.speech.answers.find_answers`, with each file's ``folder`` before ``said``.
     With ``expect`` it also has ``expect`` and ``correct``.
     """
-    if listen not in (None, "answer"):
-        raise InputError(f"--listen takes 'answer', not {listen!r}.")
+    if listen not in (None, "answer", "words"):
+        raise InputError(f"--listen takes 'answer' or 'words', not {listen!r}.")
     if not listen and (words or expect or language):
         raise InputError("--words, --expect and --language go with --listen. Add --listen answer.")
     given = [paths] if isinstance(paths, Path | str) else paths
@@ -71,8 +73,12 @@ def transcribe(
         raise InputError("No recordings were named. Give sound files, or their folders.")
     files = [file for session in sessions for file in session]
     expected = {} if expect is None else read_expected(Path(expect), files)
+    listed = [*filter(str.strip, words.split(",") if isinstance(words, str) else words)]
+    if listen == "words":
+        return find_words(
+            files, _with_model(_on_its_own(study, listed, language)[1], model), expected
+        )
     if listen:
-        listed = words.split(",") if isinstance(words, str) else list(words)
         protocols = len(sessions) * [_on_its_own(study, [*listed, *expected.values()], language)]
     else:
         named = None if study is None else [Study.open(study).root]
@@ -81,9 +87,10 @@ def transcribe(
     next(progress)
     tables = []
     for session, (listening, answers) in zip(sessions, protocols, strict=True):
-        answers = answers if model is None else answers.model_copy(update={"model": str(model)})
         recordings = [(file, listening) for file in session]
-        table = hear_recordings(recordings, answers, lambda: next(progress, None))
+        table = hear_recordings(
+            recordings, _with_model(answers, model), lambda: next(progress, None)
+        )
         table.insert(len(table.columns) - 1, "folder", session[0].parent.as_posix())
         tables.append(table)
     table = pd.concat(tables, ignore_index=True)
@@ -92,6 +99,10 @@ def transcribe(
         table["correct"] = is_right(table, table["expect"])
     table.attrs[MODEL_PROBLEM] = max(each.attrs[MODEL_PROBLEM] for each in tables)
     return table
+
+
+def _with_model(answers: Answers, model: Path | str | None) -> Answers:
+    return answers if model is None else answers.model_copy(update={"model": str(model)})
 
 
 def _on_its_own(
