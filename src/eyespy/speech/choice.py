@@ -99,7 +99,9 @@ def first_answer(
     later = [heard[other] for other, _ in spoken[at + 1 :] if other.strength > cut.strength / 10]
     doubt |= any(h.best != chosen.best or h.confidence < _PLAUSIBLE for h in later)
     led = any(_is_loud(other, cut) for other in voices[: voices.index(cut)])
-    return Candidate(cut, chosen, doubt or chosen.goes_on, led=led)
+    # That more follows a listed word means nothing where that word was not said.
+    doubt |= chosen.goes_on and (strays is None or chosen.confidence > _PLAUSIBLE)
+    return Candidate(cut, chosen, doubt, led=led)
 
 
 def speaking_level_db(choices: Sequence[Candidate]) -> tuple[float, float]:

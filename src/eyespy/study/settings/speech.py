@@ -103,7 +103,11 @@ class Answers(Section):
             apart = any(uses[word] > 1 for word in group)
             for synonyms in [(word,) for word in said] if apart else [tuple(said)] * bool(said):
                 listed.setdefault(synonyms[0].casefold(), synonyms)
-        numerals = DIGIT_WORDS if self.language == "en" else {}
+        numerals = {
+            figure: names
+            for figure, names in DIGIT_WORDS.items()
+            if self.language == "en" and uses.keys().isdisjoint(names)
+        }
         spoken = {
             said[0]: tuple(dict.fromkeys(w for word in said for w in numerals.get(word, (word,))))
             for said in listed.values()
