@@ -11,7 +11,17 @@ from pathlib import Path
 
 AREAS = (
     *("stimuli", "orders", "devices", "live", "engine", "simulation", "recordings"),
-    *("speech", "review", "gaze", "areas", "learning", "models", "analysis", "scale"),
+    *(
+        "speech",
+        "single_words",
+        "review",
+        "gaze",
+        "areas",
+        "learning",
+        "models",
+        "analysis",
+        "scale",
+    ),
 )
 
 

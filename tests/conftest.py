@@ -68,3 +68,11 @@ def analysed_once(tmp_path_factory):
 def analysed(analysed_once, tmp_path):
     """A copy, in another place, of a study of four simulated people with its results."""
     return shutil.copytree(analysed_once, tmp_path / "moved study")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_speech_model():
+    """The first model stands in for the larger one, which is a gigabyte to fetch."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("eyespy.study.settings.speech.LARGER_MODEL", "openai/whisper-base")
+        yield

@@ -21,12 +21,6 @@ from eyespy.study.settings import speech as settings
 from tests.speech.trials import said, save, trial, vowel
 
 
-@pytest.fixture(autouse=True)
-def one_model(monkeypatch):
-    """The first model stands in for the larger one, which is a gigabyte to fetch."""
-    monkeypatch.setattr(settings, "LARGER_MODEL", "openai/whisper-base")
-
-
 def track(*sounds):
     return trial(*sounds, length_ms=2500, beeps=(), snr_db=40)
 

@@ -69,7 +69,7 @@ def test_words_as_written():
 def test_a_list_from_right_answers():
     words = Answers().expecting(["sofa | couch", "Dog", "dog", "cup|mug", "mug", ""]).words
     assert words == {"sofa": ("sofa", "couch"), "Dog": ("Dog",), "cup": ("cup",), "mug": ("mug",)}
-    assert Answers().larger_model == "" and LIST.larger_model == "openai/whisper-small"
+    assert Answers().larger_model == "" and LIST.larger_model.startswith("openai/whisper")
 
 
 def test_no_list_from_right_answers_gives_a_word_two_meanings():
