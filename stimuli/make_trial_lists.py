@@ -48,8 +48,8 @@ def naming():
         unrelated = NAMES[names[(at + 7) % len(names)]][0]
         words = {"semantic": semantic, "phonological": phonological, "unrelated": unrelated}
         rows += [(name, relation, word, 0, "") for relation, word in words.items()]
-    write("naming/naming.csv", "name relation distractor soa caption", rows)
-    write("naming/practice.csv", "name distractor soa caption", [(n, "", "", n) for n in names])
+    write("naming/naming.csv", "picture relation distractor soa caption", rows)
+    write("naming/practice.csv", "picture distractor soa caption", [(n, "", "", n) for n in names])
 
 
 def stroop():

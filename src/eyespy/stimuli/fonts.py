@@ -24,6 +24,7 @@ class Face(NamedTuple):
     """Its place in a file that holds several."""
 
 
+@functools.cache
 def _shipped() -> Path:
     # Pillow's own font lacks most alphabets. Importing matplotlib for these takes a second.
     package = importlib.util.find_spec("matplotlib")

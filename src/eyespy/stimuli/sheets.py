@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image
 
 from eyespy.common.files import replacing
 from eyespy.stimuli.fonts import usual_face
+from eyespy.stimuli.ink import ink_of
 
 THUMBNAIL_PX = 96
 ROWS_PER_PAGE = 100
@@ -22,18 +23,14 @@ class SheetRow(NamedTuple):
     captions: Sequence[Sequence[str]] = ()
 
 
-@functools.cache
-def _font() -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(usual_face().path, 11, layout_engine=ImageFont.Layout.BASIC)
-
-
 @functools.lru_cache(256)
 def lettering(text: str, width_px: int) -> Image.Image:
-    text = " ".join(text.split())[:160]
-    while _font().getlength(text) > width_px - 4:
+    """Return the mask of one small line, shortened to fit."""
+    text, face = " ".join(text.split())[:160], usual_face()
+    while (ink := ink_of(text, face, 11, from_right=False)).width > width_px - 4:
         text = text[:-2] + "…"
     mask = Image.new("L", (width_px, _LINE_PX))
-    ImageDraw.Draw(mask).text((0, 0), text, 255, _font())
+    mask.paste(ink.mask, (ink.left, 11 + ink.top))
     return mask
 
 

@@ -227,7 +227,8 @@ class Resolver:
             return name
         if self._table.item and row.block != PRACTICE and cell(row.cells, "filler") != "yes":
             raise ValueError("the cell is empty; give the item a name.")
-        columns = (c for show in self._table.show for c in columns_in(getattr(show, show.kind)))
+        shows = sorted(self._table.show, key=lambda show: show.to_ms == 0)  # A prime comes last.
+        columns = (c for show in shows for c in columns_in(getattr(show, show.kind)))
         names = filter(None, (cell(row.cells, column) for column in ("item", "stimulus", *columns)))
         return " ".join(next(names, f"row {number}").split())
 

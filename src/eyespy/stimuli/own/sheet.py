@@ -72,8 +72,8 @@ def _tile(study: Study, trial: Trial, at_ms: float) -> Image.Image:
             tile.paste(_AREA_COLOUR, (left + 2, top - 1), lettering(str(number), _SCREEN_PX))
             if area.name != area.text:
                 tile.paste(_AREA_COLOUR, (left, top - _LINE_PX), lettering(area.name, _SCREEN_PX))
-    if timeline.start != "none":
-        x, y = (v * scale for v in timeline.start_px or (rig.width_px / 2, rig.height_px / 2))
+    if timeline.start_px and timeline.start != "none":
+        x, y = (value * scale for value in timeline.start_px)
         draw.circle((x, y), 3, outline=_DOT_COLOUR)
     for at, line in enumerate(_caption(trial, at_ms)):
         tile.paste("black", (0, height + 2 + at * _LINE_PX), lettering(line, _SCREEN_PX))

@@ -1,0 +1,49 @@
+"""Tasks from a spreadsheet, from the first command to the results, with simulated people."""
+
+import re
+
+import pandas as pd
+import pytest
+
+from eyespy.cli.app import main
+from tests.stimuli.studies import written_study
+
+
+def simulated_results(study, n_people=1):
+    main(["stimuli", "build", str(study)])
+    main(["simulate", str(study), "--participants", str(n_people), "--seed", "1", "--jobs", "1"])
+    main(["analyze", str(study), "--jobs", "1"])
+    assert (study / "results" / "report.html").is_file()
+    return lambda name: pd.read_csv(study / "results" / f"{name}.csv", keep_default_na=False)
+
+
+@pytest.mark.parametrize(
+    ("template", "rows", "factor", "n_trials", "area"),
+    [
+        ("naming", [0, 4, 8], "relation", 3, "distractor"),
+        ("stroop", [0, 6, 19], "congruency", 3, "word"),
+        ("rapid-naming", [1, 2], "spacing", 1, "7"),
+        ("reading", [2, 3, 4, 5], "frequency", 2, "target"),
+        ("visual-world", [4, 9, 22], "relation", 3, "competitor"),
+    ],
+)
+def test_a_few_rows_of_each_template(tmp_path, template, rows, factor, n_trials, area):
+    main(["init", str(tmp_path), "--template", template])
+    settings = re.sub(r"(?m)^(repeats|practice) =.*", "", (tmp_path / "study.toml").read_text())
+    (tmp_path / "study.toml").write_text(settings)
+    trial_list = tmp_path / re.search(r'trials = "(.*?)"', settings)[1]
+    kept = pd.read_csv(trial_list, dtype=str).iloc[rows]
+    kept.to_csv(trial_list, index=False)
+    result = simulated_results(tmp_path)
+    assert len(result("trials")) == n_trials
+    areas = result("areas").astype({"area": str})
+    assert set(areas[factor]) <= set(kept[factor])
+    assert (areas["area"] == area).any() and areas["n_fixations"].sum() >= n_trials
+
+
+def test_a_study_written_by_hand(tmp_path):
+    written_study(tmp_path)
+    answers = simulated_results(tmp_path, n_people=2)("answers")
+    assert len(set(zip(answers["stimulus"], answers["relation"], strict=True))) == 8
+    assert (answers["soa"] == answers["relation"].map({"related": -150, "unrelated": 150})).all()
+    assert (answers["correct"].astype(str).str.lower() == "true").sum() >= 6
