@@ -8,7 +8,7 @@ import pandas as pd
 from eyespy.gaze.interest.hits import BOX, Indices, Numbers, numbers
 from eyespy.gaze.lines.methods import Text
 
-_MARGIN = 1.5
+_MARGIN = 2.5
 """A fixation more than this many line spacings from the text is on no line."""
 _FEWEST_IN_A_LINE = 3
 
@@ -31,7 +31,7 @@ class Layout:
         x, y, text = self.direction * x_px / self.spacing_px, y_px / self.spacing_px, self.text
         beside = np.maximum(text.line_start.min() - x, x - text.line_end.max())
         beyond = np.maximum(text.line_y[0] - y, y - text.line_y[-1])
-        near = np.flatnonzero((beside <= 2 * _MARGIN) & (beyond <= _MARGIN))
+        near = np.flatnonzero((beside <= _MARGIN) & (beyond <= _MARGIN))
         return near, x[near], y[near]
 
 

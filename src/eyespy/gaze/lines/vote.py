@@ -7,7 +7,7 @@ import pandas as pd
 
 from eyespy.gaze.interest.hits import Numbers, Placed, numbers
 from eyespy.gaze.lines.layout import Layout, find_text
-from eyespy.gaze.lines.methods import grow, nearest, track, warp
+from eyespy.gaze.lines.methods import nearest, vote
 
 LEAST_AGREEMENT = 0.8
 """A trial whose mean ``line_agreement`` is lower should be looked at."""
@@ -60,10 +60,5 @@ def _lines(x: Numbers, y: Numbers, layout: Layout, method: str) -> Numbers:
     unknown, text = np.full(len(x), np.nan), layout.text
     if len(text.line_y) == 1 or method == "off":
         return np.column_stack([nearest(x, y, text) + 1, unknown, unknown])
-    if method == "nearest":
-        lines, agreement = nearest(x, y, text), unknown
-    else:
-        votes = np.array([each(x, y, text) for each in (track, grow, warp)])
-        lines = np.where(votes[1] == votes[2], votes[1], votes[0])
-        agreement = (votes == lines).mean(axis=0)
+    lines, agreement = vote(x, y, text) if method == "vote" else (nearest(x, y, text), unknown)
     return np.column_stack([lines + 1, layout.line_y_px[lines], agreement])
