@@ -3,19 +3,23 @@
 import numpy as np
 import pandas as pd
 
+from eyespy.common.schemas import conform
 from eyespy.gaze.courses.bins import bin_looks, bin_pupil, window_loss
 from eyespy.gaze.interest.cleaning import as_cleaned, clean_fixations
 from eyespy.gaze.interest.measures import area_measures, area_transitions
 from eyespy.gaze.interest.periods import event_ms, period_spans, trim_to_periods
+from eyespy.gaze.interest.voice_span import eye_voice_spans
 from eyespy.gaze.lines.vote import LEAST_AGREEMENT
 from eyespy.gaze.pupil_traces import usable_pupil
+from eyespy.pipeline.cache import Step
 from eyespy.recordings.model import Recording
+from eyespy.sessions.columns import SPANS
 from eyespy.sessions.exclusions import counted
 from eyespy.sessions.gaze_rows import trial_fixations, trial_samples
 from eyespy.sessions.join import in_trials
 from eyespy.sessions.reasons import Reason
 from eyespy.sessions.shape import Session
-from eyespy.study.settings.analysis import Analysis
+from eyespy.study.settings.analysis import WHOLE_TRIAL, Analysis
 
 Tables = dict[str, pd.DataFrame]
 ANY_WORD = "any word"
@@ -109,6 +113,18 @@ def area_tables(
             binned.insert(1, "time_course", name)
             found.setdefault(table, []).append(in_trials(binned, own))
     return {name: pd.concat(parts, ignore_index=True) for name, parts in found.items()}, left_out
+
+
+def with_spans(
+    session: Session, words: pd.DataFrame, trials: pd.DataFrame, gaze: Step
+) -> pd.DataFrame:
+    """Add the eye-voice spans to a session's words, in the trials whose gaze is usable."""
+    usable = trials.loc[trials["eye"].notna() & trials["gaze_excluded"].isna(), ["trial"]]
+    if usable.empty:
+        return words.join(conform(words[[]], SPANS))
+    whole = usable.assign(period=WHOLE_TRIAL, start_ms=0, end_ms=np.inf)
+    fixations = trim_to_periods(as_cleaned(gaze.table("cleaned")), whole)
+    return words.join(eye_voice_spans(words, fixations, session.areas))
 
 
 def area_totals(tables: Tables, is_text: bool, analysis: Analysis) -> Tables:

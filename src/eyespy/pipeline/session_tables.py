@@ -8,7 +8,7 @@ from eyespy.gaze.maps import Kernel
 from eyespy.gaze.pupil_traces import pupil_traces
 from eyespy.gaze.selection import passing
 from eyespy.gaze.span import trial_measures, trial_sweep
-from eyespy.pipeline.area_tables import area_tables, area_totals, with_cleaning
+from eyespy.pipeline.area_tables import area_tables, area_totals, with_cleaning, with_spans
 from eyespy.pipeline.cache import Step, Tables
 from eyespy.pipeline.word_hearing import standing_words
 from eyespy.sessions.answer_rows import Decisions, answer_rows, audio_files, valid_decisions
@@ -123,7 +123,8 @@ def joined_tables(
     facts = {"kind": header.kind, "started": header.started, **session.facts}
     if session.prompts["every_word"].any():
         words, facts["n_stale_word_reviews"] = standing_words(study, session, speech.table("words"))
-        of_trials["words"] = in_trials(word_rows(session, words, study.settings.answers), trials)
+        spoken = word_rows(session, words, study.settings.answers)
+        of_trials["words"] = in_trials(with_spans(session, spoken, trials, gaze), trials)
     facts["relabelled"] = "; ".join(sorted(corrected))
     if len(heard):
         facts |= _audit(heard, valid) | {"n_stale_reviews": len(decisions) - len(valid)}

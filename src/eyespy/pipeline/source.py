@@ -10,12 +10,14 @@ import pandas as pd
 
 from eyespy.common.errors import InputError
 from eyespy.common.table_files import FLAGS
+from eyespy.gaze.interest.periods import trim_to_periods
 from eyespy.gaze.maps import Kernel
 from eyespy.pipeline import file_gaze
 from eyespy.pipeline.provenance import stored_banner
 from eyespy.recordings.fixation_table import read_fixations, screens_of
 from eyespy.recordings.identity import with_people
 from eyespy.sessions.exclusions import why_excluded
+from eyespy.sessions.trial_key import TRIAL
 from eyespy.study.folder import Study
 
 if TYPE_CHECKING:
@@ -93,7 +95,8 @@ def load_source(
     A study's analysis steps are brought up to date first.
     ``screen_px`` gives or overrides the screen's size; gaze from several screens is scaled to it.
     ``keep`` lifts the default exclusions on any of ``eye``, ``block``, ``before_stimulus`` and
-    ``off_screen``. ``participant`` is a pattern that finds the person in each participant's name.
+    ``off_screen``. With ``period`` in it, a study has a row for each fixation and period, trimmed.
+    ``participant`` is a pattern that finds the person in each participant's name.
     """
     path = fixation_file(path)
     if path.is_dir():
@@ -111,7 +114,7 @@ def load_source(
             fixations, file_gaze.eye_quality(read, path if imported else None)
         )
     if set(_STUDY_FLAGS) | {"block", "trial_excluded"} <= set(fixations):  # results/fixations.csv
-        flags[["block", "trial_excluded"]] = fixations[["block", "trial_excluded"]]
+        flags = flags.join(fixations.filter(["block", "trial_excluded", "cleaned"]))
         banner = stored_banner(path.parent)
         for name in _STUDY_FLAGS:
             flags[name] = fixations[name].str.lower().map(FLAGS).eq(True)
@@ -170,7 +173,6 @@ def _from_study(study: Study, screen_px: tuple[int, int] | None, keep: Collectio
         raise InputError(f"{study.root}: no session has gaze. Run a task with the tracker first.")
     if screen_px and screen_px != tables.kernel.screen_px:
         raise InputError(f"{study.root}: the study knows its own screen, so leave out --screen.")
-    reasons = why_excluded(fixations, keep)
     trials, unused = tables.table("trials"), sorted(tables.roll.objections.items())
     notes = tables.warnings
     notes += [f"{key} is left out: {why.sentence}" for key, why in unused if why.routine]
@@ -180,6 +182,12 @@ def _from_study(study: Study, screen_px: tuple[int, int] | None, keep: Collectio
             f"Doubtful answers, which select no gaze until they are reviewed: {n_doubtful:,}"
         )
     counting = trials["excluded"].isna() & trials["gaze_excluded"].isna() & trials["eye"].notna()
+    usable = trials[counting]
+    if "period" in keep:
+        spans = tables.table("periods")
+        fixations = trim_to_periods(fixations, spans).assign(before_stimulus=False)
+        usable = usable.merge(spans[[*TRIAL, "period"]])
+    reasons = why_excluded(fixations, keep)
     return Source(
         _kept(fixations, reasons).assign(excluded=pd.Series(dtype="str")),
         _counts(reasons),
@@ -190,5 +198,5 @@ def _from_study(study: Study, screen_px: tuple[int, int] | None, keep: Collectio
         tables.roll.banner,
         tables.kernel,
         tables,
-        trials[counting],
+        usable,
     )

@@ -12,6 +12,7 @@ from eyespy.pipeline.steps import StudyTables
 from eyespy.sessions.columns import ANSWERS
 from eyespy.sessions.exclusions import counted
 from eyespy.sessions.trial_key import TRIAL
+from eyespy.study.keys import SessionKey
 
 _OF_FIXATIONS = [*TRIAL, "stimulus", "x_px", "y_px", "duration_ms", "trial_ms", "phase", "lapse_ms"]
 
@@ -120,6 +121,14 @@ class StudyData:
         places = {name: place for place, name in enumerate(self.conditions)}
         order = [places.get(name, len(places)) for name in table["condition"].tolist()]
         return table.iloc[np.argsort(order, kind="stable")].reset_index(drop=True)
+
+    def gaze_of(self, trial: pd.Series) -> tuple[str, pd.DataFrame, pd.DataFrame]:
+        """Return the name, the cleaned fixations and the areas of the trial in a table's row."""
+        key, number = SessionKey(*trial[list(SessionKey._fields)]), trial["trial"]
+        steps = next(steps for steps in self.sessions.sessions if steps.header.key == key)
+        fixations, areas = steps.gaze.table("cleaned"), steps.shape().areas
+        name = f"{key}, trial {number}"
+        return name, fixations[fixations["trial"] == number], areas[areas["trial"] == number]
 
     def group_name(self, group: str) -> str:
         """Return a group of answers as the report calls it. Most studies smooth nothing."""

@@ -98,3 +98,24 @@ def lines_figure(fixations: pd.DataFrame, words: pd.DataFrame, banner: str = "")
     axes.set_ylim(bottom.max() + margin_px, top.min() - margin_px)
     axes.set(xlabel="x (px)", ylabel="y (px)")
     return figure
+
+
+@styled
+def eye_voice_figure(fixations: pd.DataFrame, words: pd.DataFrame, banner: str = "") -> Figure:
+    """Draw which area the eyes were on, and which was being spoken, over time."""
+    names = words.groupby("area_id")["expected"].agg(" ".join)
+    figure = new_figure(_WIDTH_IN, float(np.clip(1.2 + 0.13 * len(names), 3, 7.5)), banner)
+    axes = figure.subplots()
+    start_ms = fixations["trial_ms"]
+    eyes_s = np.column_stack([start_ms, start_ms + fixations["duration_ms"]]) / 1000
+    fixated = fixations["area_id"].to_numpy(float)
+    axes.plot(eyes_s.ravel(), fixated.repeat(2), color=COLOURS[0], linewidth=0.5)
+    axes.hlines(fixated, *eyes_s.T, COLOURS[0], linewidth=3, label="Eyes")
+    voice_s = words[["onset_ms", "offset_ms"]].to_numpy(float) / 1000
+    axes.hlines(words["area_id"].to_numpy(float), *voice_s.T, COLOURS[1], lw=3, label="Voice")
+    axes.set_yticks(names.index.to_numpy(float), map(_short, names), size=7.5)
+    axes.set(xlabel="Time from the trial's onset (s)")
+    axes.set_ylim(names.index.min() - 1, names.index.max() + 4)
+    axes.grid(axis="y", alpha=0.2)
+    axes.legend(loc="lower right")
+    return figure

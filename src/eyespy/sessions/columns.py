@@ -74,6 +74,14 @@ WORDS: Schema = {
     "area_id": INTEGER,
 }
 
+# The eye-voice spans that follow them in words.csv.
+SPANS: Schema = {
+    "onset_span_ms": NUMBER,
+    "offset_span_ms": NUMBER,
+    "span_areas": INTEGER,
+    "span_letters": INTEGER,
+}
+
 # start_ms, end_ms and the audio times are on the tracker's clock; the answers' times count from
 # the stimulus's onset, which is start_ms.
 TRIALS: Schema = {

@@ -46,6 +46,9 @@ class Reason(Enum):
     DOUBTFUL_ONSET = "doubtful onset"
     NO_COUNTERPART = "no {task} trial of the same person and stimulus"
 
+    MISREAD = "misread or left unread"
+    NOT_FIXATED = "not fixated before it was spoken"
+
     NO_ONSET = "an answer without an onset"
     NO_BASELINE = "no usable pupil baseline"
 

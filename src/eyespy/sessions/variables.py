@@ -21,6 +21,7 @@ OUR_COLUMNS = frozenset(
         *shape.TRIALS,
         *shape.EVENTS,
         *columns.AREA_MEASURES,
+        *columns.SPANS,
         *("session", "said", "period", "area_text", "line_agreement", "lines_doubtful"),
         *("from_area_id", "from_area", "to_area_id", "to_area", "n_transitions"),
         *("time_course", "bin_ms", "n_samples", "n_valid", "n_recorded", "denominator"),

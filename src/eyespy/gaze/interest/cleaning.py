@@ -66,7 +66,7 @@ def clean_fixations(
     lines = assign_lines(as_cleaned(table), areas, cleaning.lines, is_read=is_read)
     table["clean_y_px"] = lines.pop("line_y_px").reindex(table.index).fillna(table["clean_y_px"])
     table[list(lines)] = lines
-    table[["area_id", "area"]] = assign_areas(as_cleaned(table), areas)
+    table[["area_id", "area"]] = assign_areas(as_cleaned(table), areas)[["area_id", "area"]]
     return table.set_axis(fixations.index)
 
 

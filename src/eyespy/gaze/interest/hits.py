@@ -144,6 +144,7 @@ def assign_areas(fixations: pd.DataFrame, areas: pd.DataFrame) -> pd.DataFrame:
     """Return ``area_id`` and ``area`` for each fixation; both are missing outside every area.
 
     Of several areas, it is the one that held the fixation longest, and then the smallest.
+    ``across`` is how far into it the fixation lies, from 0 at its left edge to 1 at its right.
     The tables are those that ``area_measures`` takes.
     """
     placed = Placed.of(fixations, areas)
@@ -153,5 +154,7 @@ def assign_areas(fixations: pd.DataFrame, areas: pd.DataFrame) -> pd.DataFrame:
     best = order[np.unique(point[order], return_index=True)[1]]
     found = placed.areas.reindex(columns=["area_id", "area"]).iloc[row[best]]
     found = found.astype({"area_id": "Int64", "area": "str"})
+    across = (numbers(placed.gaze, "x_px")[point] - left) / (right - left)
+    found["across"] = across[best]
     found = found.set_axis(placed.gaze.index[point[best]]).reindex(range(len(fixations)))
     return found.set_axis(fixations.index)

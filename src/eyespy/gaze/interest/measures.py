@@ -161,7 +161,8 @@ def area_transitions(fixations: pd.DataFrame, areas: pd.DataFrame) -> pd.DataFra
     A fixation outside every area comes between no pair: a move through it is not counted.
     """
     placed = Placed.of(fixations, areas)
-    looks = assign_areas(fixations, areas).iloc[placed.gaze.index].reset_index(drop=True)
+    looks = assign_areas(fixations, areas)[["area_id", "area"]]
+    looks = looks.iloc[placed.gaze.index].reset_index(drop=True)
     at = placed.gaze["at"].to_numpy()
     moves = looks.add_prefix("from_").join(looks.shift(-1).add_prefix("to_")).assign(at=at)
     moved = (moves["from_area_id"] != moves["to_area_id"]).fillna(False)

@@ -27,7 +27,7 @@ _DRIFT_AT_FIRST, _DRIFT_OVERALL = 2, 8
 """Costs of a whole line's drift. They do not grow with the number of fixations, or a slow reader
 would be pulled to the nearest line."""
 _FIRST_FEW, _LATE_START, _EARLY_END = 4, 2, 5
-"""The cost for each of the first few fixations off the first line, and of ending before the last."""
+"""The cost of each of the first few fixations off the first line, and of ending above the last."""
 _ALONG_X, _ALONG_Y = 4, 0.45
 """A smaller move is probably along a line."""
 _SKIP_A_WORD, _BACK_A_WORD, _WORST_MATCH = 0.1, 0.3, 3

@@ -24,6 +24,7 @@ _LIFTING = {
     "other_eye": "eye",
     "block": "block",
     "before_stimulus": "before_stimulus",
+    "period": "period",
 }
 
 
@@ -133,7 +134,8 @@ def choose(
     ``batch``, and ``by`` splits each.
     """
     gaze_keeping = functools.cache(lambda lifted: Gaze(load(lifted)))
-    columns = list(gaze_keeping(frozenset()).fixations.columns)
+    usual = gaze_keeping(frozenset())
+    columns = [*usual.fixations.columns, *(["period"] if usual.source.sessions else [])]
     shared = tuple(criterion for test in where for criterion in parse_test(test, columns))
     by = [*dict.fromkeys(find_column(name, columns) for name in by)]
 

@@ -8,7 +8,6 @@ from eyespy.gaze.interest.cleaning import MERGED
 from eyespy.pipeline.study_data import StudyData
 from eyespy.report.area_charts import lines_figure
 from eyespy.report.section import Section
-from eyespy.study.keys import SessionKey
 from eyespy.study.settings.analysis import Cleaning
 
 PLACE = 53
@@ -47,14 +46,9 @@ def build(study: StudyData) -> Section:
     }
     if voted.empty:
         return Section(values=values)
-    *names, trial = voted[[*SessionKey._fields, "trial"]].iloc[0]
-    key = SessionKey(*names)
-    steps = next(steps for steps in study.sessions.sessions if steps.header.key == key)
-    fixations, words = (
-        rows[rows["trial"] == trial] for rows in (steps.gaze.table("cleaned"), steps.shape().areas)
-    )
+    example, fixations, words = study.gaze_of(voted.iloc[0])
     drawn = fixations[["x_px", "y_px", "clean_y_px", "line"]]
     return Section(
         figures={"lines": partial(lines_figure, drawn, words.filter(like="_px"))},
-        values=values | {"example": f"{key}, trial {trial}"},
+        values=values | {"example": example},
     )
