@@ -192,6 +192,7 @@ def windows_sound():
         ("focusrite", [0, 1]),
         ("Focusrite WASAPI", [3, 4]),
         ("Microphone (Focusrite USB Audio)", [3, 4]),
+        ("WASAPI", [5, 4]),
         (5, [5, 4]),
         ("0", [0, 1]),
     ],

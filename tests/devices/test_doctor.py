@@ -47,6 +47,7 @@ def failures(bench, **changes):
 def test_a_sound_rig_passes_every_check(bench):
     lines = [str(check) for check in checks(bench)]
     names = ["resolution", "refresh rate", "keys", "microphone", "loop delay", "disk", "tracker"]
+    names.append("audio beside the tracker")
     assert [line.split(":")[0] for line in lines] == [f"pass  {name}" for name in names]
     assert "82.9 ms" in lines[4]  # The simulated card: 50 + 12 + 20 ms, and 0.9 through the air.
     assert [path.name for path in bench.folder.iterdir()] == ["host"]
@@ -99,6 +100,14 @@ def test_one_fault_fails_one_check_and_says_what_it_is(bench, monkeypatch, spoil
     found = failures(bench)
     assert list(found) == [name]
     assert words in found[name]
+
+
+def test_audio_that_is_lost_while_the_tracker_works_fails_a_check(bench):
+    def at_the_dot(scene, _):
+        bench.faults.overruns += 3 * (scene.cue.asks == "drift_target")
+
+    bench.display.watchers.append(at_the_dot)
+    assert list(failures(bench)) == ["audio beside the tracker"]
 
 
 def test_a_missing_screen_does_not_hide_the_other_checks(bench):

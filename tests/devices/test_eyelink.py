@@ -284,22 +284,6 @@ def test_the_operators_keys_come_back_on_a_screen_that_pylink_only_cleared(bench
     assert sum("C: calibrate" in text.text for text in items(bench, Text)) == 1
 
 
-def test_only_a_stream_that_lost_audio_is_reopened_and_never_after_the_dot(bench):
-    with bench.audio as audio:
-        bench.tracker = EyeLinkTracker(
-            bench.pylink, bench.rig, bench.clock, bench.display, bench.keys, audio
-        )
-        bench.open()
-        bench.trial(1)
-        bench.faults.overruns = 12
-        bench.tracker.drift_correct()
-        bench.clock.sleep_ms(700)
-        assert audio.reopenings == 0
-        bench.trial(2)
-        bench.trial(3)
-        assert audio.reopenings == 1
-
-
 def test_pylink_never_sees_the_path_of_the_study(tmp_path, monkeypatch):
     receive, given = Connection.receiveDataFile, []
     monkeypatch.setattr(

@@ -1,8 +1,13 @@
+import json
+import zipfile
+
+import numpy as np
 import pytest
 
-from eyespy.common.errors import DeviceError
-from eyespy.lab import doctor
+from eyespy.common.errors import DeviceError, InputError
+from eyespy.lab import bundle, doctor
 from eyespy.simulation.clock import VirtualClock
+from tests.devices.bench import Bench
 from tests.stimuli.studies import edited
 
 
@@ -28,3 +33,45 @@ def test_the_doctor_misses_only_the_devices_that_the_tasks_use(lab, monkeypatch,
 
     failed = [check.name for check in checks if not check.passed]
     assert failed == ["backup folder", "screen", *needed]
+
+
+@pytest.fixture
+def virtual_devices(tmp_path, monkeypatch):
+    bench = Bench(tmp_path / "bench")
+    monkeypatch.setattr(doctor, "SystemClock", lambda: bench.clock)
+    monkeypatch.setattr(doctor, "open_window", lambda *_, **__: (bench.display, bench.keys))
+    for module in (doctor, bundle):
+        monkeypatch.setattr(module, "load_sounddevice", lambda: bench.card)
+
+
+def test_the_bundle_has_the_rig_and_the_calls_and_nothing_of_a_participant(
+    lab, tmp_path, virtual_devices
+):
+    lab.run("verbal", "Zelda77")
+    path = tmp_path / "rig é.zip"
+    for _ in range(2):  # A bundle may replace an earlier one.
+        found = list(doctor.check_study_rig(lab.root, dummy=True, interactive=False, bundle=path))
+
+    with zipfile.ZipFile(path) as saved:
+        files = {name: saved.read(name) for name in saved.namelist()}
+    assert sorted(name.partition(".")[2] for name in files) == [
+        *("edf", "json", "json", "link.asc", "toml", "tsv", "txt")
+    ]
+    assert files["checks.txt"].decode().splitlines() == [str(check) for check in found[:-1]]
+    assert b"\tstartRecording\t(1, 1, 1, 1)\t0" in files["tracker-calls.tsv"]
+    assert json.loads(files["versions.json"])["packages"]["numpy"] == np.__version__
+    assert json.loads(files["sound-devices.json"])[0]["hostapi"] == "ALSA"
+    for private in (b"Zelda77", b"RIFF", str(lab.root).encode()):
+        assert not any(private in content for content in files.values())
+
+
+def test_a_crash_of_the_doctor_is_in_the_bundle(lab, tmp_path, virtual_devices, monkeypatch):
+    monkeypatch.setattr(doctor, "open_window", lambda *_, **__: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        list(doctor.check_study_rig(lab.root, dummy=True, bundle=tmp_path / "rig.zip"))
+    assert "ZeroDivisionError" in zipfile.Path(tmp_path / "rig.zip", "checks.txt").read_text()
+
+
+def test_a_bundle_replaces_no_other_file(lab):
+    with pytest.raises(InputError, match="there already"):
+        list(doctor.check_study_rig(lab.root, dummy=True, bundle=lab.root / "study.toml"))

@@ -72,7 +72,8 @@ class Lab:
         return [scene for _, scene in self.rig.display.shown]
 
     def texts(self):
-        items = (item for scene in self.shown() for item in scene.items)
+        screens = [scene for scene in self.shown() if scene.cue.asks != "same_trial"]
+        items = (item for scene in screens for item in scene.items)
         return [item.text for item in items if hasattr(item, "text")]
 
     def _disk(self, start):

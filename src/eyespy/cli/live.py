@@ -49,7 +49,7 @@ def _report(study: Path, summary: "Summary") -> None:
     _fail_on(summary.faults)
 
 
-def doctor(study: Path, /, *, dummy: bool = False) -> None:
+def doctor(study: Path, /, *, dummy: bool = False, bundle: Path | None = None) -> None:
     """Check the rig before a participant comes.
 
     Parameters
@@ -58,11 +58,13 @@ def doctor(study: Path, /, *, dummy: bool = False) -> None:
         The study folder.
     dummy
         Check the simulated Host PC in place of the tracker.
+    bundle
+        Save a zip file to send with a report of a fault. It holds no participant's data.
     """
     from eyespy.lab.doctor import check_study_rig
 
     failed = []
-    for check in check_study_rig(study, dummy=dummy, interactive=sys.stdin.isatty()):
+    for check in check_study_rig(study, dummy=dummy, interactive=sys.stdin.isatty(), bundle=bundle):
         print(check, flush=True)
         failed += [] if check.passed else [check.name]
     _fail_on([f"Mend these before a session: {', '.join(failed)}."] if failed else [])

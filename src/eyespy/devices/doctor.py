@@ -7,20 +7,25 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from eyespy.common.errors import DeviceError, EyespyError
+from eyespy.common.wording import how_many
+from eyespy.devices.audio.card import SoundCard
 from eyespy.devices.audio.listening import LiveVoiceKey
 from eyespy.devices.audio.stream import AudioStream
 from eyespy.devices.disk import free_mb, require_disk_space
 from eyespy.devices.interfaces import Clock, Cue, Display, Keys, QuitRequested, Text
+from eyespy.devices.level_meter import FAINT_DBFS, LOUD_DBFS, LevelMeter
 from eyespy.devices.resolution import wrong_size
 from eyespy.devices.tracker import TrackerDriver
+from eyespy.devices.triggers import Triggers
+from eyespy.study.records import ONSET
 from eyespy.study.settings.rig import Rig, Screen
 
 _PATIENCE_MS = 10_000
+_RECORDER_MS = 3000
 _Console = tuple[Display, Keys]
 
 
@@ -40,16 +45,18 @@ def check_rig(
     clock: Clock,
     *,
     open_window: Callable[[], _Console],
-    load_sounddevice: Callable[[], Any] | None,
+    load_sounddevice: Callable[[], SoundCard] | None,
     load_driver: Callable[[], TrackerDriver] | None,
     listen: bool = True,
     answer_keys: Sequence[str] = tuple("0123456789"),
     interactive: bool = True,
+    keep_in: Path | None = None,
 ) -> Iterator[Check]:
     """Check every device, going on past those that fail, and close what was opened.
 
     ``folder`` is the study's. ``interactive`` asks someone to press keys, speak and calibrate.
     A device with no loader is left out, and so is the microphone without ``listen``.
+    ``keep_in`` gets the tracker's test recording.
     """
     with ExitStack() as stack:
         console = None
@@ -64,34 +71,75 @@ def check_rig(
         person = console if interactive else None
         if person is not None:
             yield _keys(person, clock, answer_keys)
-        if load_sounddevice is not None:
-            yield from _sound(load_sounddevice, rig, clock, person, listen)
+        audio = None
+        try:
+            if load_sounddevice is not None:
+                stream = AudioStream(load_sounddevice(), rig.audio, clock, listen=listen)
+                yield from _sound(stack.enter_context(stream), rig, person)
+                audio = stream
+        except DeviceError as fault:
+            yield Check("microphone" if listen else "loudspeaker", False, str(fault))
+        if rig.triggers.is_on:
+            yield _triggers(rig, clock)
         yield _disk("disk", folder)
         if rig.backup_folder:
             yield _disk("backup folder", folder / Path(rig.backup_folder).expanduser())
         if load_driver is None:
             return
+        start_ms = clock.now_ms()
         try:
-            yield _round_trip(load_driver(), rig, folder, clock, person)
+            yield _round_trip(load_driver(), rig, folder, clock, person, audio, keep_in)
         except (EyespyError, OSError) as fault:
             yield Check("tracker", False, str(fault))
         except QuitRequested:
             yield Check("tracker", False, "The check was quit. Leave set-up with O or Esc.")
+        if audio is not None and listen:
+            yield _audio_beside_tracker(audio, start_ms)
 
 
-def _sound(
-    load: Callable[[], Any], rig: Rig, clock: Clock, person: _Console | None, listen: bool
-) -> Iterator[Check]:
+def _sound(audio: AudioStream, rig: Rig, person: _Console | None) -> Iterator[Check]:
+    if audio.listens:
+        delay = _loop_delay(audio, rig)
+        yield _microphone(audio, person)
+        yield delay
+    else:
+        yield Check("loudspeaker", True, f"opens at {audio.rate_hz} Hz on {audio.host_api}")
+
+
+def _audio_beside_tracker(audio: AudioStream, start_ms: float) -> Check:
+    name = "audio beside the tracker"
     try:
-        with AudioStream(load(), rig.audio, clock, listen=listen) as audio:
-            if listen:
-                delay = _loop_delay(audio, rig)
-                yield _microphone(audio, person)
-                yield delay
-            else:
-                yield Check("loudspeaker", True, f"opens at {audio.rate_hz} Hz")
+        losses = audio.losses_since(start_ms)
     except DeviceError as fault:
-        yield Check("microphone" if listen else "loudspeaker", False, str(fault))
+        return Check(name, False, str(fault))
+    if losses:
+        remedy = "Close other programs, and raise buffer_ms under [audio]."
+        return Check(name, False, f"Audio was lost {how_many(losses, 'time')}. {remedy}")
+    latency = "{:.0f} ms in, {:.0f} ms out".format(*audio.latency_ms)
+    return Check(name, True, f"nothing lost ({audio.host_api}, {latency})")
+
+
+def _triggers(rig: Rig, clock: Clock) -> Check:
+    settings = rig.triggers
+    with closing(Triggers(settings, clock)) as triggers:
+        try:
+            triggers.open()
+            until_ms = clock.now_ms() + _RECORDER_MS
+            while triggers.unheard and clock.now_ms() < until_ms:
+                clock.sleep_ms(100)
+            for name in dict.fromkeys([ONSET, *settings.codes]):
+                triggers.send(name, clock.now_ms())
+                clock.sleep_ms(settings.pulse_ms + 100)
+            triggers.check()
+        except DeviceError as fault:
+            return Check("triggers", False, str(fault))
+        sent = []
+        if settings.serial_port:
+            sent.append(f"{' '.join(map(str, settings.codes.values()))} on {settings.serial_port}")
+        if settings.lsl_stream:
+            heard = "no program receives yet" if triggers.unheard else "a program receives"
+            sent.append(f"markers on the LSL stream {settings.lsl_stream!r}, which {heard}")
+    return Check("triggers", True, f"sent {' and '.join(sent)}. Look for them in the EEG.")
 
 
 def _resolution(display: Display, screen: Screen) -> Check:
@@ -158,18 +206,18 @@ def _microphone(audio: AudioStream, console: _Console | None) -> Check:
         return Check("microphone", False, f"{found}. Quieten the room, or lower the input level.")
     if console is None:
         return Check("microphone", True, f"{found}; nobody was asked to speak")
-    scene = console[0].prepare(Text('Say "Continue"'), cue=Cue("say_continue"))
+    meter = LevelMeter(console[0], audio, 'Say "Continue"')
     key, start_ms = LiveVoiceKey(audio), clock.now_ms()
     while not key.heard_since(start_ms):
         audio.check()
-        if console[0].show(scene) > start_ms + _PATIENCE_MS:
+        if console[0].show(meter.scene()) > start_ms + _PATIENCE_MS:
             remedy = "Bring the microphone nearer, and check microphone under [audio]."
             return Check("microphone", False, f"No voice was heard within 10 s. {remedy}")
     voice = audio.cut(start_ms, clock.now_ms() + 700)
     found += f", voice peak {voice.peak_dbfs:.0f} dBFS"
-    if voice.peak_dbfs > -3:
+    if voice.peak_dbfs > LOUD_DBFS:
         return Check("microphone", False, f"{found}. Loud answers will clip: lower the level.")
-    if voice.peak_dbfs < max(-40, room.level_dbfs + 30):
+    if voice.peak_dbfs < max(FAINT_DBFS, room.level_dbfs + 30):
         return Check("microphone", False, f"{found}. That is faint: bring the microphone nearer.")
     return Check("microphone", True, found)
 
@@ -206,13 +254,22 @@ def _disk(name: str, folder: Path) -> Check:
 
 
 def _round_trip(
-    driver: TrackerDriver, rig: Rig, folder: Path, clock: Clock, console: _Console | None
+    driver: TrackerDriver,
+    rig: Rig,
+    folder: Path,
+    clock: Clock,
+    console: _Console | None,
+    audio: AudioStream | None,
+    keep_in: Path | None,
 ) -> Check:
     display, keys = console or (None, None)
     with (
         tempfile.TemporaryDirectory() as scratch,
-        closing(driver(rig, clock, display, keys)) as tracker,
+        closing(driver(rig, clock, display, keys, audio)) as tracker,
+        ExitStack() as keeping,
     ):
+        if keep_in is not None:
+            keeping.callback(shutil.copytree, scratch, keep_in, dirs_exist_ok=True)
         name = tracker.recording_name("doctor", uuid.uuid4())
         recording, link_asc = Path(scratch, name), Path(scratch, name).with_suffix(".link.asc")
         tracker.connect()

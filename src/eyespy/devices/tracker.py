@@ -4,6 +4,7 @@ A tracker keeps its own recording, which is fetched when it has been closed, and
 link meanwhile. Every fault is a DeviceError. ``makes.py`` chooses the driver.
 """
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePath
@@ -16,6 +17,9 @@ from eyespy.study.settings.rig import Rig
 from eyespy.study.settings.tasks import Procedure
 from eyespy.study.settings.texts import OperatorTexts
 from eyespy.study.timeline import Box
+
+CALL_LOG = logging.getLogger("eyespy.tracker_calls")
+"""While this takes debug messages, a driver tells it each call of its library, and the reply."""
 
 
 class TrialAborted(DeviceError):
@@ -37,6 +41,8 @@ class Calibration:
 class Drift:
     error_deg: float | None
     recalibrated: bool
+    unvalidated: bool = False
+    """The operator calibrated from the dot, and left without validating."""
 
 
 @dataclass(frozen=True)

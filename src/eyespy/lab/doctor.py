@@ -1,6 +1,7 @@
 """Checking a study's files, and the devices that its tasks use, before a participant comes."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,20 +12,34 @@ from eyespy.devices.interfaces import Display, Keys
 from eyespy.devices.lab import SystemClock, load_sounddevice, open_window
 from eyespy.devices.makes import load_driver
 from eyespy.devices.tracker import TrackerDriver
+from eyespy.lab.bundle import bundled
 from eyespy.lab.live import DUMMY_HOST, with_simulated_host
 from eyespy.simulation.rigs import dummy_driver
 from eyespy.study.folder import Study
-from eyespy.tasks.admission import exclusive, runnable_tasks
+from eyespy.tasks.admission import exclusive, require_trigger_codes, runnable_tasks
 from eyespy.tasks.planning import open_task, plan_session
 from eyespy.tasks.session import needs_sound
 from eyespy.tasks.transfer import require_backup_folder
 
 
 def check_study_rig(
-    study: Path | str, *, dummy: bool = False, interactive: bool = True
+    study: Path | str,
+    *,
+    dummy: bool = False,
+    interactive: bool = True,
+    bundle: Path | str | None = None,
 ) -> Iterator[Check]:
-    """Check the stimuli, screen and disks, and the keys, sound and tracker that the tasks need."""
-    opened, clock = Study.open(study), SystemClock()
+    """Check the stimuli, screen and disks, and the keys, sound and tracker that the tasks need.
+
+    ``bundle`` names a zip file for what was found, to send with a report of a fault.
+    """
+    opened = Study.open(study)
+    check = partial(_check, opened, dummy, interactive)
+    return check(None) if bundle is None else bundled(opened, Path(bundle), check)
+
+
+def _check(opened: Study, dummy: bool, interactive: bool, keep_in: Path | None) -> Iterator[Check]:
+    clock = SystemClock()
     settings, rig = opened.settings, (with_simulated_host(opened) if dummy else opened).rig
     starts, faults = [], []
     for name in runnable_tasks(opened):
@@ -32,6 +47,7 @@ def check_study_rig(
             task = open_task(opened, name)
             assignment = task.assign([], np.random.default_rng(0))
             starts.append(plan_session(task, "doctor", "real", assignment, seed=0))
+            require_trigger_codes(opened, starts[-1])
         except InputError as fault:
             faults.append(str(fault))
     yield Check("stimuli", not faults, "\n".join(dict.fromkeys(faults)) or "up to date")
@@ -71,4 +87,5 @@ def check_study_rig(
             listen=spoken,
             answer_keys=answer_keys,
             interactive=interactive,
+            keep_in=keep_in,
         )

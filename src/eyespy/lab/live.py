@@ -1,9 +1,11 @@
 """Live sessions, and the choice between real and simulated devices."""
 
 import secrets
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from traceback import format_exc
 
@@ -15,6 +17,7 @@ from eyespy.devices.interfaces import Clock, Display
 from eyespy.devices.lab import SystemClock, load_sounddevice, open_window
 from eyespy.devices.makes import load_driver
 from eyespy.devices.tracker import TrackerDriver
+from eyespy.devices.triggers import Triggers
 from eyespy.simulation.rigs import autopilot_rig, dummy_driver
 from eyespy.study.folder import Study
 from eyespy.study.keys import FIRST_SESSION, SessionKey, session_name
@@ -32,7 +35,6 @@ from eyespy.tasks.scripts import SCRIPT, Script, require_same_script, script_of
 from eyespy.tasks.session import (
     end_if_complete,
     end_interrupted,
-    needs_sound,
     procedure_of,
     run_task,
 )
@@ -179,6 +181,7 @@ def _admit(
         taken = usable_assignments(study, related, kind, task.design)
         assignment = task.assign(taken, np.random.default_rng(seed))
     start = plan_session(task, code, kind, assignment, seed, key.session, script)
+    admission.require_trigger_codes(study, start)
     make_way = admission.must_set_aside(study, own, start)
     if kind != "real":
         return start, make_way
@@ -208,15 +211,12 @@ def _devices(study: Study, start: SessionStart, *, autopilot: bool) -> Iterator[
     clock, simulated = SystemClock(), start.kind == "simulated"
     folder, settings = study.session_folder(*start.key), study.settings
     driver = load_driver(study.rig.tracker) if start.has_gaze and not simulated else None
-    sounddevice = None
-    try:
-        sounddevice = load_sounddevice()
-    except DeviceError:
-        if needs_sound(start):
-            raise
-    background = settings.stimuli.background_grey
-    display, keys = open_window(study.rig.screen, clock, background, require_size=not simulated)
+    sounddevice, background = load_sounddevice(), settings.stimuli.background_grey
     with ExitStack() as stack:
+        triggers = stack.enter_context(closing(Triggers(study.rig.triggers, clock)))
+        triggers.open()
+        screen = study.rig.screen
+        display, keys = open_window(screen, clock, background, require_size=not simulated)
         stack.callback(display.close)
         if autopilot:
             disk = _host_disk(study, start)
@@ -224,11 +224,13 @@ def _devices(study: Study, start: SessionStart, *, autopilot: bool) -> Iterator[
                 study, folder, disk, clock, display, keys, sounddevice, seed=start.seed
             )
             stack.callback(rig.participant.write_truth)
-            yield rig.devices()
+            devices = rig.devices()
         else:
             if simulated and start.has_gaze:
                 driver = _driver(study, start, clock, display)
-            yield Devices(clock, display, keys, sounddevice, driver)
+            devices = Devices(clock, display, keys, sounddevice, driver)
+        tell_operator = partial(print, file=sys.stderr, flush=True)
+        yield replace(devices, triggers=triggers, tell_operator=tell_operator)
 
 
 def _recover(study: Study, log: SessionLog) -> Summary:

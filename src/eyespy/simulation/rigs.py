@@ -80,11 +80,11 @@ def autopilot_rig(
 ) -> SimulatedRig[Clock]:
     """Return real devices, wrapped so that the participant can see, press and speak.
 
-    The experimenter's keyboard still works. ``sounddevice`` is None for a task without sound.
+    The experimenter's keyboard still works.
     """
     watched, both_keys = WatchedDisplay(display), VirtualKeys(clock, keys)
     mouth, faults = Mouth(), Faults()
-    voiced = sounddevice and VoicedSounddevice(sounddevice, mouth, seed)
+    voiced = VoicedSounddevice(sounddevice, mouth, seed)
     participant = Participant(study, session_folder, both_keys, mouth, seed)
     host = HostPc(study.rig, host_folder, clock, participant.eyes, Timing(), faults, seed + 1)
     pylink = _seat(participant, watched, host)

@@ -12,6 +12,7 @@ from PIL import Image
 
 from eyespy.common.errors import InputError
 from eyespy.common.files import digest, replacing, write_text
+from eyespy.common.holds import rename
 from eyespy.common.table_files import write_table
 from eyespy.stimuli.mnist.originals import FOLDER
 from eyespy.study.catalogue import RECORD, BuildRecord, Origin
@@ -90,7 +91,7 @@ def install(study: Study, staging: Path, record: BuildRecord, table: pd.DataFram
         target = study.stimuli / staged.relative_to(staging)
         target.parent.mkdir(exist_ok=True)
         if not target.is_file() or digest(target) != digest(staged):
-            staged.replace(target)
+            rename(staged, target)
     write_text(study.stimuli / RECORD, record.model_dump_json(indent=1), sync=True)
 
 

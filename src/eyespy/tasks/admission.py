@@ -11,6 +11,8 @@ from filelock import FileLock, Timeout
 
 from eyespy.common.errors import InputError, spelling_hint
 from eyespy.common.files import folded, require_safe_name
+from eyespy.common.holds import rename
+from eyespy.devices.triggers import onset_code
 from eyespy.study.folder import Study
 from eyespy.study.presets import has_gaze as preset_has_gaze
 from eyespy.study.records import Kind, SessionStart, differences
@@ -122,6 +124,13 @@ def require_filled_rig(study: Study, has_gaze: bool, kind: Kind) -> None:
         )
 
 
+def require_trigger_codes(study: Study, start: SessionStart) -> None:
+    """A wrong code must not wait for its trial to stop the session."""
+    if study.rig.triggers.is_on:
+        for planned in start.order:
+            onset_code(planned.variables)
+
+
 def require_resumable(
     study: Study, session: SessionRecord, kind: Kind, condition: str | None
 ) -> None:
@@ -181,7 +190,7 @@ def set_aside(study: Study, code: str) -> Path:
     target.mkdir(parents=True)
     for name, folder in (("review", study.review_folder(code)), ("data", study.data / code)):
         if folder.exists():
-            folder.rename(target / name)
+            rename(folder, target / name)
     return target
 
 
@@ -190,7 +199,7 @@ def bring_back(study: Study, code: str, place: Path) -> None:
     if not (study.data / code).exists():
         for name, folder in (("review", study.review_folder(code)), ("data", study.data / code)):
             if (place / name).exists():
-                (place / name).rename(folder)
+                rename(place / name, folder)
         os.removedirs(place)
 
 

@@ -13,6 +13,7 @@ from eyespy.study.records import Interrupted, Planned, Skipped, TrialEnd
 from eyespy.study.session import SessionRecord
 from eyespy.study.timeline import PRACTICE, is_among
 from eyespy.tasks.frames import CutShort
+from eyespy.tasks.live_line import live_line
 from eyespy.tasks.stage import Stage
 from eyespy.tasks.trial import TrialRun, TrialScript
 
@@ -101,6 +102,9 @@ def _run_trial(stage: Stage, trial: TrialScript, planned: Planned) -> TrialEnd |
     while True:
         stage.settle_quit()
         require_disk_space(log.folder)
+        if stage.has_audio:
+            stage.audio.renew()
+        stage.triggers.begin_trial(number, planned.variables)
         try:
             finished = _try(TrialRun(stage, planned, number), trial)
             break
@@ -114,6 +118,10 @@ def _run_trial(stage: Stage, trial: TrialScript, planned: Planned) -> TrialEnd |
     stage.interrupted = False
     if not stage.devices.unattended:
         log.write_trials()
+    if stage.devices.tell_operator:
+        stage.devices.tell_operator(live_line(stage, finished))
+    # Only now, so that a loose cable does not cost the gaze and voice of this trial.
+    stage.triggers.check()
     return finished
 
 
@@ -121,6 +129,7 @@ def _try(run: TrialRun, trial: TrialScript) -> TrialEnd:
     try:
         return run.finish(trial(run) or {})
     except BaseException:
+        run.stage.triggers.cancel()
         run.abandon()
         with suppress(DeviceError):
             if run.stage.has_audio:

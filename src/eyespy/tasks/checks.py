@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from eyespy.common.errors import DeviceError
 from eyespy.devices.audio.listening import LiveVoiceKey
 from eyespy.devices.interfaces import Cue, Text
+from eyespy.devices.level_meter import LevelMeter
 from eyespy.tasks.stage import Stage
 
 _FIRST_TRY_MS = 5000
@@ -19,7 +20,7 @@ def check_microphone(stage: Stage) -> None:
         (texts.microphone_test, _FIRST_TRY_MS),
         (texts.microphone_retry, _LISTEN_MS),
     ):
-        scene = stage.display.prepare(Text(text), cue=Cue("say_continue"))
+        scene = LevelMeter(stage.display, stage.audio, text).scene
         start_ms = stage.clock.now_ms()
         for shown_ms, _ in stage.frames_of(scene):
             stage.audio.check()

@@ -17,8 +17,8 @@ from eyespy.devices.painting import painted
 from eyespy.recordings.trials import column_names
 from eyespy.study.keys import FIRST_SESSION
 from eyespy.study.records import EVERY_WORD, IMAGES, WINDOW_VARIABLE, Event, EventKind, Planned
-from eyespy.study.timeline import Box, ByHand, Shown, Span, Timeline
-from eyespy.tasks.playback import Items, Playback
+from eyespy.study.timeline import Box, ByHand, Played, Shown, Span, Timeline
+from eyespy.tasks.playback import Items
 from eyespy.tasks.stage import Stage
 
 JITTER_MS = 2
@@ -44,16 +44,19 @@ class Marks:
         self._show = timeline.show
 
     def event(self, kind: EventKind, name: str, at_ms: float) -> None:
+        self._stage.triggers.send(name, at_ms)
         self.events.append(Event(kind=kind, name=name, local_ms=at_ms))
         self._later(at_ms, lambda: self._stage.tracker.message(name, at_ms))
 
     def press(self, by: ByHand, answer: str, at_ms: float, *, is_event: bool) -> None:
         name = f"{by.upper()} {answer}"
+        self._stage.triggers.mark(name, at_ms)
         self.events += [Event(kind=by, name=name, local_ms=at_ms)] if is_event else []
         self._later(at_ms, lambda: self._stage.tracker.message(name, at_ms))
 
     def edge(self, name: str, flip_ms: float) -> None:
         """Mark the onset or the end at once, for programs that ignore a message's offset."""
+        self._stage.triggers.send(name, flip_ms)
         self.events.append(Event(kind="screen", name=name, local_ms=flip_ms))
         if self._stage.tracked:
             self._stage.tracker.message(name, flip_ms)
@@ -75,12 +78,10 @@ class Marks:
                 verb = "SHOW" if number in after else "HIDE"
                 self.event("screen", f"{verb} {number + 1}", flip_ms)
 
-    def sounds(self, playback: Playback) -> None:
-        placed = zip(playback.sounds, playback.sounds_ms, strict=True)
-        for number, ((played, _), at_ms) in enumerate(placed, 1):
-            self.event("sound", f"{'SOUND' if played.sound else 'BEEP'} {number}", at_ms)
-            if played.sound:
-                self._later(at_ms, partial(self._play, played.sound, number, at_ms))
+    def sound(self, number: int, played: Played, at_ms: float) -> None:
+        self.event("sound", f"{'SOUND' if played.sound else 'BEEP'} {number}", at_ms)
+        if played.sound:
+            self._later(at_ms, partial(self._play, played.sound, number, at_ms))
 
     def wav(self, name: str, sample: int, at_ms: float) -> None:
         self._later(at_ms, lambda: self._stage.tracker.mark_wav(name, sample, at_ms))
@@ -95,6 +96,7 @@ class Marks:
 
     def cancel_after(self, at_ms: float) -> None:
         """Forget the sounds that never came, because the trial ended first."""
+        self._stage.triggers.cancel()
         self.events = [event for event in self.events if event.local_ms <= at_ms]
         self._waiting = sorted(each for each in self._waiting if each[0] <= at_ms)
 

@@ -82,6 +82,9 @@ class Playback:
         self.spans_ms: dict[int, tuple[float, float]] = {}
         self.on_change: Callable[[Items, Items, float], object] | None = None
         """Gets the items before and after each change of screen, and its flip."""
+        self.on_onset: Callable[[float], object] | None = None
+        self.on_sound: Callable[[int, Played, float], object] | None = None
+        """Gets each sound's number, from 1, and its start, before that has come."""
         self.last_items: Items = ()
         """Those on the screen, or on it as the trial ended."""
         self._items: Items = ()
@@ -107,10 +110,12 @@ class Playback:
         earliest_ms = max(self.due_ms - frame_ms / 2, stage.clock.now_ms() + notice_ms)
         n_frames = max(math.ceil((earliest_ms - frames.flip_ms) / frame_ms), 1)
         self.due_ms = frames.flip_ms + n_frames * frame_ms
-        self.sounds_ms = self._place(soon, self.due_ms)
+        self._place(soon, self.due_ms)
         self._advance(frames, waiting, self.due_ms, 0)
         self.onset_ms = self._change(frames, *self._during[0])
-        self.sounds_ms += self._place(self.sounds[len(soon) :], self.onset_ms)
+        if self.on_onset:
+            self.on_onset(self.onset_ms)
+        self._place(self.sounds[len(soon) :], self.onset_ms)
 
     def run(self, frames: Frames, ends: Callable[[], object] | None = None) -> bool:
         """Go from the onset to the end, and tell whether ``ends`` brought that sooner."""
@@ -137,10 +142,11 @@ class Playback:
         fullest = max((scene for _, scene in self._during), key=lambda scene: len(scene.items))
         return [item for item in fullest.items if isinstance(item, Picture)]
 
-    def _place(self, sounds: list[tuple[Played, Playable]], onset_ms: float) -> list[float]:
-        return [
-            self._stage.audio.play(sound, onset_ms + played.from_ms) for played, sound in sounds
-        ]
+    def _place(self, sounds: list[tuple[Played, Playable]], zero_ms: float) -> None:
+        for played, sound in sounds:
+            self.sounds_ms.append(self._stage.audio.play(sound, zero_ms + played.from_ms))
+            if self.on_sound:
+                self.on_sound(len(self.sounds_ms), played, self.sounds_ms[-1])
 
     def _advance(
         self,

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from eyespy.common.errors import InputError
 from eyespy.common.files import replacing
+from eyespy.devices.audio.card import SoundCard
 from eyespy.devices.audio.stream import AudioStream
 from eyespy.devices.interfaces import (
     Clock,
@@ -21,8 +22,10 @@ from eyespy.devices.interfaces import (
     Text,
 )
 from eyespy.devices.tracker import Tracker, TrackerDriver
+from eyespy.devices.triggers import Triggers
 from eyespy.study.folder import Study
 from eyespy.study.records import IMAGES, Calibrated, StepDone
+from eyespy.study.settings.rig import TriggerSettings
 from eyespy.study.timeline import Timeline
 from eyespy.tasks.log import SessionLog
 
@@ -39,19 +42,19 @@ class Stopped(Exception):
 
 @dataclass(frozen=True)
 class Devices:
-    """Real or simulated. ``sounddevice`` is that module or its stand-in.
-
-    It and ``tracker_driver`` are None where the task does without it.
-    """
+    """Real or simulated. Sound and tracker are None where the task does without."""
 
     clock: Clock
     display: Display
     keys: Keys
-    sounddevice: Any
+    sounddevice: SoundCard | None
     tracker_driver: TrackerDriver | None
     unattended: bool = False
     """Leaves out what only serves people during the session: the operator's picture, the copy of
     the link's gaze, and rewriting trials.csv after every trial."""
+    triggers: Triggers | None = None
+    tell_operator: Callable[[str], object] | None = None
+    """Gets a line on each finished trial."""
 
 
 class Stage:
@@ -64,6 +67,7 @@ class Stage:
         self.study, self.log, self.devices = study, log, devices
         self.clock, self.display = devices.clock, devices.display
         self.settings, self.texts = log.settings, log.settings.texts
+        self.triggers = devices.triggers or Triggers(TriggerSettings(), self.clock)
         self.part = len(log.session.parts) + 1
         self.tracked = log.start.has_gaze
         self.blank = self.display.prepare()
@@ -109,25 +113,27 @@ class Stage:
         """If the quit key was pressed, ask, and end the session on a yes."""
         if not self.quit_presses:
             return
-        question = Text(self.texts.operator.quit)
-        scene = self.display.prepare(question, Text(self.texts.operator.quit_keys, 0.88))
+        if self._agrees(self.texts.operator.quit, self.texts.operator.quit_keys):
+            raise Stopped
+        self.quit_presses = 0
+
+    def _agrees(self, question: str, keys: str, cue: Cue | None = None) -> bool:
+        scene = self.display.prepare(Text(question), Text(keys, 0.88), cue=cue)
         while True:
             self.display.show(scene)
-            names = [press.name for press in self.devices.keys.poll()]
-            if "y" in names:
-                raise Stopped
-            if "n" in names:
-                self.quit_presses = 0
-                return
+            for press in self.devices.keys.poll():
+                if press.name in ("y", "n"):
+                    return press.name == "y"
 
-    def frames_of(self, scene: Scene) -> Iterator[tuple[float, list[str]]]:
+    def frames_of(self, scene: Scene | Callable[[], Scene]) -> Iterator[tuple[float, list[str]]]:
         """Show ``scene`` without end; yield each frame's time on it, and the keys pressed."""
+        now = scene if callable(scene) else lambda: scene
         self.poll()
-        first_ms = flip_ms = self.display.show(scene)
+        first_ms = flip_ms = self.display.show(now())
         while True:
             yield flip_ms - first_ms, [press.name for press in self.poll()]
             self.settle_quit()
-            flip_ms = self.display.show(scene)
+            flip_ms = self.display.show(now())
 
     def slide(self, *texts: str) -> None:
         """Show each text until the button is pressed. An empty text is passed over."""
@@ -169,6 +175,18 @@ class Stage:
     def calibrate(self, *, closing: bool = False) -> None:
         """Calibrate and validate, or only validate after the last trial."""
         self.slide(self.texts.last_validation if closing else self.texts.calibration)
+        if not self._set_up(closing) and not closing:
+            self.insist_on_validation()
+
+    def insist_on_validation(self) -> None:
+        """Go back to the set-up until the operator validates, or chooses to do without."""
+        texts = self.texts.operator
+        while not self._agrees(texts.unvalidated, texts.unvalidated_keys, Cue("key", key="y")):
+            if self._set_up(closing=False):
+                return
+
+    def _set_up(self, closing: bool) -> bool:
+        """Hand over to the operator, and tell whether they ended with a validation."""
         found = self.at_tracker(
             lambda: self.tracker.calibrate("validate" if closing else "calibrate")
         )
@@ -177,3 +195,4 @@ class Stage:
                 part=self.part, closing=closing, message=found.message, error_deg=found.error_deg
             )
         )
+        return found.error_deg is not None

@@ -32,7 +32,10 @@ def start_trial(stage: Stage, timeline: Timeline, begin: Callable[[], object]) -
     begin()
     drift_deg = None
     if timeline.start == "button":
-        drift_deg = stage.at_tracker(partial(stage.tracker.drift_correct, at_px=dot_px)).error_deg
+        dot = partial(stage.tracker.drift_correct, at_px=dot_px)
+        while (drift := stage.at_tracker(dot)).unvalidated:
+            stage.insist_on_validation()
+        drift_deg = drift.error_deg
     stage.tracker.start_recording()
     return drift_deg
 

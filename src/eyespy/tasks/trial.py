@@ -200,7 +200,8 @@ class TrialRun:
         stage, timeline, marks = self.stage, self.timeline, self._marks
         hand = Hand(stage, timeline, playback)
         ear = Ear(stage, timeline, playback) if timeline.listen else None
-        playback.on_change = marks.screen
+        playback.on_change, playback.on_sound = marks.screen, marks.sound
+        playback.on_onset = partial(marks.edge, ONSET)
 
         def ends() -> bool:
             by_hand, by_voice = hand.watch(frames.presses), ear and ear.watch()
@@ -211,8 +212,6 @@ class TrialRun:
         frames.each_frame = marks.send_one
         with frames:
             playback.lead_in(frames)
-            marks.edge(ONSET, playback.onset_ms)
-            marks.sounds(playback)
             first_ms = playback.onset_ms + min([0, *(w.opens_ms for w in timeline.listen)])
             if ear:
                 marks.wav(self._wav, 0, first_ms)

@@ -12,6 +12,7 @@ def find_devices(sounddevice: Any, choices: Mapping[str, int | str]) -> list[int
     """Return a device's number for each of 'input' and 'output' in ``choices``, on one host API.
 
     A choice is a number, words from the names of device and host API, or empty for the default.
+    A host API's name alone is its default device.
     The default host API is tried first. Raises ValueError if none has them all.
     """
     devices, apis = sounddevice.query_devices(), list(enumerate(sounddevice.query_hostapis()))
@@ -36,6 +37,8 @@ def _matches(devices: Any, api: Mapping[str, Any], kind: str, choice: str) -> li
         return [number for number in usable if number == api[f"default_{kind}_device"]]
     if choice.isdecimal():
         return [number for number in usable if number == int(choice)]
+    if choice in api["name"].lower().split():
+        return _matches(devices, api, kind, "")
     names = {number: devices[number]["name"].lower() for number in usable}
     return [number for number, name in names.items() if name == choice] or [
         number

@@ -50,6 +50,10 @@ def _dbfs(amplitude: float) -> float:
     return 20 * math.log10(max(amplitude, 0.1) / FULL_SCALE)
 
 
+def peak_dbfs(samples: Samples) -> float:
+    return _dbfs(FULL_SCALE * float(np.abs(samples).max(initial=0)))
+
+
 @dataclass(frozen=True, eq=False)
 class Clip:
     samples: NDArray[np.int16]
@@ -68,7 +72,7 @@ class Clip:
 
     @property
     def peak_dbfs(self) -> float:
-        return _dbfs(max(int(self.samples.max()), -int(self.samples.min())))
+        return peak_dbfs(np.divide(self.samples, FULL_SCALE, dtype=np.float32))
 
     @property
     def level_dbfs(self) -> float:

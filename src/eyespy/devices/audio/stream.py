@@ -46,6 +46,7 @@ class AudioStream:
         self.played: deque[tuple[float, Playable]] = deque(maxlen=32)
         """The latest sounds, each with the time at which it starts."""
         self.reopenings = 0
+        self._renewed_ms = clock.now_ms()
         self._card, self._settings = card, settings
         self._open: OpenCard | None = None
 
@@ -66,12 +67,8 @@ class AudioStream:
 
         A duplex stream may never recover from a loss: it goes on losing audio, or stays late.
         """
-        if not self.listens:
-            return
-        now_ms = self.clock.now_ms()
-        since_ms = max(self._renewed_ms, self.heard_until_ms - _LONGEST_MS)
-        self._renewed_ms = now_ms - _SETTLE_MS
-        if len(self._buffers.breaks) == 1 or not self._losses(self._runs(since_ms), now_ms):
+        since_ms, self._renewed_ms = self._renewed_ms, self.clock.now_ms() - _SETTLE_MS
+        if not (self.listens and self.losses_since(since_ms)):
             return
         self.close()
         self.reopenings += 1
@@ -79,6 +76,14 @@ class AudioStream:
         self._begin()
         if self._heard_loop:
             self.measure_loop_delay()
+
+    def losses_since(self, start_ms: float) -> int:
+        """Count the times that audio was lost, as far back as the rings go."""
+        self._require_alive()
+        if len(self._buffers.breaks) == 1:
+            return 0
+        runs = self._runs(max(start_ms, self.heard_until_ms - _LONGEST_MS))
+        return self._losses(runs, self.clock.now_ms())
 
     def _begin(self) -> None:
         self._open = opened = self._card.open(self._settings, self.clock, self.listens)

@@ -1,5 +1,6 @@
 """The connection to an EyeLink Host PC: commands, and the files on its disk."""
 
+import logging
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import chdir, contextmanager, suppress
@@ -9,8 +10,10 @@ from typing import Any
 from eyespy.common.errors import DeviceError
 from eyespy.common.files import digest, keep_as_earlier
 from eyespy.common.holds import flush_to_disk, rename
+from eyespy.devices.eyelink.call_log import LoggedLink
 from eyespy.devices.eyelink.commands import host_software, identify
 from eyespy.devices.interfaces import Clock
+from eyespy.devices.tracker import CALL_LOG
 from eyespy.study.settings.rig import Rig
 
 _TRANSFERS = 3
@@ -48,6 +51,8 @@ class HostConnection:
                 "program, check the Ethernet cable, and give this computer a fixed address on "
                 "the Host's network."
             ) from None
+        if CALL_LOG.isEnabledFor(logging.DEBUG):
+            self._link = LoggedLink(self._link, self._clock)
         with self._calling("connecting") as link:
             self.version_text = str(link.getTrackerVersionString()).strip()
             found = identify(link.getTrackerVersion(), host_software(self.version_text))

@@ -15,7 +15,7 @@ from eyespy.devices.eyelink.connection import HostConnection, link_lost
 from eyespy.devices.eyelink.link import LinkFile, newest_gaze_px
 from eyespy.devices.eyelink.link_check import compare_with_link
 from eyespy.devices.eyelink.names import edf_name, message_text, plain, quoted, word
-from eyespy.devices.eyelink.results import drift_error_deg, validation_error_deg
+from eyespy.devices.eyelink.results import drift_error_deg, is_calibration, validation_error_deg
 from eyespy.devices.interfaces import Clock, Cue, Display, Keys, Point
 from eyespy.devices.tracker import Calibration, Drift, LinkTrial, TrialAborted
 from eyespy.study.geometry import size_deg
@@ -101,8 +101,6 @@ class EyeLinkTracker(HostConnection):
     def begin_trial(self, trial: int, status: str, backdrop: Path | None = None) -> None:
         """Mark a trial's start, and show its status and stimulus on the Host PC."""
         self._pairs_ms, self._polls, self._lost = [], 0, 0
-        if self._audio is not None:
-            self._audio.renew()
         with self._calling("starting a trial") as link:
             link.setOfflineMode()
             self.message(f"TRIALID {trial}")
@@ -118,6 +116,7 @@ class EyeLinkTracker(HostConnection):
         """Show the dot until the Host accepts a fixation within the drift limit."""
         x_px, y_px = at_px or (self._rig.screen.width_px // 2, self._rig.screen.height_px // 2)
         faults, recalibrated, drift = 0, False, (cue or Cue("drift_target"), text)
+        unvalidated = False
         for _ in range(_DRIFT_ATTEMPTS):
             with self._calling("correcting drift") as link:
                 try:
@@ -132,12 +131,16 @@ class EyeLinkTracker(HostConnection):
                     error_deg = drift_error_deg(self._result(), 1 / size_deg(self._rig.screen, 1))
                     # The Host should have refused a larger error, but may ignore our limit.
                     if error_deg is None or error_deg <= self._drift_limit_deg:
-                        return Drift(error_deg, recalibrated)
+                        return Drift(error_deg, recalibrated, unvalidated)
             recalibrated = True
             if result != _ESCAPE:
                 if (faults := faults + 1) == _DRIFT_FAULTS:
                     break
                 self.calibrate()
+            with self._calling("correcting drift") as link:
+                last = str(link.getCalibrationMessage())
+            if validation_error_deg(last) is not None or is_calibration(last):
+                unvalidated = is_calibration(last)
         raise DeviceError(
             "Drift correction keeps failing. Check on the Host PC that the camera sees the eye "
             "and that the participant has not moved, then calibrate again."

@@ -16,6 +16,11 @@ def validation_error_deg(result: str) -> float | None:
     return max((eye[0] for eye in eyes), default=None)
 
 
+def is_calibration(result: str) -> bool:
+    """Tell whether the last thing done was a calibration, which no validation has followed."""
+    return result.lstrip().lower().startswith("calibration")
+
+
 def drift_error_deg(result: str, px_per_deg: float) -> float | None:
     """Return the worse eye's drift, whatever the wording; None if the numbers prove nothing.
 

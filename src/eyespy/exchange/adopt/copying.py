@@ -8,6 +8,7 @@ from pathlib import Path
 
 from eyespy.common.errors import InputError
 from eyespy.common.files import file_stem, folded, replacing
+from eyespy.common.holds import rename
 from eyespy.common.outputs import scratch_in
 from eyespy.exchange.adopt.finding import AUDIO, PICTURE
 from eyespy.sessions.from_recording import NamedFile
@@ -87,7 +88,7 @@ class Copier:
             shutil.copyfile(recording, draft / record.recording)
             files = self._store_named(named, draft, folder)
             record.with_files(files, draft).write(draft)
-            draft.rename(folder)
+            rename(draft, folder)
 
     def add_files(self, record: Adoption, named: Iterable[NamedFile]) -> dict[str, str]:
         """Copy more files for a session that is there, and return where they are."""

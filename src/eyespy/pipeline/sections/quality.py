@@ -8,6 +8,7 @@ from eyespy.pipeline.study_data import StudyData
 from eyespy.report.people_charts import people_figure
 from eyespy.report.section import Section
 from eyespy.sessions.trial_key import TRIAL
+from eyespy.study.keys import SessionKey
 
 PLACE = 50
 TITLE = "Sessions and quality"
@@ -35,6 +36,7 @@ def build(study: StudyData) -> Section:
         "eyes": used["eye"].value_counts().to_dict(),
         "mean": used[["validation_mean_deg", "data_loss", "effective_rate_hz"]].mean().to_dict(),
         "median": used[["window_rms_s2s_deg", "window_std_deg"]].median().to_dict(),
+        "unvalidated": _unvalidated(used),
         "n_discarded": discarded.sum(),
         "whole_loss": tracked["gaze_loss"].mask(discarded, 1).mean(),
         "limits": study.settings.analysis,
@@ -44,6 +46,18 @@ def build(study: StudyData) -> Section:
     }
     figure = partial(people_figure, used[["participant", *panels]], panels)
     return Section({"quality": quality}, {"quality": figure} if panels else {}, values)
+
+
+def _unvalidated(used: pd.DataFrame) -> dict[str, str]:
+    """Return each session's trials that no validation covers, such as "4-9, 12"."""
+    found = {}
+    for key, trials in used[used["validation_mean_deg"].isna()].groupby(list(SessionKey._fields)):
+        numbers = trials["trial"].sort_values()
+        runs = numbers.groupby(numbers.diff().ne(1).fillna(True).cumsum()).agg(["min", "max"])
+        found[SessionKey(*map(str, key)).path] = ", ".join(
+            f"{first}-{last}" if last > first else f"{first}" for first, last in runs.to_numpy()
+        )
+    return found
 
 
 def _median(table: pd.DataFrame, column: str) -> float:

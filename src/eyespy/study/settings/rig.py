@@ -65,7 +65,8 @@ class TrackerSettings(Section):
 class Audio(Section):
     microphone: int | str = ""
     """Words from the device's line in `python -m sounddevice`, such as "Scarlett WASAPI", or its
-    number there. Empty is the default. Only the device's first input is recorded."""
+    number there. For ASIO, which that list hides, add the word ASIO. Empty is the default.
+    Only the device's first input is recorded."""
     loudspeaker: int | str = ""
     rate_hz: Annotated[int, Field(ge=16000, le=192000)] = 48000
     buffer_ms: Annotated[float, Field(ge=5, le=500)] = 50
@@ -75,6 +76,25 @@ class Audio(Section):
     again, and uses this value only if the microphone cannot hear the loudspeaker."""
     output_delay_ms: Annotated[float, Field(ge=-200, le=500)] = 0
     """How long after the picture a beep sounds, measured with a photodiode while this is 0."""
+
+
+class TriggerSettings(Section):
+    lsl_stream: str = ""
+    """The name of an LSL stream that gets every event as a marker. Empty is none."""
+    serial_port: str = ""
+    """A port that gets a byte for each event with a code, such as "COM3". Empty is none."""
+    baud: Annotated[int, Field(ge=300, le=4_000_000)] = 115200
+    pulse_ms: Annotated[float, Field(ge=0, le=1000)] = 10
+    """A zero follows each code after this long. Use 0 for a box that ends its own pulses."""
+    codes: dict[str, Annotated[int, Field(ge=1, le=255)]] = Field(
+        default_factory=lambda: {"STIMULUS_ON": 1, "STIMULUS_OFF": 2}
+    )
+    """By an event's name or first word, such as BEEP or "SHOW 2". A trial list's column `trigger`
+    gives the code of each trial's onset."""
+
+    @property
+    def is_on(self) -> bool:
+        return bool(self.lsl_stream or self.serial_port)
 
 
 class Luminance(Section):
@@ -97,4 +117,6 @@ class Rig(Section):
     """The participant's screen. Sizes in degrees are converted with these values."""
     tracker: TrackerSettings = TrackerSettings()
     audio: Audio = Audio()
+    triggers: TriggerSettings = TriggerSettings()
+    """Events for an EEG recording."""
     luminance: Luminance = Luminance()

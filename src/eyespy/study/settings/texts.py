@@ -10,6 +10,8 @@ class OperatorTexts(Section):
     paused_keys: str = "Space: try again     Q: end the session, to resume later"
     quit: str = "End the session? Every finished trial is saved."
     quit_keys: str = "Y: end it, to resume later     N: go on"
+    unvalidated: str = "The tracker reports no validation, so its accuracy is unknown."
+    unvalidated_keys: str = "Y: go on without one     N: back to the set-up"
     setup: str = "Eye tracker set-up: calibrate, then validate"
     last_setup: str = "Eye tracker check: validate once more"
     setup_keys: str = (
