@@ -58,7 +58,7 @@ def test_an_area_holds_only_in_its_trial(tmp_path):
         tmp_path / "t.csv", "trial,x,y,duration\n1,200,200,300\n1,700,200,50\n2,700,200,150\n"
     )
     rows = "target,1,100,100,400,300\ntarget,2,600,100,900,300\ntarget,3,0,0,999,799\n"
-    areas = put(tmp_path / "a.csv", "area,trial,left,top,right,bottom\n" + rows)
+    areas = put(tmp_path / "a.csv", "area,trial,left,top,right,bottom\n,-,px,px,px,px\n" + rows)
     assert dwell(gaze, areas, "trial", "dwell_ms", by="trial") == [["1", 300], ["2", 150]]
     with pytest.raises(InputError, match="differ by trial"):
         dwell(put(gaze, "x,y\n200,200\n"), areas)

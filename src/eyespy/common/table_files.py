@@ -61,7 +61,9 @@ class Cells:
         kinds = {name: schema[name].kind for name in table.columns if name in schema}
         numeric = {name: table[name] for name in kinds if kinds[name] in ("number", "integer")}
         table = table.assign(**parse_numbers(path, numeric, point_is_sure=self.separator != ";"))
-        if table.iloc[:1].isna().all(axis=None):  # a row of units under the header
+        if (table.iloc[:1].isna() | table.iloc[:1].isin(["-"])).all(
+            axis=None
+        ):  # a row of units under the header
             table = table.iloc[1:]
         for name, kind in kinds.items():
             if kind == "integer":

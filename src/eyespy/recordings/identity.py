@@ -45,13 +45,13 @@ class Content:
 def content_of(recording: Recording) -> Content:
     samples, fixations = recording.samples, recording.fixations
     steps = samples["time_ms"].to_numpy() // _SAMPLED_EVERY_MS
-    some = samples.iloc[np.flatnonzero(np.diff(steps, prepend=-1))]
+    some = np.flatnonzero(np.diff(steps, prepend=-1))
     kinds: tuple[list[Marks], ...] = ([], [], [])
-    for eye in ("left", "right"):
-        of_eye = fixations.loc[fixations["eye"] == eye, ["start_ms", "x_px", "y_px"]]
-        kinds[0].append(_marks(eye, of_eye))
-        kinds[1].append(_marks(eye, some[["time_ms", f"{eye}_x_px", f"{eye}_y_px"]]))
-        kinds[2].append(_marks(eye, some[["time_ms", f"{eye}_pupil"]]))
+    for side, eye in enumerate(("left", "right")):
+        own = np.flatnonzero(fixations["eye"] == eye)
+        kinds[0].append(_marks(side, fixations, own, "start_ms", "x_px", "y_px"))
+        kinds[1].append(_marks(side, samples, some, "time_ms", f"{eye}_x_px", f"{eye}_y_px"))
+        kinds[2].append(_marks(side, samples, some, "time_ms", f"{eye}_pupil"))
     first, second, third = (np.unique(np.concatenate(each)) for each in kinds)
     is_link, told = _is_link_copy(recording), trial_messages(recording)
     return Content(
@@ -74,12 +74,15 @@ def _is_link_copy(recording: Recording) -> bool:
     return recording.format == "asc" and "BY eyespy" in header and "CONVERTED FROM" not in header
 
 
-def _marks(eye: str, rows: pd.DataFrame) -> Marks:
+def _marks(side: int, table: pd.DataFrame, rows: NDArray[np.intp], time: str, *names: str) -> Marks:
     """An ASC has whole ms and tenths of a pixel, and the link has finer ones."""
-    values = rows.dropna().to_numpy(float)
-    whole = np.floor(values + np.array([0, *[0.05] * (values.shape[1] - 1)])).astype(np.int64)
-    hashed = pd.util.hash_pandas_object(pd.DataFrame(whole).assign(eye=eye), index=False)
-    return np.asarray(hashed, np.uint64)
+    values = np.array([table[name].to_numpy()[rows] for name in (time, *names)], float)
+    values[1:] += 0.05
+    whole = np.floor(values[:, np.isfinite(values).all(axis=0)]).astype(np.int64).view(np.uint64)
+    marks = np.full(whole.shape[1], side, np.uint64)
+    for column in whole:
+        marks = pd.util.hash_array(marks) ^ column
+    return marks
 
 
 def same_recordings(contents: Sequence[Content]) -> list[tuple[int, int]]:
