@@ -153,7 +153,7 @@ def rate_session(
     The note also goes into the session's notes.txt.
     """
     opened = Study.open(study)
-    folder = _session_folder(opened, _code(opened, participant), task, str(session))
+    folder = _session_folder(opened, checked_code(opened, participant), task, str(session))
     if grade.lower() not in get_args(Grade):
         raise InputError(f"{grade!r} is not a rating. {spelling_hint(grade, get_args(Grade))}")
     key = identity.key if (identity := identity_of(folder)) else SessionKey.of_folder(folder)
@@ -163,14 +163,6 @@ def rate_session(
         with (folder / NOTES).open("a", encoding="utf-8") as notes:
             notes.write(f"Rated {rating.grade}: {note}\n")
     return rating
-
-
-def _code(study: Study, typed: str) -> str:
-    """A session's own record spells the code, whatever its folder was renamed to."""
-    identities = filter(None, map(identity_of, study.recorded_folders()))
-    if typed in {identity.key.participant for identity in identities}:
-        return typed
-    return checked_code(study, typed)
 
 
 def _session_folder(study: Study, code: str, task: str, session: str) -> Path:

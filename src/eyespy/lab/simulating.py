@@ -21,7 +21,7 @@ from eyespy.simulation.voices import Voices, voices_for
 from eyespy.study.folder import Study
 from eyespy.study.records import SessionStart
 from eyespy.study.session import SessionRecord
-from eyespy.tasks.admission import codes_in, exclusive, read_sessions, runnable_tasks
+from eyespy.tasks.admission import exclusive, read_sessions, runnable_tasks
 from eyespy.tasks.assignment import usable_assignments
 from eyespy.tasks.plan import create_session
 from eyespy.tasks.planning import BuiltTask, open_task, plan_session
@@ -94,7 +94,7 @@ def _plan_people(
         )
         for family, task in families.items()
     }
-    used = {folded(code) for code in codes_in(study)}
+    used = {folded(code) for code in study.codes()}
     used |= {folded(path.name) for path in study.root.glob("review/*")}
     free = (number for number in itertools.count(1) if f"p{number:02}" not in used)
     people = []

@@ -40,7 +40,9 @@ def digests_of(study: Study) -> Digests:
 
 
 def model_of(study: Study, digests: Digests) -> str:
-    return model_identity(study.settings.answers.located(study.root).model, digests.of)
+    answers = study.settings.answers.located(study.root)
+    names = filter(None, (answers.model, answers.larger_model))
+    return " and ".join(model_identity(name, digests.of) for name in names)
 
 
 def _step(homes: tuple[Path, ...], name: str, *inputs: object) -> Step:

@@ -63,14 +63,10 @@ def read_sessions(study: Study) -> tuple[list[SessionRecord], list[str]]:
     return sorted(sessions, key=lambda session: session.start.started), faults
 
 
-def codes_in(study: Study) -> list[str]:
-    return [path.name for path in sorted(study.data.glob("[!.]*")) if path.is_dir()]
-
-
 def checked_code(study: Study, participant: str) -> str:
     """Return a participant's code, unless it is unsafe or could be taken for another."""
     code = require_safe_name(unicodedata.normalize("NFC", participant), "a participant's code")
-    for other in codes_in(study):
+    for other in study.codes():
         if folded(other) == folded(code) and unicodedata.normalize("NFC", other) != code:
             raise InputError(
                 f"{study.data / other}: the code {code} differs from this one only in letter "
@@ -180,7 +176,10 @@ def must_set_aside(study: Study, own: Sequence[SessionRecord], start: SessionSta
             f"{folder}: this folder has files but no readable journal, and it is never "
             "overwritten. Move it out of data/, or choose another code."
         )
-    return highest not in (None, start.kind)
+    make_way = highest not in (None, start.kind)
+    if make_way and (moved := [s.folder for s in own if s.folder.parent != study.data / code]):
+        raise InputError(f"{moved[0]}: this rehearsal has the same code. Move it out of data/.")
+    return make_way
 
 
 def set_aside(study: Study, code: str) -> Path:

@@ -25,7 +25,6 @@ from eyespy.study.adoption import Adoption, read_withdrawn
 from eyespy.study.folder import Study
 from eyespy.study.keys import SessionKey
 from eyespy.study.settings.adopt import Adopt
-from eyespy.tasks.admission import codes_in
 
 _MOST_DOUBTS = 3
 
@@ -111,7 +110,7 @@ class Intake:
     def _admitted(self, originals: Sequence[Original], root: Path) -> list[Original]:
         """Return the known recordings, and the new ones that have a key of their own."""
         withdrawn = read_withdrawn(self.study.root)
-        codes = {folded(code): code for code in codes_in(self.study)}
+        codes = {folded(code): code for code in self.study.codes()}
         admitted, by_key = [], defaultdict(list)
         for original in originals:
             if original.digests & withdrawn:
