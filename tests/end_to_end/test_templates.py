@@ -46,3 +46,4 @@ def test_a_study_written_by_hand(tmp_path):
     answers = simulated_results(tmp_path, n_people=2)("answers")
     assert len(set(zip(answers["stimulus"], answers["relation"], strict=True))) == 8
     assert (answers["soa"] == answers["relation"].map({"related": -150, "unrelated": 150})).all()
+    assert (answers["correct"].astype(str).str.lower() == "true").sum() >= 6
