@@ -210,6 +210,11 @@ def test_the_wav_keeps_a_word_that_the_time_out_falls_into(tmp_path):
         assert 0 < trial.wav_print.duration_ms - (900 + len(clip) / 16) < 400
 
 
+def test_a_trial_that_outlasts_the_microphones_memory_is_refused_at_the_build(tmp_path):
+    with pytest.raises(InputError, match="can last 100,000 ms"):
+        own_lab(tmp_path / "study", NAMING.replace("4000", "101000"))
+
+
 def test_a_click_answers_with_its_area_and_stops_the_sounds(tmp_path):
     other = '[[task.own.show]]\ntext = "X"\nat_deg = [9, 0]\narea = "foil"\n'
     late = "[[task.own.show]]\ntone_hz = 500\nfrom_ms = 2000\n"

@@ -11,6 +11,7 @@ import soundfile
 from eyespy.common.errors import InputError
 from eyespy.devices.audio.listening import LiveVoiceKey, VoiceCheck
 from eyespy.devices.interfaces import Cross, GazeWindow, Picture
+from eyespy.devices.painting import painted
 from eyespy.recordings.read import read_recording
 from eyespy.study.clock_fit import fit_clock
 from eyespy.study.records import Calibrated
@@ -172,6 +173,15 @@ def test_manual_answers_are_timed_by_the_press_and_wrong_practice_comes_back(tmp
     assert sum(isinstance(item, Cross) for scene in lab.shown() for item in scene.items) == 6
 
 
+def test_the_small_digit_is_at_the_centre(lab):
+    lab.run("manual", dummy=True)
+
+    for scene in lab.shown():
+        if scene.cue.trial:
+            image, corner_px = painted(scene.items, (1024, 768))
+            assert np.add(corner_px, np.divide(image.size, 2)) == pytest.approx([512, 384], abs=1)
+
+
 def test_the_key_check_says_what_a_wrong_key_sent(lab):
     def watch(scene, flip_ms):
         if scene.cue.key == "1" and len(scene.items) == 1:
@@ -210,8 +220,10 @@ def test_a_viewing_trial_is_noise_picture_noise(lab):
     for trial in lab.session("viewing").trials:
         at = next(i for i, (_, scene) in enumerate(shown) if scene.cue.trial == trial.trial)
         flips_ms, scenes = zip(*shown[at - 1 : at + 3], strict=True)
-        noise = (Picture(lab.session("viewing").folder / "images/viewing/noise.png", (0, 0)),)
-        picture = (Picture(lab.session("viewing").folder / trial.image, (0, 0)),)
+        noise = (
+            Picture(lab.session("viewing").folder / "images/viewing/noise.png", (0, 0, 1024, 768)),
+        )
+        picture = (Picture(lab.session("viewing").folder / trial.image, (0, 0, 1024, 768)),)
         assert [scene.items for scene in scenes] == [noise, picture, noise, ()]
         assert np.diff(flips_ms) == pytest.approx([200, QUICK["viewing"]["duration_ms"], 200])
         assert flips_ms[1] == trial.onset_local_ms

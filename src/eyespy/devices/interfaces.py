@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eyespy.study.records import Planned
+from eyespy.study.timeline import Box
 
 Point = tuple[float, float]
 CLICK = "click"
@@ -30,10 +31,10 @@ class Clock(Protocol):
 
 @dataclass(frozen=True)
 class Picture:
-    """An image file, shown pixel for pixel. Without a top left corner it is centred."""
+    """An image file, shown pixel for pixel. It is centred in its box, or else on the screen."""
 
     path: Path
-    corner_px: tuple[int, int] | None = None
+    box_px: Box | None = None
 
 
 @dataclass(frozen=True)

@@ -31,5 +31,5 @@ def _placed(picture: Picture, screen_px: tuple[int, int]) -> tuple[Image.Image, 
         raise DeviceError(
             f"{picture.path}: the image cannot be read ({fault}). Run `eyespy stimuli build`."
         ) from None
-    centred_px = (screen_px[0] - image.width) // 2, (screen_px[1] - image.height) // 2
-    return image, picture.corner_px or centred_px
+    left, top, width, height = picture.box_px or (0, 0, *screen_px)
+    return image, (left + (width - image.width) // 2, top + (height - image.height) // 2)

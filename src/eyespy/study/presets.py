@@ -16,7 +16,7 @@ def has_gaze(task: str) -> bool:
 def preset_timeline(
     task: str, settings: Settings, screen: Screen, image: str, ink_px: Box | None, label: str | None
 ) -> Timeline:
-    """Return the trial of one screen-sized ``image``, whose stimulus lies in ``ink_px``."""
+    """Return the trial of one centred ``image``, whose stimulus lies in ``ink_px``."""
     areas = (Area(name="stimulus", box_px=ink_px),) if ink_px else ()
     picture = Shown(image=image, box_px=(0, 0, screen.width_px, screen.height_px), areas=areas)
     if task == "manual":

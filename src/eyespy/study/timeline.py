@@ -38,7 +38,7 @@ class Area(Frozen):
 class Shown(Frozen):
     """An image file, pixel for pixel and with its transparency; or else a fixation cross.
 
-    Later items are painted over earlier ones. Text has been drawn into an image by now.
+    An image is centred in its box, and painted over earlier ones. Text is an image by now.
     """
 
     box_px: Box

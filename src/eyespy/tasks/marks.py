@@ -137,7 +137,7 @@ def backdrop_of(stage: Stage, pictures: Sequence[Picture]) -> Path | None:
     """Return a screen-sized picture for the operator."""
     if stage.devices.unattended or not pictures:
         return None
-    if len(pictures) == 1 and pictures[0].corner_px == (0, 0):
+    if len(pictures) == 1 and pictures[0].box_px == (0, 0, *stage.display.size_px):
         return pictures[0].path
     whole = Image.new("RGBA", stage.display.size_px)
     whole.paste(*painted(pictures, stage.display.size_px))

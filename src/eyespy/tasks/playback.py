@@ -181,7 +181,7 @@ class Playback:
         for shown in (self._timeline.show[number] for number in step.items):
             left, top, width, height = shown.box_px
             if shown.image:
-                items.append(Picture(stage.file(shown.image), (left, top)))
+                items.append(Picture(stage.file(shown.image), shown.box_px))
             else:
                 items.append(Cross(width, (left + width / 2, top + height / 2)))
         return stage.display.prepare(*items, *own or (), cue=cue)
