@@ -1,7 +1,7 @@
 """A session in real time whose tracker holds Python's lock for 300 ms at every change of mode.
 
 It also sends triggers, to a pseudo-terminal and an LSL inlet. Run it as root, alone:
-``python -m benchmarks.stalls [TRIALS]``. The session runs under `unshare -n`, since LSL multicasts.
+``chrt --rr 5 python -m benchmarks.stalls [TRIALS]``. It uses `unshare -n`, since LSL multicasts.
 """
 
 import subprocess
@@ -29,6 +29,9 @@ from tests.devices.trigger_probe import inlet_of, raise_loopback
 from tests.rig import virtual_screen, virtual_sound
 from tests.tasks.virtual import quick_study
 
+LOWER = ("chrt", "--rr", "2")
+"""Under `chrt --rr 5`, the sound server then comes first, the audio next, and the session last."""
+
 
 def _timed(owner: type, name: str, spans_ms: list[tuple[float, float]]) -> mock._patch:
     method = getattr(owner, name)
@@ -44,8 +47,9 @@ def _timed(owner: type, name: str, spans_ms: list[tuple[float, float]]) -> mock.
 
 def session(folder: Path, n_trials: int) -> Iterator[Row]:
     raise_loopback()
+    received = []
     streams, dots, switches, starts, late_ms, inlets = [], [], [], [], [], []
-    send, open_triggers = Triggers._send, Triggers.open
+    send, open_triggers, close = Triggers._send, Triggers.open, Triggers.close
 
     def timed_send(triggers, name, at_ms):
         send(triggers, name, at_ms)
@@ -55,23 +59,27 @@ def session(folder: Path, n_trials: int) -> Iterator[Row]:
         open_triggers(triggers)
         inlets.extend([] if inlets else [inlet_of("eyespy")])
 
+    def close_after_inlet(triggers):
+        received.extend(inlets.pop().pull_chunk(timeout=0.5)[0])
+        close(triggers)
+
     with (
         trigger_box() as box,
         mock.patch.object(rigs, "Timing", partial(Timing, mode_switch_ms=(300, 300))),
-        mock.patch.multiple(Triggers, _send=timed_send, open=open_with_inlet),
+        mock.patch.multiple(Triggers, _send=timed_send, open=open_with_inlet, close=close_after_inlet),
         _timed(CardProcess, "open", streams),
         _timed(Screens, "_await_fixation", dots),
         _timed(HostPc, "switch_mode", switches),
         _timed(HostPc, "start_recording", starts),
     ):
         triggers = {"serial_port": box.port, "lsl_stream": "eyespy"}
-        rig = {"triggers": triggers, "audio": {"rate_hz": 48000}}
+        rig = {"triggers": triggers, "audio": {"rate_hz": 48000}, "screen": {"refresh_hz": 60}}
         study = quick_study(folder, n_trials, rig=rig, n_practice=0)
         summary = run_session(study.root, "verbal", "P01", autopilot=True)
         codes = box.read()
     assert not summary.faults, summary.faults
     trials = SessionRecord.open(summary.folder).trials
-    markers = [name for (name,) in inlets[0].pull_chunk(timeout=1)[0]]
+    markers = [name for (name,) in received]
     name = f"{len(trials)} trials, {len(switches)} stalls"
     yield Row(f"{name}: audio lost", sum(t.audio_overruns for t in trials), "times", goal="0")
     yield Row(f"{name}: streams reopened", len(streams) - 1, "", goal="0")
@@ -98,4 +106,4 @@ if __name__ == "__main__":
     else:
         with tempfile.TemporaryDirectory() as scratch, virtual_screen(), virtual_sound():
             again = [sys.executable, "-m", "benchmarks.stalls", count, scratch]
-            subprocess.run(["unshare", "-n", *again], check=True)
+            subprocess.run(["unshare", "-n", *LOWER, *again], check=True)

@@ -24,7 +24,7 @@ def inlet_of(name):
     import pylsl
 
     (stream,) = pylsl.resolve_byprop("name", name, timeout=20)
-    inlet = pylsl.StreamInlet(stream)
+    inlet = pylsl.StreamInlet(stream, recover=False)
     inlet.open_stream(timeout=20)
     return inlet
 

@@ -28,6 +28,8 @@ from eyespy.devices.libraries import load_library
 from eyespy.study.settings.rig import Audio
 
 _CLOSING_S = 3
+_PRIORITY = 4
+"""Real-time, and below the sound server's 5."""
 
 
 class CardProcess:
@@ -127,6 +129,9 @@ def _answer(request: dict[str, Any], stack: ExitStack) -> dict[str, Any]:
     settings, clock = Audio(**request["settings"]), SystemClock(request["origin_s"])
     memory = _mapped(request["memory"], memory_bytes(settings.rate_hz))
     gc.freeze()  # Or a collection would go through every module inside a callback.
+    if sys.platform == "linux":  # Elsewhere the system itself puts audio first.
+        with suppress(PermissionError):
+            os.sched_setscheduler(0, os.SCHED_RR, os.sched_param(_PRIORITY))
     card = open_card(sounddevice, settings, clock, request["listen"], memory)
     stack.callback(card.close)
     return {"host_api": card.host_api, "latency_ms": card.latency_ms}
