@@ -66,7 +66,9 @@ def session(folder: Path, n_trials: int) -> Iterator[Row]:
     with (
         trigger_box() as box,
         mock.patch.object(rigs, "Timing", partial(Timing, mode_switch_ms=(300, 300))),
-        mock.patch.multiple(Triggers, _send=timed_send, open=open_with_inlet, close=close_after_inlet),
+        mock.patch.multiple(
+            Triggers, _send=timed_send, open=open_with_inlet, close=close_after_inlet
+        ),
         _timed(CardProcess, "open", streams),
         _timed(Screens, "_await_fixation", dots),
         _timed(HostPc, "switch_mode", switches),

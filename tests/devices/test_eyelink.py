@@ -252,6 +252,13 @@ def test_the_host_keeps_the_drift_limit_even_if_its_result_is_unreadable(tmp_pat
     assert (drift.recalibrated, drift.error_deg) == (True, None)
 
 
+def test_a_host_that_knows_the_drift_limit_by_its_other_name_gets_it(bench):
+    patterns = bench.pylink.host.settings._patterns
+    patterns["drift_correction_maxerr"] = patterns.pop("drift_correction_rpt_error")
+    bench.open(calibrate=False)
+    assert bench.pylink.host.settings.values["drift_correction_maxerr"] == "5"
+
+
 def test_a_slow_setting_is_sent_again_and_all_refusals_are_named_at_once(bench, monkeypatch):
     send, codes = Connection.sendCommand, {"corneal_mode": [1000, 1000], "screen_distance": [-1]}
     codes["heuristic_filter"] = [-1]

@@ -78,3 +78,9 @@ def session_commands(rig: Rig, software: int, drift_limit_deg: float) -> list[st
 
 def _yes(flag: bool) -> str:
     return "YES" if flag else "NO"
+
+
+def other_wordings(command: str) -> list[str]:
+    """The reference gives the drift limit one name, and a real Host's messages another."""
+    other = command.replace("drift_correction_rpt_error", "drift_correction_maxerr")
+    return [other] if other != command else []

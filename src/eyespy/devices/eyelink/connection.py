@@ -11,7 +11,7 @@ from eyespy.common.errors import DeviceError
 from eyespy.common.files import digest, keep_as_earlier
 from eyespy.common.holds import flush_to_disk, rename
 from eyespy.devices.eyelink.call_log import LoggedLink
-from eyespy.devices.eyelink.commands import host_software, identify
+from eyespy.devices.eyelink.commands import host_software, identify, other_wordings
 from eyespy.devices.interfaces import Clock
 from eyespy.devices.tracker import CALL_LOG
 from eyespy.study.settings.rig import Rig
@@ -72,7 +72,11 @@ class HostConnection:
     def configure(self, commands: Iterable[str]) -> None:
         """Send settings, and name at once all that the Host refuses."""
         with self._calling("sending the settings"):
-            refused = [f"`{text}` ({why})" for text in commands if (why := self._refusal(text))]
+            refused = [
+                f"`{text}` ({why})"
+                for text in commands
+                if (why := self._refusal(text)) and all(map(self._refusal, other_wordings(text)))
+            ]
         if refused:
             raise DeviceError(
                 f"The Host PC refused {', '.join(refused)}. Check [tracker] in rig.toml "
