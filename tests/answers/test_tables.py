@@ -96,9 +96,9 @@ def test_confusion_pairs(answers):
     assert found == ["4", "9", 40, "x", 100]
 
 
-def test_most_confusing_ignores_single_answers_and_counts_empty_ones(answers):
+def test_most_confusing_ignores_right_and_single_answers_and_counts_empty_ones(answers):
     found = row(confusions.most_confusing(answers), group="unsmoothed", stimulus="y")
-    assert (found["n_answers"], found["answers"]) == (2, "4: 50%, (): 33%")
+    assert (found["n_answers"], found["answers"]) == (1, "(): 33%")
 
 
 def test_reidentified_pairs_are_unordered(answers):

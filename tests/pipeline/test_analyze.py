@@ -125,7 +125,7 @@ def test_the_report_is_one_file_that_says_what_its_data_are(analysed):
     for words in (
         "Simulated data",
         "Paired heat maps",
-        "Identification rates",
+        "Accuracy and speed",
         "unrated",
         "enlarged",
     ):
@@ -206,7 +206,7 @@ def test_a_bad_session_does_not_stop_the_others(analysed, capsys):
         main(["analyze", str(analysed)])
     assert "P02 verbal could not be analysed" in capsys.readouterr().err
     assert set(stored(analysed, "fixations")["participant"]) == {"P01", "P03", "P04"}
-    assert stored(analysed, "left_out").query("what == 'joins'")["n"].tolist() == [5]
+    assert stored(analysed, "left_out").query("code == 'no_counterpart'")["n"].tolist() == [5]
 
 
 def test_another_sessions_recording_is_never_joined(analysed):
@@ -274,7 +274,7 @@ def test_a_viewing_study_gets_the_parts_that_apply(tmp_path):
     simulate_participants(tmp_path / "study", 2, jobs=1)
     results = analyze(tmp_path / "study", jobs=1)
     page = results.report.read_text(encoding="utf-8")
-    assert "Gallery" in page and "viewing task" in page and "Identification rates" not in page
+    assert "Gallery" in page and "viewing task" in page and "Accuracy and speed" not in page
     assert results.table("reliability")["n_participants"].tolist() == [2] * 4
 
 

@@ -92,7 +92,7 @@ def test_a_new_result_is_one_file_and_its_template(analysed, tmp_path, monkeypat
     assert results.table("left_out").query("what == 'looks'")[["n", "code"]].values.tolist() == [
         [3, "late"]
     ]
-    order = r"Found <b>\..* Identification rates .* Longest looks 4 people Confusions .* were timed"
+    order = r"Found <b>\..* Accuracy and speed .* Longest looks 4 people Confusions .* were timed"
     assert re.search(order, words(analysed))
 
 
@@ -120,17 +120,17 @@ def test_the_reports_own_numbers_follow_from_its_tables(analysed_once):
     status = given.query("task == 'verbal'")["status"].tolist()
     for expected in (
         f"20 verbal trials · {len(fixations)} fixations",
-        f"in {(both['answer_1'] != both['answer_2']).mean():.1%} of trials with two answers",
-        f"began {first['response_ms'].mean():,.0f} ms after the beep",
-        f"made {len(fixations) / len(spans):.1f} fixations a trial",
+        f"in {(both['answer_1'] != both['answer_2']).mean():.1%} (",
+        f"began {first.query('not onset_doubtful')['onset_ms'].mean():,.0f} (",
+        f"made {len(fixations) / len(spans):.1f} (",
         f"of {fixations['duration_ms'].mean():.0f} ms on average",
         f"spanned {spans['count_span'].mean():.0%} of",
         f"reliability of {alike['reliability'].median():.2f}",
         f"median of {alike['split_half_cc'].median():.2f} (CC)",
         f"median of {alike['nss'].median():.2f} at",
-        f"validation error was {quality['validation_mean_deg'].mean():.2f}°",
-        f"RMS-S2S was {quality['window_rms_s2s_deg'].median():.3f}°",
-        f"STD {quality['window_std_deg'].median():.3f}°",
+        f"whose mean error was {quality['validation_mean_deg'].mean():.2f}°",
+        f"RMS-S2S was {quality['fixation_rms_s2s_deg'].median():.3f}°",
+        f"STD {quality['fixation_std_deg'].median():.3f}°",
         f"lost {quality['data_loss'].mean():.1%} of samples",
         f"rate of {quality['effective_rate_hz'].mean():,.0f} Hz",
         f"accepted {status.count('accepted')} and found {status.count('empty')} empty",

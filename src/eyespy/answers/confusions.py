@@ -71,12 +71,12 @@ def confusion_pairs(answers: pd.DataFrame) -> pd.DataFrame:
 
 
 def most_confusing(answers: pd.DataFrame) -> pd.DataFrame:
-    """Rank the stimuli by how many different answers they got more than once.
+    """Rank the stimuli by how many different wrong answers they got more than once.
 
     An empty answer counts as one of them.
     """
     shares = _shares(_settled(answers).fillna({"answer": EMPTY}), _STIMULUS, "answer")
-    shares = shares[shares["n"] > 1]
+    shares = shares[(shares["n"] > 1) & (shares["answer"] != shares["label"])]
     shares["text"] = shares["answer"] + ": " + shares["percent"].map("{:.0f}%".format).astype("str")
     table = shares.groupby(_STIMULUS, dropna=False, as_index=False).agg(
         n_answers=("answer", "size"), answers=("text", ", ".join)

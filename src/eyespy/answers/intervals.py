@@ -1,6 +1,6 @@
 """Means and rates with 95% intervals that treat the participant as the unit of sampling."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -56,3 +56,13 @@ def percent_interval(rows: pd.DataFrame, by: Sequence[str], flag: str) -> pd.Dat
         high=100 * special.betaincinv(hits + 1, misses, 0.975).mask(misses == 0, 1),
     )
     return table[["n_participants", "n", "percent", "low", "high"]].reset_index()
+
+
+def overall(
+    interval: Callable[[pd.DataFrame, Sequence[str], str], pd.DataFrame],
+    rows: pd.DataFrame,
+    value: str,
+) -> "pd.Series[float] | None":
+    """Return one of the two intervals over all rows, or None if none has the value."""
+    table = interval(rows.assign(all=0), ["all"], value)
+    return table.iloc[0] if len(table) else None

@@ -26,6 +26,8 @@ class Outcome:
     unit: str
     """Of an effect. That of a true-or-false outcome is ``LOG_ODDS``."""
     item: str = "stimulus"
+    family: str | None = None
+    """The p values of a family's outcomes are corrected together."""
     by_factors: bool = True
     """False where only the overall mean is of interest."""
 

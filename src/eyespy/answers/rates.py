@@ -74,12 +74,12 @@ def _slim(answers: pd.DataFrame) -> pd.DataFrame:
     ]
 
 
-def percent_correct(answers: pd.DataFrame) -> pd.DataFrame:
-    """Return spoken accuracy by condition and stimulus type. An empty answer is wrong.
+def percent_correct(answers: pd.DataFrame, *, spoken: bool = True) -> pd.DataFrame:
+    """Return spoken or keyed accuracy by condition and stimulus type. An empty answer is wrong.
 
     ``answers`` is first, second and so on, or both: all the prompts pooled.
     """
-    rows = _slim(answers).loc[pd.col("spoken")]
+    rows = _slim(answers).loc[pd.col("spoken") == spoken]
     kinds = [rows.assign(answers=rows["prompt"].map(ordinal))]
     if rows["prompt"].nunique() > 1:
         kinds.append(rows.assign(answers="both"))
@@ -125,3 +125,11 @@ def manual_against_spoken(answers: pd.DataFrame) -> pd.DataFrame:
 def stimulus_rates(answers: pd.DataFrame) -> pd.DataFrame:
     """Return each stimulus's accuracy in each group, prompts pooled. An empty answer is wrong."""
     return _rate(_slim(answers), ["group", "stimulus", "stimulus_type", "label"])
+
+
+def keyed_beside_spoken(answers: pd.DataFrame) -> pd.DataFrame:
+    """Return each stimulus's ``percent`` in each spoken group, beside its ``keyed_percent``."""
+    table = stimulus_rates(answers)[["group", "stimulus", "percent"]]
+    by_hand = table["group"] == BY_HAND
+    keyed = table.loc[by_hand, ["stimulus", "percent"]].rename(columns={"percent": "keyed_percent"})
+    return table[~by_hand].merge(keyed).dropna()

@@ -18,7 +18,7 @@ def register(app: App) -> None:
         app.command(command)
 
 
-def demo(folder: Path = Path("demo-study"), /, *, participants: Count = 8) -> None:
+def demo(folder: Path = Path("demo-study"), /, *, participants: Count = 24) -> None:
     """Make a study, simulate its participants, analyse them and show the report.
 
     Parameters
@@ -30,9 +30,11 @@ def demo(folder: Path = Path("demo-study"), /, *, participants: Count = 8) -> No
     """
     import webbrowser
 
-    from eyespy.lab.demo import demo
+    from eyespy.lab.demo import demo, planted_and_recovered
 
     results = demo(folder, participants)
+    if len(table := planted_and_recovered(results)):
+        print(f"What was simulated, and what the analysis found:\n{table.to_string(index=False)}\n")
     _tell(results)
     if sys.stdin.isatty() and sys.stdout.isatty():
         webbrowser.open(results.report.resolve().as_uri())

@@ -71,9 +71,12 @@ def write_report(study: StudyData, path: Path, figures: Path, drawn_before: Path
         work = {beside.submit(file.build, study): file for file in files}
         for done in as_completed(work):
             file, section = work[done], done.result()
-            drawn = {name: store.png(draw) for name, draw in section.figures.items()}
-            for name, png in drawn.items():
-                (figures / f"{name}.png").write_bytes(png)
+            drawn = {}
+            for name, draw in section.figures.items():
+                formats = store.files(draw)
+                drawn[name] = formats["png"]
+                for suffix, content in formats.items():
+                    (figures / f"{name}.{suffix}").write_bytes(content)
             if (template := Path(file.__file__).with_suffix(".html")).exists():
                 values = {"tables": section.tables, "figures": drawn, **section.values}
                 words[file] = fill(template, file.TITLE, values)
@@ -124,7 +127,11 @@ def _by_reason(left_out: pd.DataFrame) -> list[dict[str, object]]:
 def _overview(study: StudyData) -> list[str]:
     """Return the counts and dates that stand under the title."""
     facts = study.session_facts
-    parts = [how_many(facts["participant"].nunique(), "participant")]
+    n_people = study.used_trials["participant"].nunique()
+    parts = [how_many(n_people, "participant")]
+    by_task = study.used_trials.groupby("task")["participant"].nunique()
+    if (by_task < n_people).any():
+        parts[0] += f" ({', '.join(f'{n} in the {task} task' for task, n in by_task.items())})"
     trials = study.used_trials["task"].value_counts()
     parts += [
         how_many(n, f"{task} trial" if len(trials) > 1 else "trial") for task, n in trials.items()

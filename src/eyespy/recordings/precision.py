@@ -13,7 +13,11 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 WINDOW_MS = 200
 MEASURES = ("rms_s2s_deg", "std_deg", "bcea_deg2", "window_rms_s2s_deg", "window_std_deg")
+IN_FIXATIONS = ("fixation_rms_s2s_deg", "fixation_std_deg")
 _BCEA_SHARE = 0.68
+_SETTLING_MS = 20
+"""A fixation's ends still hold the edges of its saccades."""
+_FEWEST_SAMPLES = 5
 
 
 @dataclass
@@ -66,6 +70,27 @@ class Precision:
             bcea = -2 * math.pi * math.log(1 - _BCEA_SHARE) * area
         rms = _root(self.steps / self.n_steps) if self.n_steps else math.nan
         return rms, std, bcea, _median_root(self.window_steps), _median_root(self.window_variances)
+
+
+def within_fixations(
+    time_ms: Floats, x_deg: Floats, y_deg: Floats, starts_ms: Floats, ends_ms: Floats
+) -> Floats:
+    """Return RMS-S2S and STD of each fixation that has no lost sample, with shape (2, n)."""
+    if not len(time_ms):
+        return np.empty((2, 0))
+    near = slice(ends_ms.searchsorted(time_ms[0]), starts_ms.searchsorted(time_ms[-1]))
+    firsts = time_ms.searchsorted(starts_ms[near] + _SETTLING_MS)
+    stops = time_ms.searchsorted(ends_ms[near] - _SETTLING_MS, "right")
+    firsts, stops = (rows[stops - firsts >= _FEWEST_SAMPLES] for rows in (firsts, stops))
+    gaze = np.append(x_deg + 1j * y_deg, 0)
+
+    def means(values: NDArray[Any], fewer: int = 0) -> NDArray[Any]:
+        edges = np.column_stack([firsts, stops - fewer]).ravel()
+        return np.asarray(np.add.reduceat(values, edges)[::2] / (stops - fewer - firsts))
+
+    variances = means(np.abs(gaze) ** 2) - np.abs(means(gaze)) ** 2
+    squares = np.array([means(np.abs(np.diff(gaze)) ** 2, 1), np.maximum(variances, 0)])
+    return np.asarray(np.sqrt(squares[:, np.isfinite(variances)]))
 
 
 def _sums(values: NDArray[Any], window: int) -> NDArray[Any]:

@@ -10,13 +10,19 @@ import pandas as pd
 from eyespy.recordings.angles import direction_deg, px_per_deg
 from eyespy.recordings.asc.checks import usual_period_ms
 from eyespy.recordings.model import Recording
-from eyespy.recordings.precision import MEASURES, WINDOW_MS, Precision
+from eyespy.recordings.precision import (
+    IN_FIXATIONS,
+    MEASURES,
+    WINDOW_MS,
+    Precision,
+    within_fixations,
+)
 from eyespy.recordings.trials import recorded_spans
 
 if TYPE_CHECKING:
     from eyespy.study.settings.rig import Screen
 
-_COLUMNS = ("n_samples", "data_loss", "effective_rate_hz", *MEASURES)
+_COLUMNS = ("n_samples", "data_loss", "effective_rate_hz", *MEASURES, *IN_FIXATIONS)
 _VALIDATION = {
     "mean_error_deg": "validation_mean_deg",
     "max_error_deg": "validation_max_deg",
@@ -49,7 +55,8 @@ def measure_quality(
     table["eye"] = pd.array(list(eyes) * len(spans), dtype="str")
     table = table.assign(**dict(zip(_COLUMNS, values[:, 1:].T, strict=True)))
     validations = _validations_before(recording, table["eye"], values[:, 0])
-    return pd.concat([table.astype({"n_samples": "int64"}), validations], axis=1)
+    in_fixations = [table.pop(name) for name in IN_FIXATIONS]
+    return pd.concat([table.astype({"n_samples": "int64"}), validations, *in_fixations], axis=1)
 
 
 def recording_quality(recording: Recording, screen: "Screen | None" = None) -> pd.DataFrame:
@@ -98,6 +105,10 @@ class _Stretches:
         blocks = recording.blocks.reindex(range(len(self.start_ms)))
         period_ms = (1000 / blocks["rate_hz"]).fillna(usual_period_ms(self.time_ms))
         self.period_ms, self.eyes = period_ms.tolist(), blocks["eyes"].fillna("both").tolist()
+        self.fixations_ms = {
+            eye: own[["start_ms", "end_ms"]].to_numpy(float).T
+            for eye, own in recording.fixations.groupby("eye")
+        }
         self.px_per_deg = px_per_deg(recording, len(blocks))
         # Samples whose block's START was lost go with the block before them.
         self.rows = np.searchsorted(self.time_ms, [-np.inf, *self.start_ms[1:], np.inf])
@@ -113,7 +124,7 @@ class _Stretches:
 
     def measure(self, eye: str, start_ms: float, end_ms: float, recorded_only: bool) -> list[float]:
         """Return the time of the span's first sample, then the values of the columns."""
-        precision, scale = Precision(), None
+        precision, scale, steady = Precision(), None, [np.empty((2, 0))]
         n_rows = n_valid = n_due = 0
         due_ms, first_ms = 0.0, math.inf
         span_rows = self.time_ms.searchsorted([start_ms, end_ms])
@@ -126,6 +137,8 @@ class _Stretches:
             valid, x_deg, y_deg = direction_deg(self.columns, eye, rows, self.screen, scale)
             window = round(WINDOW_MS / period_ms) if period_ms > 0 else 0
             precision.add(x_deg, y_deg, np.diff(time_ms) < 1.5 * period_ms, window)
+            if eye in self.fixations_ms:
+                steady.append(within_fixations(time_ms, x_deg, y_deg, *self.fixations_ms[eye]))
             overlap_ms = min(end_ms, self.end_ms[block]) - max(start_ms, self.start_ms[block])
             due = max(len(time_ms), _whole_periods(overlap_ms, period_ms))
             n_rows, n_valid = n_rows + len(time_ms), n_valid + int(np.count_nonzero(valid))
@@ -139,7 +152,9 @@ class _Stretches:
             )
         loss, rate_hz = (1 - n_valid / n_due, 1000 * n_valid / due_ms) if n_due else (math.nan,) * 2
         first_ms = first_ms if n_rows else end_ms
-        return [first_ms, n_rows, loss, rate_hz, *precision.measures()]
+        each = np.hstack(steady)
+        medians = np.median(each, axis=1) if each.size else (math.nan, math.nan)
+        return [first_ms, n_rows, loss, rate_hz, *precision.measures(), *medians]
 
 
 def _whole_periods(duration_ms: float, period_ms: float) -> int:

@@ -103,3 +103,31 @@ def first_answers_figure(table: pd.DataFrame, order: Sequence[str], banner: str 
     accuracy.set(title="Accuracy of the first answer", xlabel="Correct (%)", xlim=(0, 100))
     _legend(figure, time)
     return figure
+
+
+@styled
+def response_rates_figure(table: pd.DataFrame, banner: str = "") -> Figure:
+    """Draw the share of prompts answered in time, by condition, with a colour for each prompt."""
+    table = table.assign(answer=table["prompt"].map(ordinal) + " answer")
+    rows, y = _places(table["condition"], ())
+    figure, (axes,) = _panels(1, rows, banner)
+    _dots(axes, table, y, "answer", list(table["answer"].unique()), _PERCENT)
+    lowest = table[["percent", "low"]].astype(float).min(axis=None)
+    axes.set(xlabel="Answered in time (%)", xlim=(max(min(lowest - 2, 80), 0), 100))
+    _legend(figure, axes)
+    return figure
+
+
+@styled
+def keyed_beside_spoken_figure(table: pd.DataFrame, banner: str = "") -> Figure:
+    """Draw each stimulus's spoken accuracy against its keyed one, with a panel for each group."""
+    groups = table.groupby("group", sort=False)
+    figure = new_figure(0.6 + 3.6 * groups.ngroups, 3.9, banner)
+    panels = figure.subplots(1, groups.ngroups, squeeze=False, sharey=True)[0]
+    for axes, (group, rows) in zip(panels, groups, strict=True):
+        axes.axline((0, 0), slope=1, color="0.6", linewidth=0.8)
+        axes.plot(rows["keyed_percent"], rows["percent"], "o", alpha=0.5, markeredgewidth=0)
+        axes.set(title=str(group).capitalize(), xlabel="Small, by key: correct (%)", aspect=1)
+        axes.set(xlim=(-3, 103), ylim=(-3, 103))
+    panels[0].set_ylabel("Large, by voice: correct (%)")
+    return figure

@@ -1,4 +1,4 @@
-"""Figures as PNG, kept between runs so that one whose data did not change is not drawn again."""
+"""Figures as PNG and SVG, kept so that one whose data did not change is not drawn again."""
 
 import hashlib
 import pickle
@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from eyespy.common.files import replacing
 from eyespy.report.style import figure_bytes
 
-_PNG_END = b"IEND\xaeB`\x82"
+_ENDS = {"png": b"IEND\xaeB`\x82", "svg": b"</svg>"}
 
 
 class FigureStore:
@@ -21,16 +21,24 @@ class FigureStore:
         self._folder, self._banner, self._versions = folder, banner, versions
         self._wanted: set[Path] = set()
 
-    def png(self, draw: "partial[Figure]") -> bytes:
-        recipe = pickle.dumps((draw, self._banner, self._versions))
-        path = self._folder / f"{hashlib.sha256(recipe).hexdigest()[:24]}.png"
-        self._wanted.add(path)
-        if not (path.exists() and path.read_bytes().endswith(_PNG_END)):
-            with replacing(path) as draft:
-                draft.write_bytes(figure_bytes(draw(banner=self._banner)))
-        return path.read_bytes()
+    def files(self, draw: "partial[Figure]") -> dict[str, bytes]:
+        """Return the figure in each format, by its suffix."""
+        recipe = hashlib.sha256(pickle.dumps((draw, self._banner, self._versions))).hexdigest()
+        paths = {kind: self._folder / f"{recipe[:24]}.{kind}" for kind in _ENDS}
+        self._wanted |= set(paths.values())
+        found = {kind: path.read_bytes() for kind, path in paths.items() if path.exists()}
+        if not all(found.get(kind, b"").rstrip().endswith(end) for kind, end in _ENDS.items()):
+            figure = draw(banner=self._banner)
+            for kind, path in paths.items():
+                found[kind] = figure_bytes(figure, kind)
+                figure.set_layout_engine("none")  # the first format has arranged it
+                with replacing(path) as draft:
+                    draft.write_bytes(found[kind])
+        return found
 
     def drop_unwanted(self) -> None:
         """Delete the figures that this run did not ask for."""
-        for path in set(self._folder.glob("*.png")) - self._wanted:
+        for path in {
+            path for kind in _ENDS for path in self._folder.glob(f"*.{kind}")
+        } - self._wanted:
             path.unlink()

@@ -26,14 +26,17 @@ def thumbnails(
 ) -> list[bytes]:
     """Return the part of the screen in ``box`` as WebP: plain, then under its map if it has one."""
     # Maps are made at about the size at which they are shown.
-    shrink = max(1, min((box[2] - box[0]) // side_px, int(kernel.sigma_px / 2)))
+    shrink = max(1, min(round((box[2] - box[0]) / side_px), int(kernel.sigma_px / 2)))
     places = fixations[["x_px", "y_px", "duration_ms"]] / np.array([shrink, shrink, 1])
     width, height = (math.ceil(side / shrink) for side in kernel.screen_px)
     small = Kernel((width, height), kernel.sigma_px / shrink, kernel.cutoff)
     left, top, right, bottom = (edge // shrink for edge in box)
     under = paint(scene).reduce(shrink)
-    maps = [None, heat_map(places, small)] if len(places) else [None]
-    return [thumbnail(heat, under, side_px, (left, top, right, bottom)) for heat in maps]
+    box = left, top, right, bottom
+    if places.empty:
+        return [thumbnail(None, under, side_px, box)]
+    plain = thumbnail(None, under, side_px // 3, box)
+    return [plain, thumbnail(heat_map(places, small), under, side_px, box)]
 
 
 def large_picture(scene: Scene, fixations: pd.DataFrame, kernel: Kernel) -> Image.Image:

@@ -41,6 +41,7 @@ def span_figure(spans: pd.DataFrame, banner: str = "") -> Figure:
                 label=label,
             )
         axes.set_title(_SPANS[measure])
+        axes.set_xlim(0, 1.08 * axes.get_xlim()[1])
         axes.grid(axis="x", alpha=0.3)
         axes.locator_params(axis="x", nbins=4)
     panels[0].set_yticks(range(len(conditions)), conditions)

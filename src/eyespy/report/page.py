@@ -11,7 +11,7 @@ import jinja2
 import pandas as pd
 from markupsafe import Markup
 
-_MACROS = ("notice", "finding", "methods", "analysis")
+_MACROS = ("notice", "opening", "finding", "methods", "analysis")
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,8 @@ class Words:
     body: Markup
     notice: Markup
     """A box at the top of the page."""
+    opening: Markup
+    """What a reader needs before the findings: who counts, and what the codes mean."""
     finding: Markup
     """List items under Findings."""
     methods: Markup

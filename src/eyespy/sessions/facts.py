@@ -41,4 +41,5 @@ def describe_session(session: SessionRecord) -> dict[str, object]:
         "software": ", ".join(f"{name} {version}" for name, version in start.versions.items()),
         "trial_list": start.trial_list,
         "script": start.script,
+        "frame_ms": session.parts[-1].frame_ms,
     }

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from eyespy.recordings.model import EVENT_COLUMNS, Recording
+from eyespy.recordings.precision import IN_FIXATIONS
 from eyespy.recordings.quality import measure_quality
 from eyespy.recordings.trials import in_trials, trial_at
 from eyespy.sessions.exclusions import choose_eyes, first_reason, off_screen
@@ -55,7 +56,9 @@ def cut_gaze(session: Session, recording: Recording, analysis: Analysis) -> dict
     trials["n_fixations"] = counts.reindex(trials["trial"], fill_value=0).to_numpy()
     return events | {
         "gaze_trials": trials,
-        "quality": quality.assign(chosen=quality.index.isin(chosen.index)),
+        "quality": quality.drop(columns=list(IN_FIXATIONS))
+        .assign(chosen=quality.index.isin(chosen.index))
+        .join(quality[list(IN_FIXATIONS)]),
         "recordings": _describe(session, recording),
     }
 

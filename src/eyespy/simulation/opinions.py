@@ -43,10 +43,13 @@ class Opinion:
         """The chance of anything but the likeliest answer."""
         return float(1 - self.joint.sum(axis=1).max())
 
+    def silence_at(self, prompt: int) -> float:
+        return float(self.silence * _SILENCE_BY_PROMPT[prompt - 1])
+
     def draw(self, rng: np.random.Generator) -> list[str | None]:
         """Return a first and a second answer; None is silence."""
         pair = divmod(int(rng.choice(self.joint.size, p=self.joint.ravel())), len(self.answers))
-        silent = rng.random(2) < self.silence * _SILENCE_BY_PROMPT
+        silent = rng.random(2) < [self.silence_at(1), self.silence_at(2)]
         return [None if mute else self.answers[at] for at, mute in zip(pair, silent, strict=True)]
 
 

@@ -18,7 +18,7 @@ from eyespy.learning.evaluation import Evaluation, evaluate, fold_count
 from eyespy.learning.features import CellWeighting
 from eyespy.learning.recipes import FeatureName, ModelName, Recipe
 from eyespy.learning.saved import Description, Model, save_model
-from eyespy.learning.scanpaths import ScreenPx
+from eyespy.learning.scanpaths import Floats, ScreenPx
 from eyespy.learning.svm import pairwise_accuracy
 from eyespy.learning.trials import Trials
 from eyespy.pipeline.classify.scanpaths import scanpaths_of, selected_source
@@ -129,7 +129,7 @@ def classify(
     )
     if out is not None:
         with output_folder(out, "classify", [source]) as draft:
-            _write(result, loaded, draft)
+            _write(result, loaded, design.paths.points[: design.paths.lengths[0], :2], draft)
     return result
 
 
@@ -142,9 +142,10 @@ def _train(about: Description, design: Design) -> Model:
     return Model(about, estimator)
 
 
-def _write(result: Classification, source: Source, out: Path) -> None:
+def _write(result: Classification, source: Source, example: Floats, out: Path) -> None:
     from eyespy.report.gaze_images import backdrop
     from eyespy.report.learning import figures
+    from eyespy.report.learning.paper import curve_figure, pairs_figure
     from eyespy.report.style import save_figure
 
     about, found = result.model.about, result.evaluation
@@ -155,6 +156,11 @@ def _write(result: Classification, source: Source, out: Path) -> None:
     write_table(out / "evidence.csv", found.evidence)
     if result.pairs is not None:
         write_table(out / "pairs.csv", result.pairs)
+        save_figure(pairs_figure(result.pairs, about), out / "pairs.png")
+    if about.recipe.features == "hilbert" and (
+        result.pairs is not None or about.recipe.model != "density"
+    ):
+        save_figure(curve_figure(example, about), out / "curve.png")
     write_text(out / "summary.txt", result.text + "\n")
     save_model(result.model, out / "model.safetensors")
     seen = result.predictions.groupby("truth")["stimulus"].unique()

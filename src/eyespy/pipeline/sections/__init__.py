@@ -10,6 +10,7 @@ NAME.py holds:
 - ``build(study)``, which returns a ``Section``. Its figures are drawn later, on another thread.
 
 NAME.html only formats: every count, mean and choice of rows is made in ``build``. Its text stands
-under the heading. It may define the macros ``notice``, ``finding``, ``methods`` and ``analysis``
-for other places on the page: see ``report.page.Words``. A section without words has no template.
+under the heading. It may define the macros ``notice``, ``opening``, ``finding``, ``methods`` and
+``analysis`` for other places on the page: see ``report.page.Words``.
+A section without words has no template.
 """

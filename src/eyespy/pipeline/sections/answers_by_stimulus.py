@@ -17,5 +17,7 @@ def build(study: StudyData) -> Section:
     table = by_stimulus(study.answers)
     failed = table.dropna(subset="missing").rename(columns={"missing": "task"})
     reasons = failed["task"].map(lambda task: Reason.NO_COUNTERPART.text(task=task)).astype("str")
-    left_out = study.counted(failed, "joins", reasons).assign(code=Reason.NO_COUNTERPART.code)
+    left_out = study.counted(failed, "pairs of spoken and keyed answers", reasons).assign(
+        code=Reason.NO_COUNTERPART.code
+    )
     return Section({"answers_by_stimulus": table}, left_out=[left_out])

@@ -1,8 +1,11 @@
 """conditions.csv: the greys and contrasts in which eyespy showed the stimuli."""
 
+from functools import partial
+
 from eyespy.pipeline.study_data import StudyData
 from eyespy.report.section import Section
-from eyespy.stimuli.contrast import describe_conditions
+from eyespy.report.stimulus_charts import luminance_figure
+from eyespy.stimuli.contrast import describe_conditions, display_curve
 from eyespy.study.settings.stimuli import Condition
 
 PLACE = 58
@@ -36,4 +39,13 @@ def build(study: StudyData) -> Section:
         "smoothing": used["smoothed"].any() and settings.stimuli.smoothing,
         "assignment": settings.procedure.assignment,
     }
-    return Section(tables={"conditions": table}, values=values)
+    figures = {}
+    if len(inked := used.dropna(subset="ink_grey")) > 1:
+        curve = display_curve((folder.given_rig or rig).luminance, folder.root)
+        greys = inked.groupby("ink_grey")["condition"].agg(", ".join)
+        marked = {name: int(grey) for grey, name in greys.to_dict().items()}
+        marked["background"] = settings.stimuli.background_grey
+        figures["luminance"] = partial(
+            luminance_figure, curve.luminance, marked, assumed=curve.assumed
+        )
+    return Section({"conditions": table}, figures, values | {"used": used})

@@ -1,6 +1,6 @@
 """One card a stimulus: its picture under everybody's gaze, and the answers that it got."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,8 @@ TITLE = "Gallery"
 
 MOST_SMALL, MOST_LARGE = 600, 200
 _MOST_UNNAMED = 12  # more trials than this, with no name for their stimuli, are pooled
-_SIDE_PX, _WHOLE_SCREEN_PX = 170, 340
+_SIDE_PX, _WHOLE_SCREEN_PX = 360, 640
+_MOST_POOLED = 60
 _GROUPS = ("unsmoothed", "smoothed", rates.BY_HAND)
 
 
@@ -73,6 +74,7 @@ def build(study: StudyData) -> Section:
             }
         )
     values = {
+        "pooled": _pooled(study, rig) if rig and len(study.fixations) else {},
         "cards": cards,
         "n_showings": len(showings),
         "layout": "large" if not rig else "wide" if study.settings.stimuli.fill_screen else "small",
@@ -89,7 +91,7 @@ def _by_stimulus(study: StudyData) -> list[Showing]:
     """Pool each stimulus's conditions, and show it as in the first trial with gaze."""
     trials = study.used_trials.sort_values("recording", key=pd.isna, kind="stable")
     return [
-        Showing(str(stimulus), study.scenes.of_trial(tuple(rows[TRIAL].iloc[0])), rows)
+        Showing(str(stimulus), _scene_of(study, rows), rows)
         for stimulus, rows in trials.groupby("stimulus")
     ]
 
@@ -114,13 +116,39 @@ def _thumbnails(study: StudyData, rig: Rig, showing: Showing, own: pd.DataFrame)
     if showing.trials["recording"].isna().all():
         under = paint(showing.scene)
         return [thumbnail(None, under, _SIDE_PX, view_box(under))]
+    return thumbnails(showing.scene, own, study.kernel, *_view(study, rig))
+
+
+def _view(study: StudyData, rig: Rig) -> tuple[Box, int]:
+    """Return the part of the screen where the stimuli stood, and the size to draw it at."""
     style, (width, height) = study.settings.stimuli, study.kernel.screen_px
     if style.fill_screen:
-        return thumbnails(showing.scene, own, study.kernel, (0, 0, width, height), _WHOLE_SCREEN_PX)
+        return (0, 0, width, height), _WHOLE_SCREEN_PX
     x, y = width // 2, height // 2
     half = min(round(0.6 * size_px(rig.screen, style.size_deg)), x, y)
-    box: Box = (x - half, y - half, x + half, y + half)
-    return thumbnails(showing.scene, own, study.kernel, box, _SIDE_PX)
+    return (x - half, y - half, x + half, y + half), _SIDE_PX
+
+
+def _pooled(study: StudyData, rig: Rig) -> dict[str, list[tuple[str, bytes]]]:
+    """Return a map for each label, over one of its stimuli, and one for each participant."""
+    gaze = study.fixations.merge(study.gaze_trials[[*TRIAL, "label"]])
+    blank, (box, side_px) = replace(_scene_of(study, gaze), layers=()), _view(study, rig)
+    found = {}
+    for column in ("label", "participant"):
+        groups = gaze.groupby(column)
+        # Where each label has one stimulus, the cards show the same.
+        repeats = column == "label" and groups.ngroups == gaze["stimulus"].nunique()
+        if 1 < groups.ngroups <= _MOST_POOLED and not repeats:
+            found[column] = [
+                (str(name), thumbnails(scene, own, study.kernel, box, side_px)[-1])
+                for name, own in groups
+                for scene in [_scene_of(study, own) if column == "label" else blank]
+            ]
+    return found
+
+
+def _scene_of(study: StudyData, rows: pd.DataFrame) -> Scene:
+    return study.scenes.of_trial(tuple(rows[TRIAL].iloc[0]))
 
 
 def _bars(study: StudyData, shares: pd.DataFrame) -> dict[str, dict[str, list[tuple[str, float]]]]:

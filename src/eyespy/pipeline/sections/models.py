@@ -8,12 +8,15 @@ import pandas as pd
 
 from eyespy.answers.compare import COLUMNS, PRIOR_SD
 from eyespy.answers.models import LOG_ODDS, Outcome, answer_outcomes, long_table, with_times
-from eyespy.answers.statistics import ALPHA
+from eyespy.answers.statistics import ALPHA, holm
 from eyespy.common.schemas import conform
+from eyespy.gaze.outcomes import OF_PICTURES, OF_WORDS, area_outcomes, span_outcome
+from eyespy.pipeline.area_tables import ANY_WORD
 from eyespy.pipeline.modelling import Model, Modelling
 from eyespy.pipeline.study_data import StudyData
 from eyespy.report.section import Section
 from eyespy.sessions.reasons import Reason
+from eyespy.sessions.trial_key import TRIAL
 
 PLACE = 19
 TITLE = "Comparisons"
@@ -24,7 +27,8 @@ _MOST_SPELT_OUT = 3
 
 
 def applies(study: StudyData) -> bool:
-    return study.has_scores or bool(study.settings.analysis.factors)
+    has_conditions = study.used_trials["condition"].nunique() > 1 and study.has_areas
+    return study.has_scores or has_conditions or bool(study.settings.analysis.factors)
 
 
 def build(study: StudyData) -> Section:
@@ -33,9 +37,10 @@ def build(study: StudyData) -> Section:
     long = study.with_variables(long_table(answers))
     fitted = [
         (task, modelling.fit(outcome))
-        for task, outcome in _outcomes(long, modelling)
+        for task, outcome in (*_outcomes(long, modelling), *_of_gaze(study, modelling))
         if outcome.rows[outcome.name].notna().any()
     ]
+    _correct_families(fitted)
     table = pd.concat(
         [
             conform(pd.DataFrame(), COLUMNS),
@@ -50,6 +55,7 @@ def build(study: StudyData) -> Section:
     own_reasons = first["untimed"].isin([Reason.NOT_RIGHT.value, Reason.ANTICIPATION.value])
     values = {
         "models": [model for model in models if model["terms"] is not None],
+        "n_area_tests": sum(m.terms["p_corrected"].count() for _, m in fitted if m.outcome.family),
         "unfitted": _unfitted(models),
         "has_accuracy": any(m.outcome.unit == LOG_ODDS and len(m.terms) for _, m in fitted),
         "has_times": bool(timed),
@@ -73,6 +79,38 @@ def _outcomes(long: pd.DataFrame, modelling: Modelling) -> Iterator[tuple[str, O
             yield from ((str(task), outcome) for outcome in answer_outcomes(rows))
 
 
+def _of_gaze(study: StudyData, modelling: Modelling) -> Iterator[tuple[str, Outcome]]:
+    """Gaze is modelled only where there is something to compare."""
+    of_areas = [*TRIAL, "period", "area_id", "area", "area_text", *OF_PICTURES | OF_WORDS]
+    for task, trials in study.gaze_trials.groupby("task"):
+        if not any(trials[name].nunique() > 1 for name in modelling.factors):
+            continue
+        outcomes: list[Outcome] = []
+        if study.has_areas:
+            areas = study.sessions.table("areas", of_areas).merge(trials[TRIAL])
+            names = study.sessions.table("area_totals", ["task", "area"])
+            is_text = ANY_WORD in set(names.loc[names["task"] == task, "area"])
+            wanted = study.settings.analysis.model_areas
+            outcomes += area_outcomes(areas, trials, wanted, is_text=is_text)
+        words = study.sessions.table("words", [*TRIAL, "onset_span_ms"])
+        if words["onset_span_ms"].notna().any():
+            outcomes.append(span_outcome(words, trials))
+        yield from ((str(task), outcome) for outcome in outcomes)
+
+
+def _correct_families(fitted: list[tuple[str, Model]]) -> None:
+    """Many measures of many areas would otherwise give a finding by their number alone."""
+    families: dict[tuple[str, str], list[pd.DataFrame]] = {}
+    for task, model in fitted:
+        if model.outcome.family and len(model.terms):
+            families.setdefault((task, model.outcome.family), []).append(model.terms)
+    for tables in families.values():
+        terms = pd.concat(tables, keys=range(len(tables))).dropna(subset="p_corrected")
+        corrected = terms["p"].groupby(terms["factor"]).transform(holm)
+        for (table, row), p in corrected.to_dict().items():
+            tables[table].loc[row, "p_corrected"] = p
+
+
 def _unfitted(models: list[dict[str, Any]]) -> list[tuple[str, str]]:
     by_problem: dict[str, list[str]] = {}
     for model in models:
@@ -90,6 +128,7 @@ def _in_words(model: Model, task: str | None) -> dict[str, Any]:
     return {
         "title": title,
         "problem": "",
+        "is_one_of_many": outcome.family is not None,
         "terms": terms,
         "first": terms.iloc[0],
         "unit": outcome.unit,
@@ -104,7 +143,8 @@ def _factor(model: Model, tests: pd.DataFrame) -> dict[str, Any]:
     """Spell out the reliable comparisons, and the others too if they are few."""
     reliable = tests["p_corrected"] <= ALPHA
     too_few = not reliable.any() and not tests["df"].iloc[0] >= _FEWEST_DEGREES
-    told = tests[reliable | (len(tests) <= _MOST_SPELT_OUT and not too_few)]
+    few = len(tests) <= _MOST_SPELT_OUT and not model.outcome.family
+    told = tests[reliable | (few and not too_few)]
     return {
         "name": tests["factor"].iloc[0].replace("_", " "),
         "too_few": too_few,

@@ -2,8 +2,10 @@
 
 from functools import partial
 
+import pandas as pd
 from matplotlib.figure import Figure
 
+from eyespy.answers.intervals import overall, percent_interval
 from eyespy.common.files import file_stem
 from eyespy.gaze.paired import Pair, compare_pairs, pairs_table
 from eyespy.pipeline.study_data import StudyData
@@ -35,7 +37,9 @@ def build(study: StudyData) -> Section:
     values = {
         "has_gaze": has_gaze,
         "settings": analysis,
-        "changed": 1 - study.used_trials["agree"].astype("Float64").astype(float).mean(),
+        "changed": overall(
+            percent_interval, study.used_trials.assign(changed=~pd.col("agree")), "changed"
+        ),
         "pairs": list(named.items())[:_ALWAYS_SHOWN],
         "more_pairs": list(named.items())[_ALWAYS_SHOWN:],
         "n_tested": sum(pair.testable for pair in pairs),

@@ -44,7 +44,7 @@ def build(study: StudyData) -> Section:
         "unused": unused["reason"].value_counts().to_dict(),
         "n_stimuli": len(shown),
         "sources": sources.value_counts().to_dict(),
-        "style": style if study.rig else None,
+        "style": style if study.rig and study.settings.short_tasks else None,
         "size_px": geometry.size_px(study.rig.screen, style.size_deg) if study.rig else None,
         "watched": study.trials["recording"].notna().any() or len(study.spoken),
     }

@@ -1,5 +1,7 @@
 """What the methods say of each task that eyespy ran, from its table in study.toml."""
 
+from typing import Any
+
 from eyespy.pipeline.study_data import StudyData
 from eyespy.report.section import Section
 
@@ -18,4 +20,21 @@ def build(study: StudyData) -> Section:
             windows_ms = getattr(settings, "windows_ms", ())
             beeps = [(opens_ms, closes_ms - opens_ms) for opens_ms, closes_ms in windows_ms]
             tasks.append({**settings.model_dump(), "name": name, "beeps": beeps})
-    return Section(values={"tasks": tasks, "style": study.settings.stimuli})
+    listed = [_listed(study, name) for name in study.settings.task if name in ran]
+    trials = study.used_trials
+    values = {
+        "tasks": tasks,
+        "listed": [task for task in listed if task["settings"].trials],
+        "style": study.settings.stimuli,
+        "n_drift_checks": trials["drift_deg"].count(),
+        "n_tracked": trials["recording"].count(),
+        "corrects_drift": study.rig is not None and study.rig.tracker.corrects_drift,
+    }
+    return Section(values=values)
+
+
+def _listed(study: StudyData, name: str) -> dict[str, Any]:
+    trials = study.used_trials[study.used_trials["task"] == name]
+    counts = trials.groupby(["participant", "session"]).size()
+    own = study.settings.task[name]
+    return {"name": name, "settings": own, "from_list": own.patterns(), "n_trials": counts.max()}

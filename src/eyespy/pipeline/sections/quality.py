@@ -13,9 +13,11 @@ from eyespy.study.keys import SessionKey
 PLACE = 50
 TITLE = "Sessions and quality"
 
+_GOOD_DEG = 1.0
+"""The mean error up to which an EyeLink calls a validation good."""
 _PANELS = {
     "validation_mean_deg": "Validation error (°)",
-    "window_rms_s2s_deg": "Noise: RMS-S2S (°)",
+    "fixation_rms_s2s_deg": "Noise: RMS-S2S (°)",
     "lost_percent": "Gaze lost (%)",
 }
 
@@ -32,10 +34,15 @@ def build(study: StudyData) -> Section:
     tracked = trials[trials["recording"].notna() | trials["gaze_excluded"].notna()]
     discarded = tracked["gaze_excluded"].notna()
     recordings = study.sessions.gaze_table("recordings")
+    errors = used.groupby("participant")["validation_mean_deg"].mean()
     values = {
         "eyes": used["eye"].value_counts().to_dict(),
         "mean": used[["validation_mean_deg", "data_loss", "effective_rate_hz"]].mean().to_dict(),
-        "median": used[["window_rms_s2s_deg", "window_std_deg"]].median().to_dict(),
+        "median": used[["fixation_rms_s2s_deg", "fixation_std_deg"]].median().to_dict(),
+        "n_validated": used["validation_mean_deg"].count(),
+        "n_unvalidated": used["validation_mean_deg"].isna().sum(),
+        "inaccurate": errors.index[errors > _GOOD_DEG].tolist(),
+        "good_deg": _GOOD_DEG,
         "unvalidated": _unvalidated(used),
         "n_discarded": discarded.sum(),
         "whole_loss": tracked["gaze_loss"].mask(discarded, 1).mean(),

@@ -10,7 +10,7 @@ from eyespy.report import answer_charts
 from eyespy.report.section import Section
 
 PLACE = 20
-TITLE = "Identification rates"
+TITLE = "Accuracy and speed"
 
 
 def applies(study: StudyData) -> bool:
@@ -23,11 +23,13 @@ def build(study: StudyData) -> Section:
     against = rates.manual_against_spoken(study.answers)
     named = against.assign(group=against["group"].map(study.group_name))
     figures = {}
-    if len(correct):
+    # A study that names its own factors is drawn by those.
+    by_condition = not study.settings.analysis.factors or study.heard["condition"].nunique() > 1
+    if len(correct) and by_condition:
         figures["percent_correct"] = partial(
             answer_charts.rates_figure, correct, "condition", study.conditions
         )
-    if len(first):
+    if len(first) and by_condition:
         figures["first_answers"] = partial(
             answer_charts.first_answers_figure, first, study.conditions
         )
@@ -46,7 +48,7 @@ def build(study: StudyData) -> Section:
         figures=figures,
         values={
             "against": named,
-            "by_type": _by_type(correct, against),
+            "by_type": _by_type(correct, rates.percent_correct(study.answers, spoken=False)),
             "keyed": keyed,
             "has_keys": len(study.keyed) > 0,
             "doubts": study.n_doubtful > 0,
@@ -54,10 +56,10 @@ def build(study: StudyData) -> Section:
     )
 
 
-def _by_type(correct: pd.DataFrame, against: pd.DataFrame) -> list[dict[str, object]]:
-    """Return each stimulus type's spoken and keyed rates over all conditions."""
+def _by_type(correct: pd.DataFrame, by_hand: pd.DataFrame) -> list[dict[str, object]]:
+    """Return each stimulus type's spoken and keyed rates over all conditions. Empty is wrong."""
     spoken = correct[(correct["condition"] == "all") & (correct["answers"] != "both")]
-    keyed = against[against["group"] == rates.BY_HAND]
+    keyed = by_hand[(by_hand["condition"] == "all") & (by_hand["answers"] == "first")]
     return [
         {
             "name": name,

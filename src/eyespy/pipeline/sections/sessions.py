@@ -15,6 +15,7 @@ PLACE = 52
 TITLE = "Sessions and quality"
 
 _OF_QUALITY = ["data_loss", "validation_mean_deg", "window_rms_s2s_deg", "window_std_deg"]
+_NOISE = "fixation_rms_s2s_deg"
 _OF_JOURNAL = ["condition", "dropped_frames", "audio_overruns", "worst_onset_error_ms"]
 
 
@@ -26,11 +27,11 @@ def build(study: StudyData) -> Section:
     table = study.session_facts.merge(_mean_quality(study), "left", on=SESSION)
     keys = table[list(SessionKey._fields)].to_numpy()
     ratings = [read_rating(study.sessions.study, SessionKey(*key)) for key in keys]
-    for name in table.columns.intersection(["session", "trial_list", "script"]):
+    for name in table.columns.intersection(["session", "trial_list", "script", "frame_ms", _NOISE]):
         table[name] = table.pop(name)
     table.insert(5, "rating", [rating.grade if rating else "unrated" for rating in ratings])
 
-    shown = table.reindex(columns=[*SESSION, "rating", *_OF_JOURNAL, *_OF_QUALITY])
+    shown = table.reindex(columns=[*SESSION, "rating", *_OF_JOURNAL, *_OF_QUALITY, _NOISE])
     tests = study.trials[study.trials["block"] != "practice"].groupby(SESSION).size()
     shown = shown.join(tests.rename("n_test_trials"), on=SESSION).fillna({"n_test_trials": 0})
     shown["notes"] = [_notes(row) for row in table.to_dict("records")]
@@ -50,9 +51,9 @@ def build(study: StudyData) -> Section:
 def _mean_quality(study: StudyData) -> pd.DataFrame:
     quality, trials = study.sessions.gaze_table("quality"), study.trials
     if quality.empty:
-        return trials[SESSION][:0].reindex(columns=[*SESSION, *_OF_QUALITY])
+        return trials[SESSION][:0].reindex(columns=[*SESSION, *_OF_QUALITY, _NOISE])
     tests = quality[quality["chosen"]].merge(trials.loc[trials["block"] != "practice", TRIAL])
-    return tests.groupby(SESSION)[_OF_QUALITY].mean().reset_index()
+    return tests.groupby(SESSION)[[*_OF_QUALITY, _NOISE]].mean().reset_index()
 
 
 def _notes(session: dict[Any, Any]) -> str:

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from eyespy.answers.intervals import mean_interval, overall
 from eyespy.pipeline.study_data import StudyData
 from eyespy.report.people_charts import people_figure
 from eyespy.report.section import Section
@@ -30,7 +31,6 @@ def build(study: StudyData) -> Section:
             "few_trials": first if len(first) <= _MOST_LISTED else None,
             "n_trials": len(sure),
             "n_onsets": sure["onset_ms"].count(),
-            "median_ms": sure["onset_ms"].median(),
-            "after_beep_ms": first["response_ms"].mean() if study.has_beeps else None,
+            "mean": overall(mean_interval, sure, "onset_ms"),
         },
     )

@@ -90,6 +90,9 @@ class Analysis(Section):
     pairs: tuple[tuple[str, str, str], ...] = ()
     """Comparisons as [factor, level, other level], such as [["relation", "related", "unrelated"]].
     A factor with none has every two levels compared; [[conditions]] are compared with the first."""
+    model_areas: tuple[str, ...] = ()
+    """The areas whose measures are compared: names, or "{column}" for the word or area number in a
+    trial's variable. With none, all are, if they are few or are the words of a text."""
     anticipation_ms: NotNegative = 150
     """An answer that begins sooner than this after its window opens is too early to be timed."""
     eye: Literal["auto", "left", "right"] = "auto"

@@ -49,6 +49,11 @@ class TrackerSettings(Section):
     skip_commands: tuple[str, ...] = ()
     """Names of settings not to send, if your Host PC's software is too old to know them."""
 
+    @property
+    def corrects_drift(self) -> bool:
+        """Later models only check it."""
+        return self.model == "EyeLink II"
+
     @model_validator(mode="after")
     def _fits_the_model(self) -> Self:
         if self.model != "EyeLink II":
