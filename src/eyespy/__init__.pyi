@@ -1,5 +1,5 @@
 from .answers.compare import compare as compare
-from .browser.server import review_answers as review_answers
+from .browser.review.command import review_answers as review_answers
 from .common.errors import EyespyError as EyespyError
 from .exchange.adopt.command import adopt as adopt
 from .exchange.export.command import export as export

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from cyclopts import App
 
 if TYPE_CHECKING:
-    from eyespy.browser.server import Ready
+    from eyespy.browser.review.command import Ready
 
 
 def register(app: App) -> None:
@@ -26,7 +26,7 @@ def review(study: Path, /, *, port: int = 0, sample_percent: float = 3) -> None:
     sample_percent
         The share of accepted answers to mix in, from which the report states an error rate.
     """
-    from eyespy.browser.server import review_answers
+    from eyespy.browser.review.command import review_answers
 
     review_answers(study, port=port, sample_percent=sample_percent, ready=_announce)
     print(f'Your decisions are saved. For new results: eyespy analyze "{study}"')

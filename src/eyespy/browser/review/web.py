@@ -1,56 +1,18 @@
-"""The page's web application. It answers only its own page, under a secret path."""
+"""The review page's web application."""
 
-import secrets
 from pathlib import Path
 from typing import Any
 
-from flask import Flask, Response, abort, request, send_file
-from pydantic import ValidationError
-from werkzeug.exceptions import HTTPException
+from flask import Flask, request
 
+from eyespy.browser.guards import guarded_app
 from eyespy.browser.review.desk import Desk, Submission
-from eyespy.common.errors import EyespyError
-
-_PAGE = Path(__file__).with_name("page")
-# Given outright, because the Windows registry can call a script plain text.
-_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
-_HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
-        "img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
-    ),
-    "Cache-Control": "no-store",
-    "Cross-Origin-Resource-Policy": "same-origin",
-    "Referrer-Policy": "same-origin",
-    "X-Content-Type-Options": "nosniff",
-}
 
 
 def web_app(desk: Desk, token: str) -> Flask:
     """Return the application that serves ``desk`` under /token/."""
-    app = Flask(__name__, static_folder=None)
-    app.config.update(TRUSTED_HOSTS=["127.0.0.1", "localhost"], MAX_CONTENT_LENGTH=10_000)
-    files = {path.name: path for path in _PAGE.iterdir() if path.suffix in _TYPES}
+    app = guarded_app(token, Path(__file__).with_name("page"), "review")
     one_answer = f"/{token}/answers/<path:session>/<int:trial>/<int:prompt>"
-
-    @app.before_request
-    def admit() -> None:
-        own = f"http://{request.host}"
-        if request.headers.get("Origin", own) != own:
-            abort(403, "Only the review page itself may ask this.")
-        if not secrets.compare_digest(request.path.split("/")[1].encode(), token.encode()):
-            abort(403, "This address is out of date. Open the one that 'eyespy review' printed.")
-
-    @app.after_request
-    def confine(response: Response) -> Response:
-        response.headers.update(_HEADERS)
-        return response
-
-    @app.get(f"/{token}/")
-    @app.get(f"/{token}/<name>")
-    def page(name: str = "index.html") -> Response:
-        path = files.get(name) or abort(404)
-        return send_file(path, _TYPES[path.suffix])
 
     @app.get(f"/{token}/answers")
     def overview() -> dict[str, Any]:
@@ -64,22 +26,5 @@ def web_app(desk: Desk, token: str) -> Flask:
     def decide(session: str, trial: int, prompt: int) -> dict[str, Any]:
         desk.decide((session, trial, prompt), Submission.model_validate_json(request.get_data()))
         return {}
-
-    @app.errorhandler(HTTPException)
-    def refused(fault: HTTPException) -> Response:
-        return Response(fault.description, fault.code, mimetype="text/plain")
-
-    @app.errorhandler(EyespyError)
-    @app.errorhandler(ValidationError)
-    def unusable(fault: Exception) -> Response:
-        return Response(str(fault), 400, mimetype="text/plain")
-
-    @app.errorhandler(OSError)
-    def failed(fault: OSError) -> Response:
-        text = (
-            f"{fault.filename or 'The study folder'}: {fault.strerror}. Check that the disk is "
-            "connected and has room, and that no other program has the file open."
-        )
-        return Response(text, 500, mimetype="text/plain")
 
     return app
