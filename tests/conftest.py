@@ -21,12 +21,14 @@ def shared_data():
     return SHARED / "data"
 
 
-def _started(device):
+def _started(device, installed=True):
+    """``installed`` says that scripts/test can install the device wherever there is apt."""
     try:
         with device() as running:
             yield running
     except MissingRig as fault:
-        required = os.environ.get("CI") == "true" or os.environ.get("EYESPY_REQUIRE_RIG") == "1"
+        promised = installed and os.environ.get("EYESPY_REQUIRE_RIG") == "1"
+        required = promised or os.environ.get("CI") == "true"
         (pytest.fail if required else pytest.skip)(str(fault))
 
 
@@ -42,12 +44,29 @@ def pulse():
     yield from _started(virtual_sound)
 
 
-@pytest.fixture(scope="module")
-def browser():
-    """Headless Chromium under Selenium."""
+@pytest.fixture(scope="session")
+def chromium():
     from tests.browser.browser import chromium
 
     yield from _started(chromium)
+
+
+@pytest.fixture(scope="session")
+def firefox():
+    from tests.browser.browser import firefox
+
+    yield from _started(firefox, installed=False)
+
+
+@pytest.fixture(params=["chromium", "firefox"])
+def browser(request):
+    """Each headless browser in turn, under Selenium."""
+    from tests.browser.browser import console_faults
+
+    running = request.getfixturevalue(request.param)
+    yield running
+    running.get("about:blank")
+    console_faults(running)
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,4 @@
-"""Real Chromium on the page of a real ``eyespy review`` process."""
+"""Real Chromium and Firefox, on the page of a real ``eyespy`` process."""
 
 import os
 import shutil
@@ -34,9 +34,28 @@ def chromium():
 
 
 @contextmanager
-def serving(study, *options):
+def firefox():
+    program = shutil.which("firefox-esr") or shutil.which("firefox")
+    if not (program and (driver := shutil.which("geckodriver"))):
+        raise MissingRig("needs Firefox, and Mozilla's geckodriver on the PATH")
+    options = webdriver.FirefoxOptions()
+    options.binary_location = program
+    for flag in ("--headless", "--width=1280", "--height=860"):
+        options.add_argument(flag)
+    options.set_preference("media.volume_scale", "0.0")
+    with webdriver.Firefox(options, webdriver.FirefoxService(driver)) as browser:
+        yield browser
+
+
+def console_faults(browser):
+    """Return what was logged since the last call. Only Chromium's driver can tell."""
+    return browser.get_log("browser") if browser.name == "chrome" else []
+
+
+@contextmanager
+def serving(study, *options, verb="review"):
     """Yield the address that the command prints, and kill the command afterwards."""
-    command = [sys.executable, "-m", "eyespy", "review", str(study), *options]
+    command = [sys.executable, "-m", "eyespy", verb, str(study), *options]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             yield next(line.strip() for line in process.stdout if line.startswith("http"))

@@ -10,7 +10,7 @@ from eyespy.pipeline.analyze import analyze
 from eyespy.study.folder import Study
 from eyespy.study.judgements import decisions_file, read_decisions
 from eyespy.study.keys import SessionKey
-from tests.browser.browser import Page, serving
+from tests.browser.browser import Page, console_faults, serving
 from tests.stimuli.studies import edited
 
 EVERY_ANSWER = ("--sample-percent", "100")
@@ -57,7 +57,7 @@ def test_an_edge_and_a_numeral_survive_a_restart_and_reach_the_analysis(analysed
         go_to(page, key)
         assert page.text("decision") == f"Saved as: {other}"
         assert page.edges_ms == (pytest.approx(start_ms - 120, abs=2 * ms_per_px), end_ms + 10)
-    assert browser.get_log("browser") == []
+    assert console_faults(browser) == []
 
     report = analyze(analysed, jobs=1).report.read_text(encoding="utf-8")
     after = spoken(analysed)
