@@ -1,14 +1,17 @@
 """The simulated Host PC, called by hand as a driver would call pylink."""
 
+import threading
 from contextlib import nullcontext
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from eyespy.common.errors import InputError
+from eyespy.devices.clock import SystemClock
 from eyespy.recordings.read import read_recording
-from eyespy.simulation.clock import VirtualClock
+from eyespy.simulation.clock import VirtualClock, block_ms
 from eyespy.simulation.faults import Timing
 from eyespy.simulation.host.commands import HostRefusal
 from eyespy.simulation.rigs import dummy_pylink
@@ -328,3 +331,28 @@ def test_damaged_state_names_the_file(tmp_path):
 
     with pytest.raises(InputError, match=r"state\.json.*Delete"):
         Lab(tmp_path)
+
+
+def test_a_change_of_mode_takes_10_to_300_ms_and_staying_in_one_takes_none(tmp_path):
+    lab, took_ms = Lab(tmp_path).prepared(), []
+    for call in [partial(lab.link.startRecording, 1, 1, 1, 1), lab.link.stopRecording] * 30:
+        start_ms = lab.clock.now_ms()
+        call()
+        took_ms.append(lab.clock.now_ms() - start_ms)
+    start_ms = lab.clock.now_ms()
+    lab.link.setOfflineMode()
+    lab.link.close()
+
+    assert 10 <= min(took_ms) < 20 and 200 < max(took_ms) <= 300
+    assert lab.clock.now_ms() == start_ms
+
+
+def test_in_real_time_no_other_thread_runs_while_the_host_blocks():
+    clock, ran_ms = SystemClock(), []
+    other = threading.Timer(0.1, lambda: ran_ms.append(clock.now_ms()))
+    other.start()
+    blocked_ms = clock.now_ms()
+    block_ms(clock, 400)
+    other.join()
+
+    assert not blocked_ms + 50 < ran_ms[0] < blocked_ms + 380
