@@ -141,3 +141,19 @@ def test_a_gzipped_tsv_has_no_header(tmp_path):
     table = pd.DataFrame({"ms": [2.0, 4.0], "x": [-0.5, None]}, index=[5, 9])
     write_tsv(tmp_path / "physio.tsv.gz", table)
     assert gzip.decompress((tmp_path / "physio.tsv.gz").read_bytes()) == b"2\t-0.5\n4\tn/a\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "last"),
+    [
+        ("word\ncat\ntotal\n", "total"),
+        ("word,zipf\ncat,4.8\ndog,5.2\nsum,4.1\n", "sum"),
+        ("word,zipf\ncat,4.8\ndog,5.2\nsum,10\n", "dog"),
+        ("word,zipf\ncat,4.8\ndog,5.2\nTotal,\n", "dog"),
+    ],
+)
+def test_a_last_word_is_a_row_of_totals_only_if_it_looks_like_one(tmp_path, text, last):
+    (tmp_path / "words.csv").write_text(text)
+    assert (
+        read_table(tmp_path / "words.csv", {"word": Column("text", True)})["word"].iloc[-1] == last
+    )

@@ -133,7 +133,8 @@ def test_the_reports_own_numbers_follow_from_its_tables(analysed_once):
         f"STD {quality['fixation_std_deg'].median():.3f}°",
         f"lost {quality['data_loss'].mean():.1%} of samples",
         f"rate of {quality['effective_rate_hz'].mean():,.0f} Hz",
-        f"accepted {status.count('accepted')} and found {status.count('empty')} empty",
+        f"{status.count('empty')} of 40 were empty",
+        f"The recogniser accepted {status.count('accepted')}",
         "1,500 ms to answer",
     ):
         assert expected in text

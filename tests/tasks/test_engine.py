@@ -105,7 +105,7 @@ def test_a_played_sound_is_where_the_trackers_clock_has_it(busy):
 
 def test_the_shape_has_the_columns_screens_and_timed_areas(busy):
     shape = read_journalled(busy.session("own").folder)
-    trial = shape.variables.loc[shape.variables["var_name"] == "green", "trial"].item()
+    trial = shape.variables.loc[shape.variables["name"] == "green", "trial"].item()
 
     def rows(table, *columns):
         own = table[table["trial"] == trial].round(1)

@@ -249,8 +249,21 @@ def _data_rows(cells: pd.DataFrame) -> pd.DataFrame:
         # A word that also stands further up its column is somebody's data.
         if (above[words.index[0]] == words.iloc[0]).any():
             break
+        if words.iloc[0] != "```" and _is_like(last, above):
+            break
         body = above
     return body
+
+
+def _is_like(row: pd.Series, above: pd.DataFrame) -> bool:
+    """Tell whether a row is as full as those above and sums up none: "total" in a word list."""
+    if ((row == "") & (above != "").all()).any() or row.str.startswith("=").any():
+        return False
+    cells = pd.concat([above, row.to_frame().T]).replace(",", ".", regex=True)
+    numbers = cells.apply(pd.to_numeric, errors="coerce")
+    own, others = numbers.iloc[-1], numbers.iloc[:-1]
+    gaps = pd.concat([own - others.sum(), (own - others.mean())[others.nunique() > 1]])
+    return not (gaps.abs() < 0.006).any()
 
 
 def write_table(path: Path, table: pd.DataFrame) -> None:

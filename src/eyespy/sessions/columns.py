@@ -11,6 +11,9 @@ TRIAL_HEAD = [*SESSION, "trial", "stimulus"]
 TRIAL_TAIL = ["block", "label", "stimulus_type", "condition", "excluded"]
 """What such a table says of the trial after its own columns."""
 
+EVENT_NAMES = {"kind": "event_kind", "name": "event"}
+"""In events.csv, the shape's plain words give way to the variables that people call so."""
+
 # What every analysed row says of its trial. ``label`` is the right answer, and ``excluded`` is
 # the reason that the row is left out of the results: missing where it is used.
 OF_TRIAL: Schema = {

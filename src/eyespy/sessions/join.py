@@ -5,7 +5,15 @@ import pandas as pd
 from eyespy.common.schemas import conform
 from eyespy.recordings.model import EVENT_COLUMNS
 from eyespy.sessions.answer_rows import by_trial
-from eyespy.sessions.columns import FIXATIONS, OF_TRIAL, SPOKEN, TRIAL_HEAD, TRIAL_TAIL, TRIALS
+from eyespy.sessions.columns import (
+    EVENT_NAMES,
+    FIXATIONS,
+    OF_TRIAL,
+    SPOKEN,
+    TRIAL_HEAD,
+    TRIAL_TAIL,
+    TRIALS,
+)
 from eyespy.sessions.exclusions import why_excluded
 from eyespy.sessions.phases import add_phases
 from eyespy.sessions.reasons import Reason
@@ -70,7 +78,9 @@ def join_events(session: Session, trials: pd.DataFrame, answers: pd.DataFrame) -
         kind=given["answered_by"],
         name="answer " + given["prompt"].astype("str"),
     )
-    events = pd.concat([session.events.round({"time_ms": 2}), of_answers])
+    events = pd.concat([session.events.round({"time_ms": 2}), of_answers]).rename(
+        columns=EVENT_NAMES
+    )
     return in_trials(events.sort_values(["trial", "time_ms"], kind="stable"), trials)
 
 

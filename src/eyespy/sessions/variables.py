@@ -19,7 +19,7 @@ OUR_COLUMNS = frozenset(
         *columns.TRIALS,
         *columns.FIXATIONS,
         *shape.TRIALS,
-        *shape.EVENTS,
+        *("time_ms", *columns.EVENT_NAMES.values()),
         *columns.AREA_MEASURES,
         *columns.SPANS,
         *("session", "said", "period", "area_text", "line_agreement", "lines_doubtful"),

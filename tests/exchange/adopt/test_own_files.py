@@ -58,7 +58,7 @@ def test_a_picture_word_session(tmp_path):
     assert theirs.notes == ()
     same = {
         "trials": ["stimulus", "label", "onset_tracker_ms", "end_ms"],
-        "variables": ["var_name", "item"],
+        "variables": ["name", "item"],
         "areas": ["area_id", "area", "left_px", "bottom_px", "start_ms", "end_ms"],
         "audio": ["start_ms", "end_ms"],
         "screens": ["left_px", "top_px", "width_px"],

@@ -20,7 +20,7 @@ EVENTS = pd.DataFrame(
         (1, 500, "KEY"),
         (2, 9, "CUE_ON"),
     ],
-    columns=["trial", "time_ms", "name"],
+    columns=["trial", "time_ms", "event"],
 )
 
 

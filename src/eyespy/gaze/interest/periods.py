@@ -50,7 +50,7 @@ def _has_answers(trials: pd.DataFrame) -> bool:
 def _first_ms(
     trials: pd.DataFrame, events: pd.DataFrame, name: str, not_before_ms: Numbers | None
 ) -> Numbers:
-    names = events["name"].astype("str").str.casefold().str.replace(r"\s+", " ", regex=True)
+    names = events["event"].astype("str").str.casefold().str.replace(r"\s+", " ", regex=True)
     # So "WORD 1" never finds "WORD 10", in a session that has both.
     fits = ((names == name) | names.str.startswith(name + " ")).to_numpy(bool)
     fits = fits if fits.any() else names.str.startswith(name).to_numpy(bool)
