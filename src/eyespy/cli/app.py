@@ -17,7 +17,7 @@ _IN_ORDER_OF_USE = {
     "Build a study": ("init", "stimuli"),
     "Run sessions": ("doctor", "run", "status", "rate", "recover", "withdraw"),
     "Analyse": ("analyze", "review", "heatmap", "classify", "predict", "attend"),
-    "Files in and out": ("adopt", "import", "speech", "export"),
+    "Files in and out": ("adopt", "import", "import-textgrids", "speech", "export"),
 }
 _NEEDS_FOLDER = "a file stands where a folder is needed. Name another folder."
 _REMEDIES: dict[type[OSError], str] = {

@@ -45,6 +45,8 @@ class OnRecording(Judgement):
     prompt: int
     wav_digest: str
     """SHA-256 of the WAV that was heard, so that a verdict never lands on another recording."""
+    source: str = ""
+    """The name of the file that it was imported from, if it was."""
     recorded_as: tuple[str, ...] = Field((), exclude=True)
     """The session's files that had this digest when recorded, however they were saved since."""
 

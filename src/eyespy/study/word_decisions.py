@@ -30,8 +30,6 @@ class WordDecision(OnRecording):
     words: tuple[MarkedWord, ...] = ()
     undone: bool = False
     """Takes back the latest standing decision on this stretch of this prompt."""
-    source: str = ""
-    """The file that the decision came from."""
 
 
 def save_word_decision(study: Study, participant: str, decision: WordDecision) -> None:

@@ -1,0 +1,1 @@
+"""Praat TextGrids of the speech: their tiers, and reading people's edits back."""
