@@ -9,6 +9,7 @@ from eyespy.speech.audio import Samples
 from eyespy.speech.timing.edges import EdgeFinder
 from eyespy.speech.timing.spectra import PER_MS
 from eyespy.speech.timing.syllables import find_cores
+from eyespy.speech.words.word import Word
 
 Span = tuple[int, int]
 """A start and an end, in ms."""
@@ -16,6 +17,7 @@ Span = tuple[int, int]
 _BLOCK_MS, _PHRASE_MS = (30_000, 75_000), (1500, 7000)  # the shortest and the longest
 _ELSEWHERE = 0.001  # 30 dB under the speaker's louder syllables: another room
 _MARGIN_MS = 350  # so a pause of twice this parts two phrases
+_BRIEF_MS = 150
 _STEP_MS, _LULL_STEPS = 10, 21
 
 
@@ -49,6 +51,15 @@ class Block:
                 start_ms = spans.pop()[0]
             spans.append((start_ms, min(core.end_ms + _MARGIN_MS, len(self.samples) // PER_MS)))
         return [part for span in spans for part in _parts(self.samples, *span, *_PHRASE_MS)]
+
+    def blank(self, span: Span) -> list[Word]:
+        """Return the voice in a phrase as one unknown word; none if it is too brief for one."""
+        own = [core for core in self.voiced if span[0] <= core.peak_ms < span[1]]
+        if sum(core.voiced_ms for core in own) < _BRIEF_MS:
+            return []
+        edges = self.edges.around(own[0], own[-1], None, None)
+        onset_ms, offset_ms = self.start_ms + edges.onset()[0], self.start_ms + edges.offset_ms
+        return [Word("", onset_ms, offset_ms, "doubtful", onset_doubtful=True, gap_doubtful=True)]
 
 
 def voiced_blocks(samples: Samples, reach_ms: tuple[float, float]) -> Iterator[Block]:

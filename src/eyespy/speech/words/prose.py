@@ -9,11 +9,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
+import numpy as np
+
 from eyespy.speech.recognition.transcriber import Transcriber
+from eyespy.speech.timing.spectra import Floats
 from eyespy.speech.words.blocks import Block
 from eyespy.speech.words.comparing import Pairing, bare, compare, plain
 from eyespy.speech.words.phrase import Phrase, hear_phrases
-from eyespy.speech.words.placing import place_words
+from eyespy.speech.words.placing import Place, place_words
 from eyespy.speech.words.word import Word
 
 _SURE = 0.5  # the probability from which a word with no text behind it is accepted
@@ -21,6 +24,10 @@ _SURE = 0.5  # the probability from which a word with no text behind it is accep
 # accepted, and to be the best guess; and by how much it must, once told, for a slip to be accepted.
 _FITS_AS_WELL, _FITS_NEARLY, _CLEAR_SLIP = 2.0, 3.0, 5.0
 _MOST_WEIGHED = 8  # a longer difference is a skipped line or a remark, and needs no weighing
+_FINAL_LENGTHENING, _SLOWEST_LETTER_MS = 1.5, 150
+_BRIEF_MS, _ROOM_FOR_WORDS_MS = 30, 600
+_DRAWN_OUT = 0.23  # the share of a word that must be spare for it to be tried as a repeat
+_MAY_REPEAT = 6.0  # by how much the log likelihood may fall when a word is written twice
 _ANCHOR = 3  # so many right words in a row show where the reader is
 
 
@@ -30,6 +37,8 @@ class _Draft:
 
     text: str
     sure: bool
+    matches: bool = False
+    """It was heard just as the text has it."""
     gap_doubtful: bool = False
 
 
@@ -51,19 +60,57 @@ def hear_prose(
             else:
                 drafts = [_Draft(word.text, word.probability >= _SURE) for word in phrase.words]
             if not drafts:
+                yield from block.blank(span)
                 continue
-            texts = [draft.text for draft in drafts]
-            places = place_words(block, span, phrase.heard_by(timer), texts)
-            for draft, place in zip(drafts, places, strict=True):
+            timed = phrase.heard_by(timer)
+            places = place_words(block, span, timed, [draft.text for draft in drafts])
+            if doubled := _with_repeat(phrase, drafts, places):
+                drafts = doubled
+                places = place_words(block, span, timed, [draft.text for draft in drafts])
+            spare_ms = _spare_ms(drafts, places)
+            for draft, place, spare in zip(drafts, places, spare_ms, strict=True):
+                # A word with no time to sound in was made up; one with far too much hides others.
+                hides, made_up = (
+                    spare > _ROOM_FOR_WORDS_MS,
+                    place.offset_ms - place.onset_ms < _BRIEF_MS,
+                )
+                sure = draft.sure and not hides and (draft.matches or not made_up)
                 yield Word(
                     bare(draft.text),
                     block.start_ms + place.onset_ms,
                     block.start_ms + place.offset_ms,
-                    "accepted" if draft.sure else "doubtful",
+                    "accepted" if sure else "doubtful",
                     place.onset_doubtful,
-                    draft.gap_doubtful,
+                    bool(draft.gap_doubtful or hides),
                 )
         expected = expected[_reached(pairings) :]
+
+
+def _spare_ms(drafts: Sequence[_Draft], places: Sequence[Place]) -> Floats:
+    """Return by how much each word outlasts its letters, at the pace of the phrase."""
+    letters = np.array([len(plain(draft.text)) + 1.5 for draft in drafts])
+    letters[-1] *= _FINAL_LENGTHENING
+    lasts_ms = np.array([place.sounding_ms for place in places])
+    spare_ms: Floats = lasts_ms - letters * min(np.median(lasts_ms / letters), _SLOWEST_LETTER_MS)
+    return spare_ms
+
+
+def _with_repeat(phrase: Phrase, drafts: list[_Draft], places: Sequence[Place]) -> list[_Draft]:
+    """Return the words with the most drawn-out one twice, if that fits the sound; else nothing.
+
+    Whisper was trained on tidy transcripts, and writes most repeated words once.
+    """
+    texts = [draft.text for draft in drafts]
+    spare_ms = _spare_ms(drafts, places)
+    n = int(spare_ms.argmax())
+    if spare_ms[n] <= _DRAWN_OUT * places[n].sounding_ms:
+        return []
+    twice = max(
+        phrase.log_likelihood([*texts[:n], bare(texts[n]) + mark, *texts[n:]]) for mark in ("", ",")
+    )
+    if phrase.log_likelihood(texts) - twice > _MAY_REPEAT:
+        return []
+    return [*drafts[: n + 1], replace(drafts[n], sure=False), *drafts[n + 1 :]]
 
 
 def _reached(pairings: Sequence[Pairing]) -> int:
@@ -121,7 +168,8 @@ def _against_text(
             )
             sure = against > _CLEAR_SLIP
         drafts += [
-            _Draft(word.text, right or (sure and word.probability >= _SURE)) for word in heard
+            _Draft(word.text, right or (sure and word.probability >= _SURE), right)
+            for word in heard
         ]
         if drafts and not sure:
             drafts[-1] = replace(drafts[-1], gap_doubtful=True)

@@ -9,6 +9,7 @@ from eyespy.speech.audio import UnusableAudio, read_audio
 from eyespy.speech.listening import Listening, Window
 from eyespy.speech.recognition.model_files import NoModel, find_model
 from eyespy.speech.timing.spectra import RATE_HZ, fit_tones, without_tones
+from eyespy.speech.timing.tones import sight_tones, with_tones
 from eyespy.speech.words.blocks import Block, voiced_blocks
 from eyespy.speech.words.comparing import bare, plain
 from eyespy.speech.words.word import Word
@@ -40,13 +41,16 @@ def hear_words(
         return Heard([], fault.problem)
     if sound.silent:
         return Heard([], sound.problem)
+    if not within.tones:
+        (within,) = with_tones([(within, sight_tones(sound.samples))])
     samples = without_tones(sound.samples, fit_tones(sound.samples, within.tones))
     reach_ms = within.reach_ms(within.windows[listening.windows.index(window)])
     model_problem = ""
     try:
         words = list(_recognised(voiced_blocks(samples, reach_ms), expected, answers))
     except NoModel as fault:
-        words, model_problem = list(_blanks(voiced_blocks(samples, reach_ms))), str(fault)
+        blocks, model_problem = voiced_blocks(samples, reach_ms), str(fault)
+        words = [word for block in blocks for span in block.phrases() for word in block.blank(span)]
     if words and (sound.cut_off or words[-1].offset_ms > sound.duration_ms - _CUT_SHORT_MS):
         words[-1] = replace(words[-1], gap_doubtful=True)
     moved = [
@@ -88,15 +92,3 @@ def _recognised(
         timer = transcriber.load(find_model(TIMING_MODEL), answers.language)
     primer = "" if expected else ", ".join(said[0] for said in answers.words.values())
     return hear_prose(blocks, expected, primer, model, timer)
-
-
-def _blanks(blocks: Iterator[Block]) -> Iterator[Word]:
-    for block in blocks:
-        for start_ms, end_ms in block.phrases():
-            if own := [core for core in block.voiced if start_ms <= core.peak_ms < end_ms]:
-                edges = block.edges.around(own[0], own[-1], None, None)
-                onset_ms, offset_ms = (
-                    block.start_ms + edges.onset()[0],
-                    block.start_ms + edges.offset_ms,
-                )
-                yield Word("", onset_ms, offset_ms, "doubtful", True, True)
