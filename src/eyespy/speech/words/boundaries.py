@@ -7,10 +7,12 @@ it should change between those two letters. The start is the median of the score
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 from scipy.special import softmax
 
+from eyespy.common.runs import true_runs
 from eyespy.speech.audio import Samples
 from eyespy.speech.timing.spectra import Floats, power_spectra
 from eyespy.speech.words.letters import POSITION_MS, Layout, treble_raised
@@ -23,6 +25,9 @@ WEIGHTS = np.array([
 ])
 # fmt: on
 _WINDOW_MS, _STEP_MS, _REACH_MS = 16, 4, 160
+_SHORTEST_MS, _LETTER_MS, _ANYWAY = 24, 8, 1e-6  # a word's least length, and the odds of less
+_OVER_ROOM_DB, _DEPTH_DB, _DYING_MS = 5, 25, 20
+_SAID_APART = 0.6  # speech is not fluent if this share of the other words follows a gap
 _BANDS, _LOW, _HIGH = 20, slice(2, 10), slice(14, None)
 
 # How loud a letter's sound is at the frequencies of vowels, and at those of a hiss.
@@ -40,14 +45,61 @@ _MUTE_E = re.compile("(?<=..[^aeioucg])e$")
 
 
 def starts_ms(clip: Samples, words: Sequence[str], layout: Layout) -> Floats:
-    """Return the 10%, 50% and 90% points of each word's start, shaped (words, 3)."""
-    return np.array(
+    """Return the 10%, 50% and 90% points of each word's start, shaped (words, 3).
+
+    The starts are weighed together, so that a short word's two ends do not fall on one edge.
+    """
+    times_ms, cues = zip(*candidates(clip, words, layout), strict=True)
+    own = [softmax(each @ WEIGHTS) for each in cues]
+    may_follow = [
+        np.maximum(later - earlier[:, None] >= _SHORTEST_MS + _LETTER_MS * len(word), _ANYWAY)
+        for word, earlier, later in zip(words, times_ms, times_ms[1:], strict=False)
+    ]
+    forward, backward = [own[0]], [np.ones_like(own[-1])]
+    for n in range(1, len(words)):
+        forward.append(_as_shares(own[n] * (forward[-1] @ may_follow[n - 1])))
+        backward.append(_as_shares(may_follow[-n] @ (own[-n] * backward[-1])))
+    points_ms = np.array(
         [
-            times_ms[np.searchsorted(np.cumsum(softmax(cues @ WEIGHTS)), [0.1, 0.5, 0.9])]
-            for times_ms, cues in candidates(clip, words, layout)
-        ],
-        float,
+            times[np.searchsorted(np.cumsum(_as_shares(ahead * behind)), [0.1, 0.5, 0.9])]
+            for times, ahead, behind in zip(times_ms, forward, backward[::-1], strict=True)
+        ]
     )
+    return _out_of_silence(points_ms, words, _silences_ms(clip))
+
+
+def _out_of_silence(points_ms: Floats, words: Sequence[str], silences_ms: Floats) -> Floats:
+    """Move starts that lie in a gap to its end: the greatest change was the word before, ending.
+
+    In fluent speech the gap before a stop is its closure, and part of the word.
+    """
+    medians_ms, later_ms = points_ms[:, 1], np.zeros(len(words))
+    for start_ms, end_ms in silences_ms:
+        n = medians_ms.searchsorted(end_ms + _SHORTEST_MS) - 1
+        if n >= 0 and medians_ms[n] > start_ms - _DYING_MS:
+            later_ms[n] = max(end_ms - medians_ms[n], 1e-3)
+    stops = np.array([False, *(tuple(_either_side(*two)[1]) == _STOP for two in pairwise(words))])
+    after_gaps = later_ms[~stops][1:] > 0
+    if after_gaps.sum() < _SAID_APART * (len(after_gaps) + 1):
+        later_ms[stops] = 0
+    moved_ms: Floats = points_ms + later_ms[:, None].round()
+    return moved_ms
+
+
+def _silences_ms(clip: Samples) -> Floats:
+    """Return the start and end of each moment in which only the room is heard."""
+    level_db = 10 * np.log10(np.power(10, _bands(clip)).sum(axis=1))
+    room_db, loud_db = np.quantile(level_db, [0.03, 0.98])
+    runs_ms = float(_STEP_MS) * true_runs(
+        level_db < min(room_db + _OVER_ROOM_DB, loud_db - _DEPTH_DB)
+    )
+    long: Floats = runs_ms[np.diff(runs_ms)[:, 0] >= _WINDOW_MS]
+    return long
+
+
+def _as_shares(weights: Floats) -> Floats:
+    shares: Floats = weights / weights.sum()
+    return shares
 
 
 def candidates(
