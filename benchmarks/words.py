@@ -1,4 +1,8 @@
-"""Continuous speech: word starts, slips, naming strings, a real reader, and growth."""
+"""Continuous speech: word starts, slips, naming strings, a real reader, and growth.
+
+faster-whisper runs if FASTER_WHISPER_MODEL names the folder that this command makes:
+ct2-transformers-converter --model openai/whisper-base --copy_files tokenizer.json --output_dir DIR
+"""
 
 import difflib
 import os
@@ -71,7 +75,7 @@ def starts(sentences: dict[Path, pd.DataFrame]) -> Iterator[Row]:
 def _faster_whisper(
     folder: str, sentences: dict[Path, pd.DataFrame]
 ) -> dict[str, tuple[float, float]]:
-    """Tuned for speed: int8, greedy, one thread. Its lag is removed, and misheard words left out."""
+    """Tuned for speed: int8, greedy, one thread. Its lag and its misheard words are left out."""
     from faster_whisper import WhisperModel
 
     model = WhisperModel(folder, "cpu", compute_type="int8", cpu_threads=1)
@@ -115,16 +119,18 @@ def slips(work: Path, sentences: dict[Path, pd.DataFrame]) -> Iterator[Row]:
             ("altered", altered, words[:altered] + alike + words[altered + 1 :]),
             ("added", added, [*words[:added], rng.choice(_SMALL_WORDS), *words[added:]]),
         ):
-            own = _heard(wav, text).query(f"expected_index == {at + 1}")
-            noticed[kind].append((own["match"] != "right").any())
+            own = _heard(wav, text).set_index("expected_index").loc[[at + 1], "match"]
+            noticed[kind].append((own != "right").any())
         samples = read_audio(wav, RATE_HZ).samples
         first, last = (
             round(PER_MS * marks[edge].iloc[again]) for edge in ("onset_ms", "offset_ms")
         )
         spliced = np.r_[samples[:last], samples[: PER_MS * rng.integers(100)], samples[first:]]
         soundfile.write(work / "repeat.wav", spliced, RATE_HZ)
-        own = _heard(work / "repeat.wav", words).query(f"expected_index == {again + 1}")
-        noticed["repeated"].append((own["match"] == "repeated").any())
+        own = (
+            _heard(work / "repeat.wav", words).set_index("expected_index").loc[[again + 1], "match"]
+        )
+        noticed["repeated"].append((own == "repeated").any())
     for kind, flags in noticed.items():
         goal = "" if kind == "repeated" else ">= 90"
         yield Row(f"{kind} words: noticed of {len(flags)}", 100 * np.mean(flags), "%", goal=goal)

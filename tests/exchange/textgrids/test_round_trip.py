@@ -47,8 +47,12 @@ def study(exported, tmp_path):
     return tmp_path / "study"
 
 
+def of_first(table):
+    return table[table["trial"] == 1]
+
+
 def words(study):
-    return study_tables(Study.open(study), jobs=1).table("words").query("trial == 1")
+    return of_first(study_tables(Study.open(study), jobs=1).table("words"))
 
 
 def edit(path, name, intervals):
@@ -90,7 +94,7 @@ def test_an_edit_is_obeyed_counted_once_and_undone(study, tmp_path, capsys):
     for again in (tmp_path / "grids", stale):
         assert eyespy.import_textgrids(study, again).n_changed == 0
     results = eyespy.analyze(study, jobs=1)
-    after = results.table("words").query("trial == 1")
+    after = of_first(results.table("words"))
     assert after["match"].tolist() == ["right", "inserted", "right", "right"]
     assert after["status"].tolist() == ["reviewed", "doubtful", "reviewed", "reviewed"]
     assert after["onset_doubtful"].tolist() == [False, False, True, False]
@@ -145,5 +149,5 @@ def test_a_single_answer_comes_back_too(study, tmp_path):
     for undo in (False, True):
         eyespy.import_textgrids(study, path.parent, undo=undo)
         first = study_tables(Study.open(study), jobs=1).table("answers").iloc[0]
-        taken = first[["answer", "onset_ms", "status"]].tolist()
+        taken = first[["said", "onset_ms", "status"]].tolist()
         assert (taken == ["café", 250 + WAV_START_MS, "reviewed"]) != undo

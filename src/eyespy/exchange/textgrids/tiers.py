@@ -15,7 +15,7 @@ Tiers = dict[str, list[Interval]]
 
 WORDS, CHECK = "words", "check"
 DOUBTFUL, ONSET_DOUBTFUL = "?", "~"
-"""A label ends with the first if the word is in doubt, and begins with the second if its start is."""
+"""The first follows a doubtful word, and the second precedes a word with a doubtful start."""
 
 
 def tiers_of(trial: SpokenTrial, sound: soundfile.SoundFile) -> Tiers:
@@ -68,7 +68,7 @@ def _answer_spans(trial: SpokenTrial, sound: soundfile.SoundFile) -> dict[str, I
 
 
 def _word_spans(trial: SpokenTrial, end_s: float) -> Iterator[tuple[Interval, str]]:
-    """Yield each spoken word and its slip. Omitted words are named at the next word, or the last."""
+    """Yield each spoken word and its slip. An omission is named at the next word, or the last."""
     rows = [row for of_prompt in trial.words.values() for row in of_prompt]
     spoken = [row for row in rows if "onset_ms" in row]
     slips: list[list[str]] = [[] for _ in range(max(len(spoken), 1))]

@@ -17,7 +17,6 @@ Span = tuple[int, int]
 _BLOCK_MS, _PHRASE_MS = (30_000, 75_000), (1500, 7000)  # the shortest and the longest
 _ELSEWHERE = 0.001  # 30 dB under the speaker's louder syllables: another room
 _MARGIN_MS = 350  # so a pause of twice this parts two phrases
-_BRIEF_MS = 150
 _STEP_MS, _LULL_STEPS = 10, 21
 
 
@@ -52,10 +51,10 @@ class Block:
             spans.append((start_ms, min(core.end_ms + _MARGIN_MS, len(self.samples) // PER_MS)))
         return [part for span in spans for part in _parts(self.samples, *span, *_PHRASE_MS)]
 
-    def blank(self, span: Span) -> list[Word]:
-        """Return the voice in a phrase as one unknown word; none if it is too brief for one."""
+    def blank(self, span: Span, least_ms: int = 1) -> list[Word]:
+        """Return the voice in a phrase as one unknown word; none if it lasts under ``least_ms``."""
         own = [core for core in self.voiced if span[0] <= core.peak_ms < span[1]]
-        if sum(core.voiced_ms for core in own) < _BRIEF_MS:
+        if sum(core.voiced_ms for core in own) < least_ms:
             return []
         edges = self.edges.around(own[0], own[-1], None, None)
         onset_ms, offset_ms = self.start_ms + edges.onset()[0], self.start_ms + edges.offset_ms

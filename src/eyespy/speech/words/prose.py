@@ -26,6 +26,7 @@ _FITS_AS_WELL, _FITS_NEARLY, _CLEAR_SLIP = 2.0, 3.0, 5.0
 _MOST_WEIGHED = 8  # a longer difference is a skipped line or a remark, and needs no weighing
 _FINAL_LENGTHENING, _SLOWEST_LETTER_MS = 1.5, 150
 _BRIEF_MS, _ROOM_FOR_WORDS_MS = 30, 600
+_NOISE_MS = 150  # a briefer voiced sound for which no word is written is passed over
 _DRAWN_OUT = 0.23  # the share of a word that must be spare for it to be tried as a repeat
 _MAY_REPEAT = 6.0  # by how much the log likelihood may fall when a word is written twice
 _ANCHOR = 3  # so many right words in a row show where the reader is
@@ -60,7 +61,7 @@ def hear_prose(
             else:
                 drafts = [_Draft(word.text, word.probability >= _SURE) for word in phrase.words]
             if not drafts:
-                yield from block.blank(span)
+                yield from block.blank(span, _NOISE_MS)
                 continue
             timed = phrase.heard_by(timer)
             places = place_words(block, span, timed, [draft.text for draft in drafts])
