@@ -38,7 +38,7 @@ def windows(python, *arguments, check=True):
 
 
 def demo_agrees_with_linux(python, folder):
-    windows(python, "-m", "eyespy", "demo", on_wine(folder / "démo"))
+    windows(python, "-m", "eyespy", "demo", on_wine(folder / "démo"), "--participants", "2")
     afresh = shutil.ignore_patterns("results", ".cache")
     analyze(shutil.copytree(folder / "démo", folder / "linux", ignore=afresh), jobs=1)
     theirs, ours = (

@@ -20,6 +20,8 @@ _IN_ORDER_OF_USE = {
     "Files in and out": ("adopt", "import", "import-textgrids", "speech", "export"),
 }
 _NEEDS_FOLDER = "a file stands where a folder is needed. Name another folder."
+_LIBRARY_FAILED = 1114
+"""Windows' error when torch meets an old C++ runtime."""
 _REMEDIES: dict[type[OSError], str] = {
     FileExistsError: _NEEDS_FOLDER,
     NotADirectoryError: _NEEDS_FOLDER,
@@ -54,6 +56,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except EyespyError as fault:
         sys.exit(f"eyespy: {fault}")
     except OSError as fault:
+        if getattr(fault, "winerror", None) == _LIBRARY_FAILED:
+            sys.exit(f"eyespy: {fault} Install Microsoft's current Visual C++ Redistributable.")
         where = fault.filename2 or fault.filename
         remedy = _REMEDIES.get(type(fault)) or (
             f"{fault.strerror or fault}. Check the path, that you may write there, that the disk "
