@@ -9,7 +9,8 @@ import pandas as pd
 from benchmarks import voices
 from benchmarks.harness import Row
 from eyespy import transcribe
-from eyespy.speech.recognition.wording import WordList, letters
+from eyespy.speech.recognition.wording import WordList
+from eyespy.speech.words.comparing import plain
 from eyespy.study.settings.speech import Answers
 
 _OF_WORDS = ("wuw", "pictures", "objects", "colours")
@@ -45,7 +46,7 @@ def heard(truth: pd.DataFrame, answers: Answers) -> pd.DataFrame:
     listed, said = WordList(answers), table["said"].fillna("")
     answer = said.map(lambda text: listed.answer_of.get(listed.word(text), text))
     return table.assign(
-        right=answer.map(letters) == table["word"].fillna("?").map(letters),
+        right=answer.map(plain) == table["word"].fillna("?").map(plain),
         accepted=table["status"] == "accepted",
     )
 

@@ -27,6 +27,7 @@ def named(first, second=None, answers=LIST):
     [
         (("Couch!", 0.3, "Couch.", 0.51), None, ("sofa", "couch", True)),
         (("Couch!", 0.3, "Couch.", 0.49), None, ("sofa", "couch", False)),
+        (("Uh, dog", 0.5, "Um, dog.", 0.9), None, ("dog", "dog", True)),
         (("7", 0.5, "7.", 0.9), None, ("7", "seven", True)),
         (("Doug", 0.2, "dog", 0.9), None, ("dog", "dog", False)),
         (("Doug", 0.2, "dog", 0.9), ("Doug", 0.3, "Dog.", 0.21), ("dog", "dog", True)),
@@ -56,6 +57,13 @@ def test_confidence_is_the_default_limit_at_the_needed_probability():
     namer._write = lambda *_: [2 * (Transcript("dog", (), (0.5, 0.4)),)]
     (found,) = namer.second(None, [None], [Naming(None, "", 0)])
     assert found.confidence == pytest.approx(0.6)
+
+
+@pytest.mark.parametrize(("text", "hesitant"), [("Uh, dog.", True), ("Dog, uh", False)])
+def test_an_uh_in_the_text_is_noticed(text, hesitant):
+    namer = Namer(LIST)
+    namer._write = lambda *_: [2 * (Transcript(text, (), (0.9,)),)]
+    assert namer.first(None, [None], [None])[0].hesitant == hesitant
 
 
 def test_words_as_written():

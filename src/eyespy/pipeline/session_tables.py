@@ -27,7 +27,8 @@ from eyespy.sessions.reasons import Reason
 from eyespy.sessions.shape import Session
 from eyespy.sessions.trial_rows import trial_rows, with_variables
 from eyespy.sessions.word_rows import word_rows
-from eyespy.speech.recognition.wording import WordList, letters
+from eyespy.speech.recognition.wording import WordList
+from eyespy.speech.words.comparing import plain
 from eyespy.study.folder import Study
 from eyespy.study.geometry import Geometry
 from eyespy.study.judgements import read_decisions
@@ -176,7 +177,7 @@ def _audit(heard: pd.DataFrame, decisions: Decisions) -> dict[str, int]:
         if decision.audit and key in accepted.index
         if decision.machine_answer in (accepted["answer"][key], accepted["said"][key])
     ]
-    wrong = sum(letters(a.answer or "") != letters(a.machine_answer or "") for a in audits)
+    wrong = sum(plain(a.answer or "") != plain(a.machine_answer or "") for a in audits)
     return {"n_audited": len(audits), "n_audited_wrong": wrong}
 
 

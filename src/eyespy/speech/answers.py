@@ -182,6 +182,7 @@ def _row(
             "status": "accepted" if naming.sure(answers) and not in_doubt else "doubtful",
         }
     onset_ms, poor = cut.edges.onset(naming.said if naming else "")
+    poor |= choice.led or cut.lead_dropped or bool(naming and naming.hesitant)
     return (
         row
         | cells
@@ -189,7 +190,7 @@ def _row(
             "onset_ms": onset_ms,
             "offset_ms": min(cut.edges.offset_ms, round(prompt.audible_ms)),
             "late": onset_ms > window.closes_ms,
-            "onset_doubtful": poor or choice.led or cut.lead_dropped or onset_ms <= window.opens_ms,
+            "onset_doubtful": poor or onset_ms <= window.opens_ms,
         }
     )
 

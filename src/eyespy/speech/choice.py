@@ -26,6 +26,8 @@ class Candidate:
     """It is an answer only if it resembles the session's other answers."""
     led: bool = False
     """Something loud was said before it, such as a false start, so its onset is in doubt."""
+    whole: Cut | None = None
+    """The utterance that it was cut from. All of that is written down: "hot dog" is no "dog"."""
 
 
 def loudest_voice(utterances: Sequence[Utterance]) -> Candidate | None:
@@ -101,7 +103,8 @@ def first_answer(
     led = any(_is_loud(other, cut) for other in voices[: voices.index(cut)])
     # That more follows a listed word means nothing where that word was not said.
     doubt |= chosen.goes_on and (strays is None or chosen.confidence > _PLAUSIBLE)
-    return Candidate(cut, chosen, doubt, led=led)
+    whole = next(each.whole for each in utterances if cut in each.cuts)
+    return Candidate(cut, chosen, doubt, led=led, whole=whole)
 
 
 def speaking_level_db(choices: Sequence[Candidate]) -> tuple[float, float]:

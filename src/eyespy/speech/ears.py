@@ -106,6 +106,10 @@ class Ears:
                 named[n] = replace(scored[n], said=written.said, disputed=True)
             else:
                 named[n] = written
+                whole = chosen[n].whole
+                if whole and whole is not chosen[n].cut and written.answer != scored[n].answer:
+                    # The lead was dropped for a word that was not said.
+                    chosen[n] = replace(chosen[n], cut=whole, led=True)
         return [(chosen.get(n), named.get(n)) for n in range(len(choices))]
 
     def _strays(self, cuts: Sequence[Cut]) -> set[Cut] | None:

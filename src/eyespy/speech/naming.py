@@ -17,10 +17,10 @@ from eyespy.speech.recognition.wording import (
     WordList,
     is_hesitation,
     is_stock_phrase,
-    letters,
     likeness,
     spoken_form,
 )
+from eyespy.speech.words.comparing import plain
 from eyespy.study.settings.speech import Answers
 
 if TYPE_CHECKING:
@@ -44,6 +44,8 @@ class Naming:
     confidence: float
     disputed: bool = False
     """Something speaks against it, whatever the confidence."""
+    hesitant: bool = False
+    """The text starts with an "uh", which may have been taken for the onset."""
 
     def sure(self, answers: Answers) -> bool:
         return self.confidence >= answers.min_confidence and not self.disputed
@@ -67,7 +69,7 @@ class Namer:
     ) -> list[Naming]:
         """Name each sound. ``scored`` is its best listed answer, which the text must bear out."""
         return [
-            self._first(*texts, best)
+            replace(self._first(*texts, best), hesitant=_hesitates(texts[1]))
             for texts, best in zip(self._write(model, choices), scored, strict=True)
         ]
 
@@ -76,7 +78,7 @@ class Namer:
     ) -> list[Naming]:
         """Name each sound with the larger model, knowing what the first one wrote."""
         return [
-            self._second(*texts, first)
+            replace(self._second(*texts, first), hesitant=_hesitates(texts[1]))
             for texts, first in zip(self._write(model, choices), earlier, strict=True)
         ]
 
@@ -98,7 +100,7 @@ class Namer:
             answer = self._list.answer_of[word]
             rivalled = first.answer not in (None, answer) and first.confidence > 0.4
             return Naming(answer, word, confidence, rivalled or self._denies(free, word))
-        agreed = letters(primed.text) == letters(first.said)
+        agreed = plain(primed.text) == plain(first.said)
         named = self._unlisted(primed, _UNLISTED_BY_BOTH if agreed else _UNLISTED_BY_ONE)
         return replace(named, disputed=named.disputed or first.answer is not None)
 
@@ -113,7 +115,7 @@ class Namer:
         """Tell whether the free text is clearly a part of ``word``, or clearly something else."""
         if self._list.word(free.text) == word or is_stock_phrase(free.text) or _is_letter(word):
             return False
-        return free.probability > (_PART if letters(free.text) in letters(word) else _OTHER)
+        return free.probability > (_PART if plain(free.text) in plain(word) else _OTHER)
 
     def _write(
         self, model: "Transcriber", choices: Sequence[Candidate]
@@ -121,7 +123,7 @@ class Namer:
         """Return each sound's text, written freely and after the list."""
         from eyespy.speech.recognition.transcriber import batches, positions_for
 
-        clips, written = [choice.cut.beginning for choice in choices], {}
+        clips, written = [(choice.whole or choice.cut).beginning for choice in choices], {}
         for batch in batches([positions_for(clip) for clip in clips]):
             _, heard = model.encode([clips[n] for n in batch])
             free = primed = model.write_heard(heard, len(batch) * [model.script.start])
@@ -144,6 +146,11 @@ class Namer:
         score = dict(zip(self._answers.words, np.sqrt(choice.hearing.scores), strict=True))
         words.sort(key=lambda word: -score[self._list.answer_of[word]] - likeness(word, free.text))
         return model.script.start_after(", ".join(words), _SHORTLIST_TOKENS)
+
+
+def _hesitates(written: "Transcript") -> bool:
+    first, _, rest = spoken_form(written.text).partition(" ")
+    return bool(rest) and is_hesitation(first)
 
 
 def _is_letter(word: str) -> bool:

@@ -9,6 +9,7 @@ from eyespy.recordings.items import Fixation
 from tests.recordings.made import RIGHT, WHEN, gaze
 
 N_TRIALS = 2
+ITEMS = ("thing1", "thing2")
 STARTS_MS = (110_000, 120_000)
 ONSET_MS = 100
 """From the start of recording to the screen."""
@@ -48,7 +49,7 @@ def recording(seed, messages=lambda trial: (), writer=edf_writer, screen=True):
                 for a, b, x, y in looks
             ),
             writer.end_block(time_ms[-1] + 1, RIGHT),
-            writer.message(time_ms[-1] + 5, f"!V TRIAL_VAR item thing{trial}"),
+            writer.message(time_ms[-1] + 5, f"!V TRIAL_VAR item {ITEMS[trial - 1]}"),
             writer.message(time_ms[-1] + 6, f"!V TRIAL_VAR relation {'AB'[trial - 1]}"),
             writer.message(time_ms[-1] + 9, "TRIAL_RESULT 0"),
         ]

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from difflib import SequenceMatcher
 
+from eyespy.speech.words.comparing import plain
 from eyespy.study.settings.speech import Answers
 
 _HESITATION = re.compile(r"(?:[uäeaö]+h+m*|u+m+|h+m+|m+h*m+|erm|euh|(?:h[ae])+h|h[ae](?:h[ae])+)+")
@@ -19,24 +20,19 @@ def spoken_form(text: str) -> str:
     return " ".join(filter(None, (word.strip("'-") for word in "".join(letters).split())))
 
 
-def letters(text: str) -> str:
-    """Return what two spellings of one word share: "Think-Engine." is "thinkengine"."""
-    return re.sub("[ '-]", "", spoken_form(text)).casefold()
-
-
 def likeness(one: str, other: str) -> float:
     """Return the share of their letters that two texts have in common, from 0 to 1."""
-    return SequenceMatcher(None, letters(one), letters(other)).ratio()
+    return SequenceMatcher(None, plain(one), plain(other)).ratio()
 
 
 def is_hesitation(text: str) -> bool:
     """Tell whether a text is nothing, "uh", "hmm" or laughter."""
-    return all(_HESITATION.fullmatch(letters(word)[:12]) for word in spoken_form(text).split())
+    return all(_HESITATION.fullmatch(plain(word)[:12]) for word in spoken_form(text).split())
 
 
 def is_stock_phrase(text: str) -> bool:
     """Tell whether a text is one that Whisper writes for any sound that it cannot make out."""
-    return bool(_STOCK.fullmatch(letters(text)))
+    return bool(_STOCK.fullmatch(plain(text)))
 
 
 def has_several_syllables(word: str) -> bool:
@@ -53,11 +49,12 @@ class WordList:
     def __init__(self, answers: Answers) -> None:
         self.answer_of = {word: key for key, said in answers.words.items() for word in said}
         figures = {key: said[0] for key, said in answers.words.items() if key.isdecimal()}
-        self._spelt = figures | {letters(word): word for word in self.answer_of}
+        self._spelt = figures | {plain(word): word for word in self.answer_of}
 
     def word(self, text: str) -> str | None:
-        """Return the listed word that is all of ``text``."""
-        return self._spelt.get(letters(text))
+        """Return the listed word that is all of ``text``, but for an "uh"."""
+        fluent = "".join(word for word in spoken_form(text).split() if not is_hesitation(word))
+        return self._spelt.get(plain(text)) or self._spelt.get(plain(fluent))
 
     def within(self, text: str) -> str | None:
         """Return the first listed word in ``text``, as in "a dog"."""
