@@ -3,22 +3,30 @@
 import numpy as np
 import pytest
 
+from eyespy.speech.choice import Candidate
 from eyespy.speech.naming import Namer, Naming
 from eyespy.speech.recognition.transcriber import Transcript
 from eyespy.speech.recognition.wording import has_several_syllables, is_hesitation, spoken_form
+from eyespy.speech.timing.edges import Edges
+from eyespy.speech.timing.utterances import Cut
 from eyespy.study.settings.speech import Answers
 
 LIST = Answers().expecting(["sofa|couch", "voyager", "dog", "orange", "B", "7"])
 
 
-def named(first, second=None, answers=LIST):
+def starting(onset_ms):
+    edges = Edges(onset_ms, np.zeros(1), onset_ms + 400, 40)
+    return Candidate(Cut(np.zeros(1), slice(1), edges, True, 1), None)
+
+
+def named(first, second=None, answers=LIST, onset_ms=500):
     """Each model's hearing is (free text, its probability, primed text, its probability)."""
-    namer = Namer(answers)
+    namer, sound = Namer(answers), starting(onset_ms)
     namer._write = lambda heard, _: [
         (Transcript(heard[0], (), heard[1:2]), Transcript(heard[2], (), heard[3:]))
     ]
-    found = namer.first(first, [None], [None])
-    (found,) = namer.second(second, [None], found) if second else found
+    found = namer.first(first, [sound], [None])
+    (found,) = namer.second(second, [sound], found) if second else found
     return found.answer, found.said, found.sure(answers)
 
 
@@ -48,6 +56,12 @@ def test_what_is_accepted(first, second, expected):
     assert named(first, second) == expected
 
 
+def test_the_list_does_not_supply_a_start_that_the_recording_missed():
+    texts = "Wager", 0.1, "Voyager", 0.9
+    assert named(texts, texts)[2] and not named(texts, texts, onset_ms=4)[2]
+    assert named(("Voyager", 0.1, "Voyager", 0.9), onset_ms=4)[2]
+
+
 def test_without_a_list_one_clear_text_is_enough():
     assert named(("Bag", 0.81, "Bag", 0.81), answers=Answers(words={})) == (None, "bag", True)
 
@@ -55,7 +69,7 @@ def test_without_a_list_one_clear_text_is_enough():
 def test_confidence_is_the_default_limit_at_the_needed_probability():
     namer = Namer(LIST)
     namer._write = lambda *_: [2 * (Transcript("dog", (), (0.5, 0.4)),)]
-    (found,) = namer.second(None, [None], [Naming(None, "", 0)])
+    (found,) = namer.second(None, [starting(500)], [Naming(None, "", 0)])
     assert found.confidence == pytest.approx(0.6)
 
 
@@ -63,7 +77,7 @@ def test_confidence_is_the_default_limit_at_the_needed_probability():
 def test_an_uh_in_the_text_is_noticed(text, hesitant):
     namer = Namer(LIST)
     namer._write = lambda *_: [2 * (Transcript(text, (), (0.9,)),)]
-    assert namer.first(None, [None], [None])[0].hesitant == hesitant
+    assert namer.first(None, [starting(500)], [None])[0].hesitant == hesitant
 
 
 def test_words_as_written():

@@ -105,7 +105,9 @@ class Ears:
                 # A closed list has no other answers, so its best is the guess for a listener.
                 named[n] = replace(scored[n], said=written.said, disputed=True)
             else:
-                named[n] = written
+                rivalled = n in backed and backed[n].sure(self._answers)
+                rivalled = rivalled and written.answer != backed[n].answer
+                named[n] = replace(written, disputed=True) if rivalled else written
                 whole = chosen[n].whole
                 if whole and whole is not chosen[n].cut and written.answer != scored[n].answer:
                     # The lead was dropped for a word that was not said.

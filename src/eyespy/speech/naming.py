@@ -31,6 +31,7 @@ _LISTED_TWICE, _LISTED_BY_LARGER, _LETTER = 0.5, 0.2, 0.7
 _UNLISTED_BY_BOTH, _UNLISTED_BY_ONE = 0.4, 0.8
 _PART, _OTHER = 0.3, 0.6  # a free text this likely stands against the listed word
 _NEAR = 0.75  # an unlisted word this like a listed one may be that word, misheard
+_RECORDING_START_MS = 30
 _WHOLE_LIST_TOKENS, _SHORTLIST_TOKENS = 110, 60
 
 
@@ -69,8 +70,10 @@ class Namer:
     ) -> list[Naming]:
         """Name each sound. ``scored`` is its best listed answer, which the text must bear out."""
         return [
-            replace(self._first(*texts, best), hesitant=_hesitates(texts[1]))
-            for texts, best in zip(self._write(model, choices), scored, strict=True)
+            self._checked(self._first(*texts, best), choice, *texts)
+            for choice, texts, best in zip(
+                choices, self._write(model, choices), scored, strict=True
+            )
         ]
 
     def second(
@@ -78,9 +81,24 @@ class Namer:
     ) -> list[Naming]:
         """Name each sound with the larger model, knowing what the first one wrote."""
         return [
-            replace(self._second(*texts, first), hesitant=_hesitates(texts[1]))
-            for texts, first in zip(self._write(model, choices), earlier, strict=True)
+            self._checked(self._second(*texts, old), choice, *texts)
+            for choice, texts, old in zip(
+                choices, self._write(model, choices), earlier, strict=True
+            )
         ]
+
+    def _checked(
+        self, naming: Naming, choice: Candidate, free: "Transcript", primed: "Transcript"
+    ) -> Naming:
+        """Where the recording may have missed a word's start, the list must not supply it."""
+        first, _, rest = spoken_form(primed.text).partition(" ")
+        begun = choice.cut.edges.onset()[0] < _RECORDING_START_MS
+        supplied = begun and self._list.word(free.text) != self._list.word(primed.text)
+        return replace(
+            naming,
+            disputed=naming.disputed or supplied,
+            hesitant=bool(rest) and is_hesitation(first),
+        )
 
     def _first(self, free: "Transcript", primed: "Transcript", best: Naming | None) -> Naming:
         if not (word := self._list.word(primed.text)):
@@ -91,8 +109,8 @@ class Namer:
         if self._list.word(free.text) == word:
             confidence = _confidence(primed, _LISTED_TWICE)
         if best and best.answer == answer:
-            confidence = max(confidence, best.confidence ** (2 if _is_letter(word) else 1))
-        return Naming(answer, word, confidence, self._denies(free, word))
+            confidence = max(confidence, best.confidence)
+        return Naming(answer, word, confidence, _is_letter(word) or self._denies(free, word))
 
     def _second(self, free: "Transcript", primed: "Transcript", first: Naming) -> Naming:
         if word := self._list.word(primed.text):
@@ -148,13 +166,8 @@ class Namer:
         return model.script.start_after(", ".join(words), _SHORTLIST_TOKENS)
 
 
-def _hesitates(written: "Transcript") -> bool:
-    first, _, rest = spoken_form(written.text).partition(" ")
-    return bool(rest) and is_hesitation(first)
-
-
 def _is_letter(word: str) -> bool:
-    """The names of letters are so alike that they need more evidence than words."""
+    """The names of letters are so alike that they need the larger model, and more evidence."""
     return len(word) == 1 and word.lower() != word.upper()
 
 
