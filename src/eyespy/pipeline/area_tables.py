@@ -138,7 +138,7 @@ def area_totals(tables: Tables, is_text: bool, analysis: Analysis) -> Tables:
         areas["n_fixated"], areas["n_first_pass"] = areas["n_runs"] > 0, ~areas["skipped"]
         sums = ["n_areas", "n_fixated", "n_first_pass", "n_fixations", "dwell_ms"]
         sums += ["first_entry_ms", "gaze_duration_ms"]
-        totals["area_totals"] = _sums(areas, ["period", "area"], sums)
+        totals["area_totals"] = _sums(areas, ["task", "period", "area"], sums)
     if (moves := used.get("transitions")) is not None and not is_text:
         totals["transition_totals"] = _sums(
             moves, ["period", "from_area", "to_area"], ["n_transitions"]

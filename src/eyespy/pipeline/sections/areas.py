@@ -21,7 +21,8 @@ def applies(study: StudyData) -> bool:
 
 def build(study: StudyData) -> Section:
     keys = ["period", "area"]
-    totals = study.sessions.table("area_totals").groupby([*keys, "participant"], sort=False).sum()
+    of_tasks = study.sessions.table("area_totals").drop(columns="task")
+    totals = of_tasks.groupby([*keys, "participant"], sort=False).sum()
     people = pd.DataFrame(
         {
             "fixated_percent": 100 * totals["n_fixated"] / totals["n_areas"],
