@@ -164,8 +164,11 @@ class _Items:
         of_items, q = by(of_item, pulls), by(of_item, met)[:, of_item]
         scatter = (pulls - met * _divide(of_items[:, of_item], q)) * np.sqrt(_divide(q, q - 1))
         noise = np.where(q > 1, scatter, pulls).sum(axis=0)
-        self.pulls = of_items.sum(axis=0)
-        self.variance, self.noise = (self.pulls**2).sum(axis=0), (noise**2).sum(axis=0)
+        self.variance = (of_items.sum(axis=0) ** 2).sum(axis=0)
+        self.extra = (self.variance - (noise**2).sum(axis=0)).clip(0)
+        # The shapes that the items' courses take, each weighted by what noise does not explain.
+        _, sizes, shapes = np.linalg.svd(of_items.sum(axis=0), full_matrices=False)
+        self.shapes = shapes * np.sqrt((sizes**2 - ((noise @ shapes.T) ** 2).sum(axis=0)).clip(0))[:, None]
         self.df = (by(of_item, met).sum(axis=0) > 0).sum(axis=0) - 1.0
 
     def widen(
@@ -177,14 +180,14 @@ class _Items:
         rng: np.random.Generator,
     ) -> tuple[Numbers, Numbers]:
         """Return t and the shuffles' t with the items' variance, on the scale of ``df``."""
-        extra = (self.variance - self.noise).clip(0)
+        extra = self.extra
         whole, df = variance + extra, df.clip(1)
         # Satterthwaite's degrees of freedom, and then the t with the same p and people's own.
         unsure = variance**2 / df + (extra > 0) * _divide(self.variance**2, self.df)
         tail = special.stdtr(whole**2 / unsure, -abs(difference) / np.sqrt(whole))
         t = -np.sign(difference) * special.stdtrit(df, tail.clip(_TINY))
-        draws = rng.standard_normal((len(null), len(self.pulls))) @ self.pulls
-        draws = _divide(draws, np.sqrt(self.variance))
+        draws = rng.standard_normal((len(null), len(self.shapes))) @ self.shapes
+        draws = _divide(draws, np.sqrt((self.shapes**2).sum(axis=0)))
         draws *= special.stdtrit(df, 1 - ALPHA / 2) / t_limit(np.inf)
         return t, np.sqrt(variance / whole) * null + np.sqrt(extra / whole) * draws
 

@@ -6,7 +6,6 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from eyespy.gaze.interest.cleaning import as_cleaned
-from eyespy.gaze.interest.voice_span import is_measurable
 from eyespy.pipeline.study_data import StudyData
 from eyespy.report.area_charts import eye_voice_figure
 from eyespy.report.people_charts import people_figure
@@ -30,11 +29,13 @@ def applies(study: StudyData) -> bool:
 def build(study: StudyData) -> Section:
     words = study.sessions.table("words").merge(study.gaze_trials[TRIAL])
     words = words[words["expected_index"].notna() & (words["match"] != "repeated")]
+    unsure = words["onset_doubtful"].fillna(False)
+    words.loc[unsure, list(SPANS)] = None
     reasons = first_reason(
         {
             Reason.MISREAD.value: words["match"] != "right",
             Reason.DOUBTFUL.value: words["status"] == "doubtful",
-            Reason.DOUBTFUL_ONSET.value: ~is_measurable(words) & words["area_id"].notna(),
+            Reason.DOUBTFUL_ONSET.value: unsure,
             Reason.NOT_FIXATED.value: words["onset_span_ms"].isna(),
         }
     )
