@@ -145,6 +145,13 @@ def test_cleaning_changes_the_measures_and_never_the_record(tmp_path):
     assert "Drift was taken off 1 of 1 trial, by a median of 55 px" in words(study)
 
 
+def test_a_heat_map_of_a_period_has_the_trimmed_fixations(results, tmp_path):
+    (tmp_path / "areas.csv").write_text("area,left,top,right,bottom\nmiddle,350,250,450,350\n")
+    study, areas = results.report.parents[1], tmp_path / "areas.csv"
+    maps = eyespy.heatmaps(study, where="period=before", areas=areas)
+    assert maps.dwell[["n_trials", "dwell_ms"]].values.tolist() == [[48, 48 * 300]]
+
+
 def test_the_export_has_data_viewer_s_names_and_a_pair_of_reports_a_period(results, tmp_path):
     out = eyespy.export(results.report.parents[1], tmp_path / "out", "dataviewer")
     assert len(list(out.iterdir())) == 6

@@ -5,6 +5,7 @@ import pytest
 from benchmarks.areas_material import carr
 from eyespy.gaze.lines import methods
 from eyespy.gaze.lines.layout import find_text
+from eyespy.gaze.lines.tracking import track
 from eyespy.gaze.lines.vote import LEAST_AGREEMENT, assign_lines
 
 
@@ -36,7 +37,7 @@ def test_drift_is_undone_when_lines_are_left_unread_or_read_again(read):
     assert (assign_lines(fixations, page(), "nearest")["line"] != fixations["true"]).any()
 
 
-@pytest.mark.parametrize("method", [methods.track, methods.grow, methods.warp])
+@pytest.mark.parametrize("method", [track, methods.slice_, methods.warp])
 def test_each_method_undoes_drift_by_itself(method):
     fixations, layout = reading(page()), find_text(page())
     _, x, y = layout.near(*fixations[["x_px", "y_px"]].to_numpy().T)

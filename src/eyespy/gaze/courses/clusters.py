@@ -168,7 +168,9 @@ class _Items:
         self.extra = (self.variance - (noise**2).sum(axis=0)).clip(0)
         # The shapes that the items' courses take, each weighted by what noise does not explain.
         _, sizes, shapes = np.linalg.svd(of_items.sum(axis=0), full_matrices=False)
-        self.shapes = shapes * np.sqrt((sizes**2 - ((noise @ shapes.T) ** 2).sum(axis=0)).clip(0))[:, None]
+        self.shapes = (
+            shapes * np.sqrt((sizes**2 - ((noise @ shapes.T) ** 2).sum(axis=0)).clip(0))[:, None]
+        )
         self.df = (by(of_item, met).sum(axis=0) > 0).sum(axis=0) - 1.0
 
     def widen(

@@ -1,16 +1,34 @@
 """Finding lines of text among a screen's areas."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from eyespy.gaze.interest.hits import BOX, Indices, Numbers, numbers
-from eyespy.gaze.lines.methods import Text
 
 _MARGIN = 2.5
 """A fixation more than this many line spacings from the text is on no line."""
 _FEWEST_IN_A_LINE = 3
+
+
+@dataclass(frozen=True)
+class Text:
+    """The middle of each word in reading order, and the line that it stands on.
+
+    Distances are in line spacings, and x grows in the direction of reading.
+    """
+
+    word_x: Numbers
+    word_line: Indices
+    line_y: Numbers
+    line_start: Numbers
+    line_end: Numbers
+
+    @cached_property
+    def width(self) -> float:
+        return float(self.line_end.max() - self.line_start.min())
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,31 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from eyespy.gaze.interest.hits import Numbers, Placed, numbers
-from eyespy.gaze.lines.layout import Layout, find_text
-from eyespy.gaze.lines.methods import nearest, vote
+from eyespy.gaze.interest.hits import Indices, Numbers, Placed, numbers
+from eyespy.gaze.lines.layout import Layout, Text, find_text
+from eyespy.gaze.lines.methods import cluster, nearest, slice_, warp
+from eyespy.gaze.lines.tracking import track
 
-LEAST_AGREEMENT = 0.8
+LEAST_AGREEMENT = 0.7
 """A trial whose mean ``line_agreement`` is lower should be looked at."""
+_TWO_AGREE = 0.85
+"""Two methods that put this share of the fixations alike tell the same story."""
+
+
+def vote(x: Numbers, y: Numbers, text: Text) -> tuple[Indices, Numbers]:
+    """Return each fixation's line, and the share of the methods that chose it.
+
+    slice holds unless cluster and warp agree against it, and ``track`` does not side with it.
+    Those three take every line to be read. Where they fall apart, ``track`` decides alone.
+    """
+    votes = np.array([method(x, y, text) for method in (slice_, cluster, warp, track)])
+    agree = (votes[:, None] == votes).mean(axis=2) >= _TWO_AGREE
+    if agree[0, 1] or agree[0, 2] or (agree[1, 2] and not agree[0, 3]):
+        outvoted = (votes[1] == votes[2]) & (votes[0] != votes[3])
+        lines = np.where(outvoted, votes[1], votes[0])
+    else:
+        lines = votes[3]
+    return lines, (votes == lines).mean(axis=0)
 
 
 def assign_lines(
