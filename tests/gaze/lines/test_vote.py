@@ -69,10 +69,9 @@ def test_a_grid_is_a_text_only_if_it_is_read_and_one_line_is_not_corrected():
     assert set(found["line"]) == {1} and found["line_y_px"].isna().all()
 
 
-def test_the_adults_lines_that_people_corrected_by_hand(shared_data):
+def test_the_lines_that_people_corrected_by_hand(shared_data):
     fixations, words = carr(shared_data / "paradigms/carr2022")
-    adults = fixations[fixations["age_group"] == "adult"]
-    kept = adults.join(assign_lines(adults, words)).dropna(subset="true_line")
+    kept = fixations.join(assign_lines(fixations, words)).dropna(subset="true_line")
     right = kept["line"].fillna(0) == kept["true_line"]
-    assert len(kept) == 3539 and (~right).sum() <= 20
+    assert len(kept) == 9990 and (~right).sum() <= 59
     assert right.groupby(kept["trial"]).mean().min() >= 0.95

@@ -20,14 +20,14 @@ def vote(x: Numbers, y: Numbers, text: Text) -> tuple[Indices, Numbers]:
     """Return each fixation's line, and the share of the methods that chose it.
 
     slice holds unless cluster and warp agree against it, and ``track`` does not side with it.
-    Those three take every line to be read. Where they fall apart, ``track`` decides alone.
+    Those three take every line to be read. ``track`` decides alone where it finds a line unread,
+    and cluster and warp are at odds.
     """
     votes = np.array([method(x, y, text) for method in (slice_, cluster, warp, track)])
-    agree = (votes[:, None] == votes).mean(axis=2) >= _TWO_AGREE
-    if agree[0, 1] or agree[0, 2] or (agree[1, 2] and not agree[0, 3]):
-        outvoted = (votes[1] == votes[2]) & (votes[0] != votes[3])
-        lines = np.where(outvoted, votes[1], votes[0])
-    else:
+    outvoted = (votes[1] == votes[2]) & (votes[0] != votes[3])
+    lines = np.where(outvoted, votes[1], votes[0])
+    unread = np.bincount(votes[3], minlength=len(text.line_y)) < np.bincount(text.word_line) / 4
+    if unread.any() and (votes[1] == votes[2]).mean() < _TWO_AGREE:
         lines = votes[3]
     return lines, (votes == lines).mean(axis=0)
 
