@@ -92,7 +92,8 @@ def _of_gaze(study: StudyData, modelling: Modelling) -> Iterator[tuple[str, Outc
             is_text = ANY_WORD in set(names.loc[names["task"] == task, "area"])
             wanted = study.settings.analysis.model_areas
             outcomes += area_outcomes(areas, trials, wanted, is_text=is_text)
-        words = study.sessions.table("words", [*TRIAL, "onset_span_ms"])
+        words = study.sessions.table("words", [*TRIAL, "onset_span_ms", "onset_doubtful"])
+        words = words[words["onset_doubtful"].ne(True).fillna(True)]
         if words["onset_span_ms"].notna().any():
             outcomes.append(span_outcome(words, trials))
         yield from ((str(task), outcome) for outcome in outcomes)
