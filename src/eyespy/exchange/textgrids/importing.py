@@ -188,7 +188,8 @@ def _answer(study: Study, words: Sequence[MarkedWord]) -> dict[str, object]:
 
 
 def _undoing(study: Study, file: Path, trial: SpokenTrial) -> Iterator[_Made]:
-    standing = *read_word_decisions(study, trial.key), *read_decisions(study, trial.key).values()
+    standing: list[_Made] = [*read_word_decisions(study, trial.key)]
+    standing += read_decisions(study, trial.key).values()
     for decision in standing:
         if (decision.trial, decision.source) == (trial.number, file.name):
             yield decision.model_copy(update={"undone": True})

@@ -29,7 +29,8 @@ def find_words(
         expected = split_words((texts or {}).get(wav, ""))
         heard = hear_words(wav, Listening((window,)), window, expected, answers)
         model_problem = model_problem or heard.model_problem
-        nothing = {"status": "doubtful" if heard.problem else "empty", "onset_doubtful": False}
+        status = "doubtful" if heard.problem else "empty"
+        nothing: dict[str, object] = {"status": status, "onset_doubtful": False}
         own = {"file": wav.name, "problem": heard.problem or None, "folder": wav.parent.as_posix()}
         rows += [
             own | cells for cells in [*word_cells(heard.words, expected, answers)] or [nothing]

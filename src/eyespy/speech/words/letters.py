@@ -52,7 +52,7 @@ def rising_path(fit: Floats) -> NDArray[np.intp]:
     """Give each row a run of columns, in order, so that the sum is greatest. Returns the starts."""
     rows, columns = fit.shape
     if rows > columns:  # more letters than anybody could say: a model that looped
-        return np.arange(rows) * columns // rows
+        return np.linspace(0, columns, rows, endpoint=False).astype(np.intp)
     sums = np.cumsum(fit, axis=1, dtype=float)
     best, came_from = sums[0], []
     for row in sums[1:]:
