@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import ndimage, special
 
+import eyespy
 from benchmarks import areas_material
 from benchmarks.harness import DATA, Row, time_call
 from eyespy.answers.statistics import ALPHA
@@ -16,6 +17,7 @@ from eyespy.gaze.interest.measures import area_measures
 from eyespy.gaze.lines.vote import LEAST_AGREEMENT, assign_lines
 from eyespy.study.settings.analysis import TimeCourse
 
+_TEMPLATES = {"reading": 3, "rapid-naming": 3, "visual-world": 10}
 DESIGNS = ("within", "latin square", "between items", "between people")
 
 
@@ -36,6 +38,38 @@ def run(work: Path, quick: bool) -> Iterator[Row]:
             name = f"null runs that fire, {design}, items' SD {item_sd}"
             yield Row(name, ours, "%", "by participants alone", usual, "about 5")
     yield from _speed(fixations, words, quick)
+    for template, n_people in () if quick else _TEMPLATES.items():
+        eyespy.init_study(work / template, template)
+        eyespy.simulate_participants(work / template, n_people)
+        eyespy.analyze(work / template)
+        yield from (planted_looks if template == "visual-world" else planted_span)(work / template)
+
+
+def planted_span(study: Path) -> Iterator[Row]:
+    """The simulation plants the start of the saccade to a word, and a span begins at its end."""
+    truth = pd.concat(
+        pd.read_csv(path).assign(participant=path.parents[1].name)
+        for path in study.glob("data/*/*/truth_words.csv")
+    ).query("match == 'right'")
+    words = pd.read_csv(study / "results/words.csv").dropna(subset="onset_span_ms")
+    words = words.merge(
+        truth, on=["participant", "trial", "expected_index"], suffixes=("", "_true")
+    )
+    saccades = pd.read_csv(study / "results/saccades.csv")
+    planted_ms = (words["onset_ms_true"] - words["look_ms"]).mean() - saccades[
+        "duration_ms"
+    ].median()
+    name = f"{study.name}: mean span of {len(words)} words, of {len(truth)} said rightly"
+    yield Row(name, words["onset_span_ms"].mean(), "ms", "planted", planted_ms, "within 20 ms")
+
+
+def planted_looks(study: Path) -> Iterator[Row]:
+    """Saccades begin to favour the target 150 ms after the word, and take about 50 ms."""
+    looks = pd.read_csv(study / "results/looks.csv")
+    looks = looks[looks["excluded"].isna()]
+    clusters = compare_courses(looks, "area", ("target", "distractor")).clusters
+    start_ms = clusters.loc[clusters["p"] < ALPHA, "start_ms"].min()
+    yield Row("looks to the target exceed the distractor's from", start_ms, "ms", "planted", 200)
 
 
 def _lines(fixations: pd.DataFrame, words: pd.DataFrame) -> Iterator[Row]:

@@ -171,3 +171,11 @@ def test_the_export_has_data_viewer_s_names_and_a_pair_of_reports_a_period(resul
         ["p1", "target", "0", "1", ".", "RECTANGLE", "related"],
         ["p1", "distractor", "300", "0", "0", "ELLIPSE", "related"],
     ]
+
+
+def test_a_poor_validation_costs_the_trial_its_gaze(tmp_path):
+    said = "!CAL VALIDATION HV9 R RIGHT FAIR ERROR 1.20 avg. 1.90 max OFFSET 0.1 deg. 1.0,1.0 pix."
+    trials = [trial_lines(1, True), [f"MSG\t15000 {said}"], trial_lines(2, True)]
+    study = adopted(tmp_path, [trials], "[analysis]\nmax_validation_deg = 1")
+    reasons = eyespy.analyze(study, jobs=1).table("areas").groupby("trial")["excluded"].first()
+    assert reasons.fillna("").tolist() == ["", "validation error over 1 degrees"]

@@ -70,7 +70,8 @@ def build(study: StudyData) -> Section:
             tests, found = _tests(study, measure, course)
             real = found[found["p"] < ALPHA]
             drawn = curves.assign(time_ms=curves["bin_ms"] + course.bin_ms / 2)
-            lock = f"Time from {course.lock}" + f" + {course.offset_ms}" * bool(course.offset_ms)
+            offset = str(course.offset_ms).removesuffix(".0").replace("{", "").replace("}", "")
+            lock = f"Time from {course.lock}" + f" + {offset}" * bool(course.offset_ms)
             figure = f"{measure.name}_{name}"
             figures[figure] = partial(course_figure, drawn, real, f"{lock} (ms)", measure.label)
             parts.append({**vars(measure), "figure": figure, "tests": tests, "settings": course})
