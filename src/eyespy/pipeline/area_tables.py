@@ -150,4 +150,4 @@ def area_totals(tables: Tables, is_text: bool, analysis: Analysis) -> Tables:
 
 
 def _sums(rows: pd.DataFrame, by: list[str], columns: list[str]) -> pd.DataFrame:
-    return rows.groupby(["participant", "task", *by], sort=False)[columns].sum().reset_index()
+    return rows.groupby(["participant", *by], sort=False)[columns].sum().reset_index()
