@@ -41,7 +41,10 @@ def test_spacing_is_no_slip_and_a_written_repeat_is_never_tidied(monkeypatch):
     assert (
         hear(monkeypatch, "the blue jay", "the bluejay", 20, 20, {"bluejay": 560}) == "the bluejay"
     )
-    assert hear(monkeypatch, "the cat cat sat", "the cat sat", 1, -3) == "the cat cat? sat"
+    assert (
+        hear(monkeypatch, "the cat cat sat", "the cat sat", 1, -3, {"cat": 400})
+        == "the cat cat? sat"
+    )
 
 
 @pytest.mark.parametrize(
