@@ -12,7 +12,7 @@ RATE_HZ, STEP_MS = 250, 4
 
 
 def trial_lines(number, related, lag_ms=0, error_px=0, blink=False):
-    zero, word_ms = 10_000 * number, 500 + 100 * (number % 3)
+    zero, word_ms = 10_000 * number + 100_000 * lag_ms, 500 + 100 * (number % 3)
     turn_ms = word_ms + 400 + lag_ms
     looks = [(-200, 300, "middle"), (300, turn_ms, "distractor")]
     looks += [(turn_ms, 2000, "target" if related else "middle")]
