@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import eyespy
+from benchmarks.areas import planted_span
 from tests.pipeline.test_sections import words
 from tests.pipeline.visual_world import adopted, trial_lines, with_recipe
 
@@ -154,7 +155,7 @@ def test_a_heat_map_of_a_period_has_the_trimmed_fixations(results, tmp_path):
 
 def test_the_export_has_data_viewer_s_names_and_a_pair_of_reports_a_period(results, tmp_path):
     out = eyespy.export(results.report.parents[1], tmp_path / "out", "dataviewer")
-    assert len(list(out.iterdir())) == 6
+    assert len(list(out.glob("*.txt"))) == 6
     fixations, areas = (
         pd.read_csv(out / name, sep="\t", dtype=str)
         for name in ("fixation_report.txt", "ia_report_before.txt")
@@ -179,3 +180,18 @@ def test_a_poor_validation_costs_the_trial_its_gaze(tmp_path):
     study = adopted(tmp_path, [trials], "[analysis]\nmax_validation_deg = 1")
     reasons = eyespy.analyze(study, jobs=1).table("areas").groupby("trial")["excluded"].first()
     assert reasons.fillna("").tolist() == ["", "validation error over 1 degrees"]
+
+
+def test_a_simulated_namer_s_span_is_recovered(tmp_path):
+    eyespy.init_study(tmp_path / "ran", "rapid-naming")
+    eyespy.simulate_participants(tmp_path / "ran", 1, jobs=1)
+    results = eyespy.analyze(tmp_path / "ran", jobs=1)
+    (span,) = planted_span(tmp_path / "ran")
+    assert span.ours == pytest.approx(span.peer, abs=20)
+    (person,) = results.table("eye_voice_spans").itertuples()
+    assert person.median_onset_span_ms == pytest.approx(span.peer, abs=25)
+    left_out = results.table("left_out")
+    assert (
+        left_out.loc[left_out["what"].str.contains("spans"), "n"].sum()
+        == person.n_words - person.n_spans
+    )

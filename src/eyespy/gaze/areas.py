@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from eyespy.common.errors import InputError
 from eyespy.gaze.criteria import Criterion
+from eyespy.gaze.interest.hits import in_polygon
 from eyespy.gaze.maps import HeatMap, Indices, Kernel, Points
 from eyespy.gaze.selection import AbsentValue, Selector
 
@@ -65,9 +66,7 @@ def shape_area(
         centre, radius = (low + high) / 2, (high - low) / 2
         mask = np.hypot((x - centre[0]) / radius[0], (y - centre[1]) / radius[1]) <= 1
     elif shape == "polygon":
-        for (x0, y0), (x1, y1) in zip(corners_px, np.roll(corners_px, 1, axis=0), strict=True):
-            if y0 != y1:  # inside is an odd number of edges to the right
-                mask ^= ((y0 > y) != (y1 > y)) & (x < x0 + (y - y0) * (x1 - x0) / (y1 - y0))
+        mask = in_polygon(corners_px, x, y)
     return Area(name, mask, int(left), int(top), stimulus)
 
 

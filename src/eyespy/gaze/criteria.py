@@ -45,7 +45,7 @@ def find_column(name: str, columns: Iterable[str]) -> str:
         for column in columns:
             if plain_name(column) == plain_name(name) + unit:
                 return column
-    raise InputError(f"The fixations have no column '{name}'. {spelling_hint(name, columns)}")
+    raise InputError(f"There is no column '{name}'. {spelling_hint(name, columns)}")
 
 
 def parse_test(text: str, columns: Iterable[str]) -> tuple[Criterion, ...]:
