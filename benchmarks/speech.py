@@ -57,18 +57,18 @@ def _onsets(found: pd.DataFrame) -> Iterator[Row]:
 def _untold(trials: Path, found: pd.DataFrame) -> Iterator[Row]:
     """Hear the same trials as an adopted study would: without the tones, then without the words."""
 
-    def heard(holds: str) -> pd.DataFrame:
+    def heard(holds: str, answers: Answers) -> pd.DataFrame:
         windows = (Window(n, *ms, holds) for n, ms in enumerate(Verbal().windows_ms, 1))
         listening = Listening(tuple(windows))
-        table = hear_recordings([(wav, listening) for wav in trials.glob("*.wav")], Answers())
+        table = hear_recordings([(wav, listening) for wav in trials.glob("*.wav")], answers)
         return found[["file", "prompt"]].merge(table)
 
-    untold, words = heard("listed word"), ["answer", "status"]
+    untold, words = heard("listed word", Answers()), ["answer", "status"]
     same = (untold[words].fillna("") == found[words].fillna("")).all(axis=1)
     yield Row("tones not stated: same answer and status", 100 * same.mean(), "%")
     moved_ms = (untold["onset_ms"] - found["onset_ms"]).abs()
     yield Row("tones not stated: onset within 4 ms", 100 * (moved_ms.dropna() <= 4).mean(), "%")
-    timed = heard("any word")
+    timed = heard("any word", Answers(words={}, second_model=""))
     error_ms = (timed["onset_ms"] - 1000 * found["onset_s"]).abs()
     flagged = timed["onset_doubtful"].astype(bool)
     yield Row("no word list: onset error, median", error_ms.median(), "ms")

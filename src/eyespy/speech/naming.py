@@ -141,7 +141,8 @@ class Namer:
         """Return each sound's text, written freely and after the list."""
         from eyespy.speech.recognition.transcriber import batches, positions_for
 
-        clips, written = [(choice.whole or choice.cut).beginning for choice in choices], {}
+        clips = [(choice.whole or choice.cut).beginning for choice in choices]
+        written: dict[int, tuple[Transcript, Transcript]] = {}
         for batch in batches([positions_for(clip) for clip in clips]):
             _, heard = model.encode([clips[n] for n in batch])
             free = primed = model.write_heard(heard, len(batch) * [model.script.start])

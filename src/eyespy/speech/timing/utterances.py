@@ -34,7 +34,7 @@ class Cut:
 
     @property
     def core_ms(self) -> float:
-        return (self.core.stop - self.core.start) / PER_MS
+        return float(self.core.stop - self.core.start) / PER_MS
 
     @property
     def beginning(self) -> Samples:
