@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from tests.tasks.test_orders import TIGHT, keeps, trials_of
 
 from benchmarks.harness import Row, time_call
+from eyespy.stimuli.own.orders import order_trials
 from eyespy.study.settings.tasks import TaskTable
-from eyespy.tasks.orders import order_trials
-from tests.tasks.test_orders import TIGHT, keeps, trials_of
 
 
 def reshuffles_succeed(rows: list[dict], limits: dict, within_s: float) -> bool:

@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 
 from eyespy.cli.app import main
+from eyespy.pipeline.analyze import analyze
+from eyespy.stimuli.build import build_stimuli
 from tests.stimuli.studies import written_study
 
 
@@ -47,3 +49,26 @@ def test_a_study_written_by_hand(tmp_path):
     assert len(set(zip(answers["stimulus"], answers["relation"], strict=True))) == 8
     assert (answers["soa"] == answers["relation"].map({"related": -150, "unrelated": 150})).all()
     assert (answers["correct"].astype(str).str.lower() == "true").sum() >= 6
+
+
+def test_a_corrected_trial_list_rescores_the_sessions_that_ran(tmp_path):
+    settings = 'tasks = ["naming"]\n[task.naming]\ntrials = "naming.xlsx"\ngaze = false\n'
+    settings += 'end = "key"\nkeys = { yes = "j", no = "f" }\nexpect = "{right}"\n'
+    settings += '[[task.naming.show]]\ntext = "{word}"'
+    rows = [{"word": "cat", "right": "yes"}, {"word": "blap", "right": "yes"}]
+    written_study(tmp_path, settings, rows)
+    before = simulated_results(tmp_path)("answers").set_index("stimulus")
+    assert before["answer"].tolist() == ["yes", "yes"] and before["correct"].all()
+
+    rows = [{"word": "blap", "right": "no", "kind": "b"}, rows[0] | {"kind": "a"}]
+    study = written_study(tmp_path, settings, rows)
+    assert any("naming.xlsx has changed" in text for text in analyze(tmp_path, jobs=1).warnings)
+    build_stimuli(study)
+    results = analyze(tmp_path, jobs=1)
+
+    after = results.table("answers").sort_values("stimulus")
+    assert after[["stimulus", "label", "right", "kind", "correct"]].to_numpy().tolist() == [
+        ["blap", "no", "no", "b", False],
+        ["cat", "yes", "yes", "a", True],
+    ]
+    assert any("a column of 2 of the trials changed" in text for text in results.warnings)

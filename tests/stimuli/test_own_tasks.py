@@ -11,11 +11,11 @@ from eyespy.common.errors import InputError
 from eyespy.stimuli.build import build_stimuli
 from eyespy.stimuli.fonts import named_face
 from eyespy.stimuli.new_study import init_study, write_template
+from eyespy.stimuli.own.orders import order_trials
 from eyespy.stimuli.timelines import expected_answers, open_built
 from eyespy.study.folder import Study
 from eyespy.study.stimulus_table import read_stimuli
-from eyespy.tasks.orders import order_trials
-from tests.stimuli.studies import PICTURE_WORD, picture_word_rows, written_study
+from tests.stimuli.studies import PICTURE_WORD, edited, picture_word_rows, written_study
 
 HEAD = 'tasks = ["naming"]\n[task.naming]\ntrials = "naming.xlsx"\n'
 SHOW = "[[task.naming.show]]\n"
@@ -156,6 +156,9 @@ def test_a_presets_own_columns_become_variables(tmp_path, capsys):
         ("from_ms", 'colour = "#f0f0f0"\nfrom_ms', None, "the background's grey"),
         ("start", 'expect = "{name}"\nstart', None, r"Put a spoken answer under \[\[listen"),
         ("text =", "sound =", changed(0, distractor="box.png"), "box.png is no WAV"),
+        ("start", "repeats = 2\nstart", None, "Loosen it to 4"),
+        ('"{name}"', '"name"', None, r'line 25.*For the column, write "\{name\}"'),
+        ("", "", changed(1, distractor="#SPILL!"), "line 3: #SPILL! in column distractor"),
     ],
 )
 def test_a_fault_is_refused_with_its_row_and_setting(tmp_path, old, new, rows, message):
@@ -164,13 +167,66 @@ def test_a_fault_is_refused_with_its_row_and_setting(tmp_path, old, new, rows, m
     assert not list((tmp_path / "stimuli").iterdir())
 
 
-def test_the_command_counts_empty_cells_and_refuses_an_impossible_order(tmp_path, capsys):
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (
+            "window_ms",
+            "[[task.nameing.listen]]\nwindow_ms",
+            "line 24, task.nameing: no task.*mean 'naming'",
+        ),
+        ("size_deg", "repeats = 2\nsize_deg", "line 15.*Move this one further up"),
+        ("[0, 3000]", "[0, 3]", "milliseconds, not seconds"),
+        ("size_deg", "to_ms = 0.5\nsize_deg", "milliseconds, not seconds"),
+        ("{distractor}", "{distractor)", "line 20.*a brace has no partner"),
+        ("start", 'feedback = "always"\nstart', "needs the task's own expect"),
+        ("start", 'keys = { yes = "shift" }\nstart', "give one key"),
+    ],
+)
+def test_a_slip_in_the_settings_is_not_passed_over(tmp_path, old, new, message):
+    with pytest.raises(InputError, match=message):
+        written_study(tmp_path, PICTURE_WORD.replace(old, new, 1))
+
+
+def test_keys_may_be_typed_as_they_are_printed(tmp_path):
+    keys = 'keys = { a = "/", b = "Left Arrow", c = "num_1", d = " " }\n'
+    (trial,) = built(tmp_path, f'{HEAD}{keys}{SHOW}text = "{{t}}"', [{"t": "x"}]).trials
+    assert trial.timeline.keys == {"slash": "a", "left": "b", "1": "c", "space": "d"}
+
+
+@pytest.mark.parametrize("name", ["naming.xlsx", "list.csv"])
+def test_a_list_needs_no_column_that_a_setting_names(tmp_path, name):
+    head, rows = HEAD.replace("naming.xlsx", name), [{"word": "a", "n": 1}, {"word": "b", "n": 2}]
+    (tmp_path / "list.csv").write_text("\nword;n\na;1\nb;2\n")
+    trials = built(tmp_path, f'{head}{SHOW}text = "+"', rows).trials
+    assert [t.variables for t in trials] == [{"word": "a", "n": "1"}, {"word": "b", "n": "2"}]
+    with pytest.raises(InputError, match=r"no column 'wrod'.*mean 'word'"):
+        built(tmp_path, f'{head}{SHOW}text = "{{wrod}}"', rows)
+
+
+def test_a_list_of_one_column_keeps_a_word_that_is_its_header(tmp_path):
+    rows = [{"word": word} for word in ("cat", "word", "dog")]
+    trials = built(tmp_path, f'{HEAD}{SHOW}text = "{{word}}"', rows).trials
+    assert [trial.stimulus for trial in trials] == ["cat", "word", "dog"]
+
+
+def test_a_factor_has_one_spelling(tmp_path):
+    settings = f'{HEAD}{SHOW}text = "{{kind}}"\n[analysis]\nfactors = ["kind"]'
+    with pytest.raises(InputError, match="Spell them alike"):
+        built(tmp_path, settings, [{"kind": "old"}, {"kind": "Old"}])
+
+
+def test_the_build_says_how_long_a_prime_will_really_last(tmp_path):
+    settings = f'{HEAD}{SHOW}text = "x"\nfrom_ms = "-{{soa}}"\nto_ms = 0'
+    study = written_study(tmp_path, settings, [{"soa": soa} for soa in (40, 50, 33, 240)])
+    study = edited(study, rig={"screen": {"refresh_hz": 60}})
+    assert build_stimuli(study).tasks[0].notes[-1].endswith("at 60 Hz 40 ms lasts 33.3.")
+
+
+def test_the_command_counts_empty_cells(tmp_path, capsys):
     written_study(tmp_path, rows=changed(0, distractor=None, SOA=None))
     main(["stimuli", "build", str(tmp_path)])
     assert "Where distractor is empty (1 of 8 rows), it gives no text" in capsys.readouterr().out
-    written_study(tmp_path, PICTURE_WORD.replace("start", "repeats = 2\nstart", 1))
-    with pytest.raises(SystemExit, match="Loosen it to 4"):
-        main(["stimuli", "build", str(tmp_path)])
 
 
 def test_any_change_shows_the_build_as_stale(tmp_path):
@@ -195,6 +251,7 @@ def test_the_digest_follows_what_people_see_and_old_files_go(tmp_path):
     first = built(tmp_path)
     assert built(tmp_path, rows=changed(0, name="boat|yacht", note="new")).digest == first.digest
     assert built(tmp_path, rows=changed(0, SOA=0)).digest != first.digest
+    assert built(tmp_path, PICTURE_WORD + "[stimuli]\nbackground_grey = 200").digest != first.digest
     larger = built(tmp_path, PICTURE_WORD.replace("= 8", "= 9"))
     assert larger.digest != first.digest
     assert len(list((tmp_path / "stimuli" / "built").glob("*.png"))) == len(larger.files) == 6

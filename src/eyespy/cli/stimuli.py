@@ -59,14 +59,10 @@ def build(study: Path, /, *, nist: Path | None = None, mnist: Path | None = None
     """
     from eyespy.stimuli.build import build_stimuli
     from eyespy.stimuli.contrast import contrast_text
-    from eyespy.study.folder import Study
     from eyespy.study.stimulus_table import variable_name
-    from eyespy.tasks.orders import require_orders
 
-    opened = Study.open(study)
-    built = build_stimuli(opened, nist, mnist)
+    built = build_stimuli(study, nist, mnist)
     for task in built.tasks:
-        require_orders(task.record.trials, opened.settings.task[task.task])
         print(f"{task.task}: built {len(task.record.trials)} rows.", *task.notes, sep="\n  ")
         print(f"  Check the sample trials on {task.sheet}.")
     if built.stimuli.empty:

@@ -75,14 +75,17 @@ class Cells:
         return table.astype({name: DTYPES[kind] for name, kind in kinds.items()})
 
 
-def read_cells(path: Path, schema: Schema) -> Cells:
-    """Split a file into cells. The header is the row that names most of the schema's columns."""
+def read_cells(path: Path, schema: Schema, *, or_first_row: bool = False) -> Cells:
+    """Split a file into cells. The header is the row that names most of the schema's columns.
+
+    If none names any, ``or_first_row`` takes the first row that is not empty.
+    """
     raw = read_bytes(path, LIMIT_MB)
     if raw.startswith(b"\x1f\x8b"):
         raw = _unzipped(path, raw)
     if raw.startswith(b"PK\x03\x04"):
-        return Cells(path, _sheet_cells(path, raw, schema), ",")
-    return Cells(path, *_text_cells(path, decode(raw), schema))
+        return Cells(path, _sheet_cells(path, raw, schema, or_first_row), ",")
+    return Cells(path, *_text_cells(path, decode(raw), schema, or_first_row))
 
 
 def spelling_in(header: Iterable[str], names: Iterable[str]) -> str | None:
@@ -138,19 +141,26 @@ def _match(row: Sequence[str], schema: Schema) -> dict[int, str]:
     return found
 
 
-def _best_row(rows: Iterable[Sequence[str]], schema: Schema) -> tuple[int, int]:
-    """Return how many of our columns the likeliest header names, and its position."""
-    counts = [len(set(_match(row, schema).values())) for row in islice(rows, _HEADER_SEARCH_ROWS)]
+def _best_row(rows: Iterable[Sequence[str]], schema: Schema, or_first: bool) -> tuple[float, int]:
+    """Return how many of our columns the likeliest header names, and its position.
+
+    With ``or_first``, a first row that names none counts for less than 1, by how full it is.
+    """
+    top = list(islice(rows, _HEADER_SEARCH_ROWS))
+    counts = [len(set(_match(row, schema).values())) for row in top]
+    if or_first and not any(counts):
+        filled = ((sum(map(bool, row)), at) for at, row in enumerate(top))
+        return next(((n / (n + 1), at) for n, at in filled if n), (0, 0))
     return (max(counts), counts.index(max(counts))) if counts else (0, 0)
 
 
-def _text_cells(path: Path, text: str, schema: Schema) -> tuple[pd.DataFrame, str]:
+def _text_cells(path: Path, text: str, schema: Schema, or_first: bool) -> tuple[pd.DataFrame, str]:
     """Return the cells from the header down, and the separator that reveals that header."""
     top = io.StringIO(text[:1_000_000], newline=None).readlines()[:_HEADER_SEARCH_ROWS]
     try:
         splits = {s: [next(csv.reader([line], delimiter=s), []) for line in top] for s in ",;\t|"}
-        separator = max(splits, key=lambda s: _best_row(splits[s], schema)[0])
-        found, skipped = _best_row(splits[separator], schema)
+        separator = max(splits, key=lambda s: _best_row(splits[s], schema, or_first)[0])
+        found, skipped = _best_row(splits[separator], schema, or_first)
         if not found:
             raise _no_header(path, schema)
         body = io.StringIO(text, newline=None)
@@ -175,7 +185,7 @@ def _text_cells(path: Path, text: str, schema: Schema) -> tuple[pd.DataFrame, st
     return cells.set_axis(cells.index + skipped).iloc[1:], separator
 
 
-def _sheet_cells(path: Path, raw: bytes, schema: Schema) -> pd.DataFrame:
+def _sheet_cells(path: Path, raw: bytes, schema: Schema, or_first: bool) -> pd.DataFrame:
     """Return the cells, from the header down, of the one sheet that has our columns."""
     try:
         with zipfile.ZipFile(io.BytesIO(raw)) as archive:
@@ -188,7 +198,9 @@ def _sheet_cells(path: Path, raw: bytes, schema: Schema) -> pd.DataFrame:
         raise InputError(
             f"{path}: it is not a readable .xlsx workbook ({fault}). Save it again as .xlsx or CSV."
         ) from None
-    headers = {name: _best_row(s.itertuples(index=False), schema) for name, s in sheets.items()}
+    headers = {
+        name: _best_row(s.itertuples(index=False), schema, or_first) for name, s in sheets.items()
+    }
     most = max((found for found, _ in headers.values()), default=0)
     if not most:
         raise _no_header(path, schema)
@@ -240,7 +252,9 @@ def _under_header(path: Path, cells: pd.DataFrame, schema: Schema) -> pd.DataFra
 
 def _data_rows(cells: pd.DataFrame) -> pd.DataFrame:
     """Drop empty rows, the header and its repeats, and a closing fence or row of totals."""
-    body = cells[(cells != "").any(axis=1) & (cells != cells.iloc[0]).any(axis=1)]
+    # In a single column the header's word may well be data: "word" in a list of words.
+    is_data = (cells != cells.iloc[0]).any(axis=1) | (cells.shape[1] == 1)
+    body = cells[(cells != "").any(axis=1) & is_data].drop(cells.index[0], errors="ignore")
     while len(body):
         last, above = body.iloc[-1], body.iloc[:-1]
         words = last[(last != "") & ~last.str.fullmatch(r"[-+\d.,' %]+|=.*")]

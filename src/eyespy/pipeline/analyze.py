@@ -21,6 +21,7 @@ from eyespy.pipeline.provenance import PROVENANCE, REAL, read_provenance, sharea
 from eyespy.pipeline.session_steps import digests_of
 from eyespy.pipeline.session_tables import LONG_TABLES
 from eyespy.pipeline.steps import StudyTables, analysis_lock, study_tables
+from eyespy.stimuli.timelines import outdated_builds
 from eyespy.study.folder import Study
 
 FORMAT_VERSION = 1
@@ -95,7 +96,7 @@ def _summary(sessions: StudyTables, digests: Digests) -> Step:
         ".study",
         code_digest(),
         [(steps.folder.parent.name, steps.joined.folder.name) for steps in sessions.sessions],
-        (sorted(sessions.unused.items()), sessions.roll.notes),
+        (sorted(sessions.unused.items()), sessions.roll.notes, outdated_builds(study)),
         digests.of_each(sorted(study.root.glob("review/*/ratings*"))),
         digests.of_each([study.root / "participants.csv", study.root / (readings or "rig.toml")]),
         study.settings,

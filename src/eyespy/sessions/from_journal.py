@@ -8,11 +8,13 @@ from typing import Any
 import pandas as pd
 
 from eyespy.common.errors import InputError
+from eyespy.sessions.corrected_rows import CORRECTED, corrected_record
 from eyespy.sessions.facts import describe_session
 from eyespy.sessions.parts import Part, holds, read_parts
 from eyespy.sessions.reasons import Reason
 from eyespy.sessions.shape import Session
 from eyespy.sessions.variables import FILLING, result_names
+from eyespy.study.folder import Study
 from eyespy.study.geometry import Geometry
 from eyespy.study.records import IMAGES, Skipped, TrialEnd
 from eyespy.study.session import SessionRecord
@@ -27,9 +29,14 @@ _AS_JOURNALLED = {
 }
 
 
-def read_journalled(folder: Path) -> Session:
-    """Return the finished trials of the session in ``folder``."""
-    record = SessionRecord.open(folder)
+def read_journalled(folder: Path, study: Study | None = None) -> Session:
+    """Return the finished trials of the session in ``folder``.
+
+    Given its ``study``, right answers and columns are those of the trial list as it is built now.
+    """
+    record, n_corrected = SessionRecord.open(folder), 0
+    if study:
+        record, n_corrected = corrected_record(study, record)
     if not record.trials:
         raise InputError("no trial was finished")
     has_gaze = any(part.has_gaze for part in record.parts)
@@ -50,7 +57,7 @@ def read_journalled(folder: Path) -> Session:
         presses=pd.DataFrame(_press(trial) for trial in trials if trial.answered_by),
         has_gaze=has_gaze,
         recordings=tuple(part.recording for part in parts if part.recording),
-        facts=describe_session(record),
+        facts={**describe_session(record), **({CORRECTED: n_corrected} if n_corrected else {})},
         recording_facts={
             part.recording.name: {"part": part.number, "clock_scatter_ms": part.clock.residual_ms}
             for part in parts

@@ -15,6 +15,7 @@ from eyespy.common.wording import without_folders
 from eyespy.sessions.from_journal import read_journalled
 from eyespy.sessions.from_recording import read_adopted
 from eyespy.sessions.shape import Session
+from eyespy.stimuli.timelines import record_path
 from eyespy.study import journal
 from eyespy.study.adoption import ADOPTION, Adoption
 from eyespy.study.folder import Study
@@ -87,7 +88,7 @@ def _read(study: Study, folder: Path) -> Session:
                 "again, or delete this folder and adopt again."
             )
         return read_adopted(study, folder)
-    session = read_journalled(folder)
+    session = read_journalled(folder, study)
     session = replace(session, notes=(*session.notes, *_other_journals(folder)))
     if folder == study.data / session.key.path:
         return session
@@ -115,6 +116,8 @@ def session_inputs(study: Study, folder: Path) -> tuple[list[Path], list[object]
     """Return the files and the study's settings on which ``read_session`` depends."""
     files = set(folder.iterdir())
     if not _is_adopted(folder):
+        builds = (record_path(study, task) for task in study.settings.listed_tasks)
+        files |= set(filter(Path.is_file, builds))
         return sorted(files), []
     adopt, adoption = study.settings.adopt or Adopt(), Adoption.read(folder)
     files |= {study.root / study.placed(c, adoption.key, folder) for c in adoption.files.values()}

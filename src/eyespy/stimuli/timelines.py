@@ -2,11 +2,12 @@
 
 import json
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from eyespy.common.files import digest
 from eyespy.study.catalogue import condition_recipe, digest_of, stale
 from eyespy.study.folder import Study
+from eyespy.study.records import Planned
 from eyespy.study.settings.base import require_known_version
 from eyespy.study.timeline import Frozen, Trial
 
@@ -14,6 +15,11 @@ BUILT = "built"
 """The folder in stimuli/ that holds every such task's record and files."""
 _VERSION = 1
 _WORDING = {"instructions", "block_instructions"}
+_NOT_SEEN: dict[str, Any] = {
+    "expect": True,
+    "listen": {"__all__": {"expect"}},
+    "show": {"__all__": {"areas"}},
+}
 
 
 class BuiltTask(Frozen):
@@ -44,6 +50,12 @@ class BuiltTask(Frozen):
             return None
 
 
+def appearance(trial: Trial | Planned) -> str:
+    """Return a digest of what a person sees, hears and does in a trial."""
+    timeline = trial.timeline.model_dump_json(exclude=_NOT_SEEN, exclude_defaults=True)
+    return digest_of(trial.stimulus, trial.block, timeline)
+
+
 def record_path(study: Study, task: str) -> Path:
     return study.stimuli / BUILT / f"{task}.json"
 
@@ -62,16 +74,35 @@ def open_built(study: Study, task: str) -> BuiltTask:
     """Return a task's trials, unless they differ from what the study's files now ask for."""
     if (built := BuiltTask.read(record_path(study, task))) is None:
         raise stale(study, f"the task {task} has not been built")
-    if built.recipe != task_recipe(study, task):
-        raise stale(study, f"[task.{task}] in study.toml, or the screen, has changed")
-    for name, before in built.sources.items():
-        # The user's own files need not travel to the lab's computer with the study.
-        if (study.root / name).is_file() and digest(study.root / name) != before:
-            raise stale(study, f"{name} has changed")
+    if cause := _change_since(built, study, task):
+        raise stale(study, cause)
     for name, before in built.files.items():
         if not (study.stimuli / name).is_file() or digest(study.stimuli / name) != before:
             raise stale(study, f"{name} is missing or was altered")
     return built
+
+
+def outdated_builds(study: Study) -> list[str]:
+    """Return a warning for each built task whose files or settings have changed since."""
+    warnings = []
+    for task in study.settings.listed_tasks:
+        built = BuiltTask.read(record_path(study, task))
+        if built and (cause := _change_since(built, study, task)):
+            warnings.append(
+                f"{cause} since the task {task} was built. If that corrects a right answer or a "
+                "column, run `eyespy stimuli build`, and analyse again."
+            )
+    return warnings
+
+
+def _change_since(built: BuiltTask, study: Study, task: str) -> str | None:
+    if built.recipe != task_recipe(study, task):
+        return f"[task.{task}] in study.toml, or the screen, has changed"
+    for name, before in built.sources.items():
+        # The user's own files need not travel to the lab's computer with the study.
+        if (study.root / name).is_file() and digest(study.root / name) != before:
+            return f"{name} has changed"
+    return None
 
 
 def expected_answers(study: Study, task: str) -> tuple[str, ...]:

@@ -5,6 +5,7 @@ Files are named from the study's stimuli/ folder, with forward slashes; a sessio
 each under the same name in its own images/ folder.
 """
 
+import math
 from collections.abc import Mapping
 from typing import Literal
 
@@ -50,6 +51,16 @@ class Shown(Frozen):
     """They last as long as the item."""
     marked: bool = True
     """If not, the item is only a mask or a cross, and is no screen or event of the results."""
+
+
+def frame_span(shown: Shown, zero_ms: float, frame_ms: float) -> tuple[int, float]:
+    """Return the frames, from ``zero_ms``, at which an item comes and goes, at least 1 apart."""
+
+    def nearest(at_ms: float) -> int:
+        return math.ceil((at_ms - zero_ms) / frame_ms - 0.5)
+
+    first = nearest(shown.from_ms)
+    return first, math.inf if shown.to_ms is None else max(nearest(shown.to_ms), first + 1)
 
 
 class Played(Frozen):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from eyespy.common.errors import InputError
+from eyespy.stimuli.own.orders import order_trials
 from eyespy.stimuli.timelines import open_built
 from eyespy.study.folder import Study
 from eyespy.study.records import IMAGES, Planned
@@ -13,7 +14,6 @@ from eyespy.study.timeline import PRACTICE, Trial
 from eyespy.tasks.assignment import Assignment
 from eyespy.tasks.blocks import Practice, run_practice, run_test
 from eyespy.tasks.checks import check_keys, check_microphone
-from eyespy.tasks.orders import order_trials
 from eyespy.tasks.plan import geometry_digest
 from eyespy.tasks.stage import Stage
 from eyespy.tasks.trial import TrialRun, TrialScript

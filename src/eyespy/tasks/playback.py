@@ -7,7 +7,7 @@ from typing import NamedTuple
 from eyespy.devices.audio.sounds import Playable, tone
 from eyespy.devices.interfaces import Cross, Cue, Drawn, GazeWindow, Item, Picture, Scene
 from eyespy.speech.audio import read_audio
-from eyespy.study.timeline import Played, Shown, Timeline
+from eyespy.study.timeline import Played, Shown, Timeline, frame_span
 from eyespy.tasks.frames import Frames
 from eyespy.tasks.stage import Stage
 
@@ -35,17 +35,11 @@ def steps_of(timeline: Timeline, frame_ms: float) -> tuple[list[Step], list[Step
 
 def _steps(items: list[tuple[int, Shown]], zero_ms: float, frame_ms: float) -> list[Step]:
     times_ms, spans = {0: 0.0}, {}
-
-    def frame_of(at_ms: float) -> int:
-        frame = math.ceil((at_ms - zero_ms) / frame_ms - 0.5)
-        times_ms.setdefault(frame, at_ms - zero_ms)
-        return frame
-
     for number, shown in items:
-        first = frame_of(shown.from_ms)
-        shortest_ms = zero_ms + (first + 0.501) * frame_ms
-        last = math.inf if shown.to_ms is None else frame_of(max(shown.to_ms, shortest_ms))
-        spans[number] = first, last
+        first, last = spans[number] = frame_span(shown, zero_ms, frame_ms)
+        times_ms.setdefault(first, shown.from_ms - zero_ms)
+        if shown.to_ms is not None:
+            times_ms.setdefault(int(last), max(shown.to_ms - zero_ms, (first + 0.501) * frame_ms))
     return [
         Step(at_ms, tuple(n for n, (first, last) in spans.items() if first <= frame < last))
         for frame, at_ms in sorted(times_ms.items())

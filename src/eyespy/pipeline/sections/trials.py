@@ -8,8 +8,10 @@ from eyespy.gaze.selection import select
 from eyespy.pipeline.study_data import StudyData
 from eyespy.report.section import Section
 from eyespy.sessions.columns import SESSION
+from eyespy.sessions.corrected_rows import CORRECTED
 from eyespy.sessions.exclusions import LEFT_OUT
 from eyespy.sessions.trial_key import session_name
+from eyespy.stimuli.timelines import outdated_builds
 from eyespy.study.keys import SessionKey
 
 PLACE = 0
@@ -32,6 +34,8 @@ def build(study: StudyData) -> Section:
             *filter(None, (_idle_test(trials, test) for test in study.settings.exclude.where)),
             *_mostly_missing(study),
             *_relabelled(study.session_facts),
+            *_corrected(study.session_facts),
+            *outdated_builds(sessions.study),
         ],
         left_out=[
             pd.concat([sessions.roll.left_out, sessions.failed]).assign(what="sessions", n=1),
@@ -56,6 +60,15 @@ def _relabelled(facts: pd.DataFrame) -> list[str]:
     return [
         f"The label or type of {len(names)} of the stimuli, such as {names[0]}, changed after "
         "they were shown. The results follow stimuli.csv as it is now."
+    ]
+
+
+def _corrected(facts: pd.DataFrame) -> list[str]:
+    if CORRECTED not in facts:
+        return []
+    return [
+        f"The right answer or a column of {facts[CORRECTED].sum():.0f} of the trials changed after "
+        "they ran. The results follow the trial list as it is now."
     ]
 
 

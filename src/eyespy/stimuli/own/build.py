@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+
+import numpy as np
 
 from eyespy.common.errors import InputError
 from eyespy.common.files import digest, write_text
@@ -13,24 +14,22 @@ from eyespy.stimuli.contrast import describe_conditions
 from eyespy.stimuli.layout import looks_of
 from eyespy.stimuli.own.lists import block_orders, blocks_of, split_into_lists
 from eyespy.stimuli.own.media import Media
+from eyespy.stimuli.own.orders import order_trials
 from eyespy.stimuli.own.resolve import Resolver
 from eyespy.stimuli.own.rows import read_rows, setting_place
 from eyespy.stimuli.own.sheet import write_trial_sheet
 from eyespy.stimuli.render import Look
 from eyespy.stimuli.text import render_slide
-from eyespy.stimuli.timelines import BUILT, BuiltTask, record_path, task_recipe
+from eyespy.stimuli.timelines import BUILT, BuiltTask, appearance, record_path, task_recipe
 from eyespy.study.catalogue import digest_of
 from eyespy.study.folder import Study
 from eyespy.study.session import SessionRecord
 from eyespy.study.settings.filling import cell, columns_in
 from eyespy.study.settings.tasks import TaskTable
-from eyespy.study.timeline import PRACTICE, Trial
+from eyespy.study.timeline import PRACTICE, Trial, frame_span
 
-_NOT_SEEN: dict[str, Any] = {
-    "expect": True,
-    "listen": {"__all__": {"expect"}},
-    "show": {"__all__": {"areas"}},
-}
+_BRIEF_MS = 200
+"""Below this, half a frame more or less is a change of design."""
 
 
 @dataclass(frozen=True)
@@ -67,13 +66,17 @@ def stage_task(study: Study, task: str, staging: Path) -> TaskBuild:
         recipe=task_recipe(study, task),
         sources=media.sources,
         files={name: digest(staging / name) for trial in trials for name in trial.timeline.files},
-        digest=_design_digest(lists, table),
+        digest=_design_digest(lists, table, study.settings.stimuli.background_grey),
         n_lists=len(lists) * len(block_orders(len(blocks_of(trials)), table)),
         trials=tuple(trials),
     )
+    # Limits that a list cannot keep are refused now, long before a participant is waiting.
+    for list_index in range(record.n_lists):
+        order_trials(trials, table, list_index, np.random.default_rng(0))
     notes = [
         *_describe(lists, record.n_lists, table),
         *_gaps(trials, table),
+        *_between_frames(trials, study.rig.screen.refresh_hz),
         *_changed_after_sessions(study, task, record),
     ]
     return TaskBuild(task, record, study.stimuli / f"{task}_sheet.png", notes)
@@ -103,13 +106,9 @@ def install_tasks(study: Study, builds: Sequence[TaskBuild], staging: Path) -> N
             path.unlink()
 
 
-def _design_digest(lists: Sequence[Sequence[Trial]], table: TaskTable) -> str:
-    def seen(trial: Trial) -> str:
-        timeline = trial.timeline.model_dump_json(exclude=_NOT_SEEN, exclude_defaults=True)
-        return digest_of(trial.stimulus, trial.block, timeline)
-
+def _design_digest(lists: Sequence[Sequence[Trial]], table: TaskTable, grey: int) -> str:
     arrange = sorted if table.shuffle else list
-    return digest_of([arrange(map(seen, trials)) for trials in lists], table.repeats)
+    return digest_of([arrange(map(appearance, trials)) for trials in lists], table.repeats, grey)
 
 
 def _describe(lists: Sequence[Sequence[Trial]], n_lists: int, table: TaskTable) -> list[str]:
@@ -144,6 +143,19 @@ def _gaps(trials: Sequence[Trial], table: TaskTable) -> list[str]:
         for column, n_empty in empty.items()
         if 0 < n_empty < len(tests) or (n_empty and not _is_in_practice(column, trials))
     ]
+
+
+def _between_frames(trials: Sequence[Trial], refresh_hz: float) -> list[str]:
+    """Say what becomes of a prime or a flash that is no whole number of frames long."""
+    frame_ms, lengths_ms = 1000 / refresh_hz, set()
+    for shown in (shown for trial in trials for shown in trial.timeline.show):
+        if shown.to_ms is not None and (asked_ms := shown.to_ms - shown.from_ms) < _BRIEF_MS:
+            first, last = frame_span(shown, 0, frame_ms)
+            lengths_ms.add((round(asked_ms, 1), round((last - first) * frame_ms, 1)))
+    changed = [f"{a:g} ms lasts {got:g}" for a, got in sorted(lengths_ms) if abs(a - got) >= 1]
+    if not changed:
+        return []
+    return [f"Things stay for whole frames, so at {refresh_hz:g} Hz {', '.join(changed[:5])}."]
 
 
 def _is_in_practice(column: str, trials: Sequence[Trial]) -> bool:

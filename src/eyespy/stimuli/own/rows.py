@@ -1,7 +1,8 @@
 """A task's trial lists, read and checked against the columns that its settings name."""
 
+import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle
 from pathlib import Path
@@ -9,13 +10,15 @@ from typing import Self
 
 from eyespy.common.errors import InputError, spelling_hint
 from eyespy.common.schemas import TEXT
-from eyespy.common.table_files import plain_name, read_table
+from eyespy.common.table_files import plain_name, read_cells
 from eyespy.study.folder import Study
 from eyespy.study.settings.base import Location, place_of, read_toml_text
 from eyespy.study.settings.filling import Fillable, cell, columns_in
 from eyespy.study.settings.tasks import TaskTable
 from eyespy.study.stimulus_table import LIMIT_ROWS
 from eyespy.study.timeline import PRACTICE
+
+_FAILED_FORMULA = re.compile(r"#(N/A|NAME\?|(REF|VALUE|DIV/0|NUM|NULL|SPILL)!)")
 
 
 @dataclass(frozen=True)
@@ -95,7 +98,8 @@ def _read(study: Study, task: str, setting: str) -> list[Row]:
     if study.settings.listed_conditions:
         named.pop("condition", None)
     spellings = {plain_name(name): name for name in ("block", "condition", "label", *named)}
-    sheet = read_table(path, dict.fromkeys(spellings.values(), TEXT)).fillna("")
+    schema = dict.fromkeys(spellings.values(), TEXT)
+    sheet = read_cells(path, schema, or_first_row=True).table(schema).fillna("")
     if not 0 < len(sheet) <= LIMIT_ROWS:
         raise InputError(f"{path}: it lists {len(sheet):,} trials. List 1 to {LIMIT_ROWS:,}.")
     # Practice and fillers need only the columns that make a trial, not those that order it.
@@ -106,14 +110,20 @@ def _read(study: Study, task: str, setting: str) -> list[Row]:
                 f"{path}: it has no column {name!r}, which {setting_place(study, task, *location)} "
                 f"asks for. {spelling_hint(name, sheet.columns)}"
             )
+    _require_braces(study, task, list(sheet.columns))
     rows = []
     for line, record in zip(sheet.index, sheet.to_dict("records"), strict=True):
         cells = {str(name): unicodedata.normalize("NFC", text) for name, text in record.items()}
+        if failed := [name for name in named if _FAILED_FORMULA.fullmatch(cell(cells, name))]:
+            raise InputError(
+                f"{path}, line {line}: {cell(cells, failed[0])} in column {failed[0]} is a "
+                "formula that failed. Correct the cell."
+            )
         block = cell(cells, table.blocks or "block") or "test"
         if PRACTICE in (block.lower(), cell(cells, "block").lower()) or _is_marked_practice(cells):
             block = PRACTICE
         rows.append(Row(cells, block, path, int(line)))
-    _require_one_spelling(rows, table)
+    _require_one_spelling(rows, table, study.settings.analysis.factors)
     return rows
 
 
@@ -121,9 +131,22 @@ def _is_marked_practice(cells: dict[str, str]) -> bool:
     return cell(cells, PRACTICE).lower() in ("yes", "true")
 
 
-def _require_one_spelling(rows: list[Row], table: TaskTable) -> None:
+def _require_braces(study: Study, task: str, columns: list[str]) -> None:
+    """Refuse expect = "name" for "{name}": every answer would be scored against that one word."""
+    for location, part in parts_of(study.settings.task[task]):
+        for setting in ("text", "expect") if location else ():
+            if (value := getattr(part, setting, None)) in columns:
+                raise InputError(
+                    f"{setting_place(study, task, *location, setting)}: this is the word "
+                    f'{value!r} in every trial. For the column, write "{{{value}}}". If you mean '
+                    "the word, rename the column."
+                )
+
+
+def _require_one_spelling(rows: list[Row], table: TaskTable, factors: Sequence[str]) -> None:
     """Refuse "Related" beside "related": they would count as two levels."""
-    for column in (*table.latin_square, table.lists, table.blocks or "block", *table.max_run):
+    ordering = (*table.latin_square, table.lists, table.blocks or "block", *table.max_run)
+    for column in (*ordering, *factors):
         first: dict[str, str] = {}
         for row in rows:
             value = cell(row.cells, column) if column else ""

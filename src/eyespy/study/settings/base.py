@@ -147,11 +147,14 @@ def _section_in(annotation: Any) -> type[Section] | None:
 def _explain(model: type[Section], fault: ErrorDetails, text: str) -> str:
     location, problem = fault["loc"], plain_words(fault)
     if fault["type"] == "extra_forbidden":
+        outer = model
         for part in location[:-1]:
             if part in model.model_fields:
-                model = _section_in(model.model_fields[str(part)].annotation) or model
+                outer, model = model, _section_in(model.model_fields[str(part)].annotation) or model
         hint = spelling_hint(str(location[-1]), model.model_fields)
         problem = f"there is no such setting. {hint}"
+        if location[-1] in outer.model_fields:
+            problem = "a line belongs to the last [heading] above it. Move this one further up."
     elif not location and (named := re.fullmatch(r"([\w.-]+): (.*)", problem)):
         location, problem = tuple(named[1].split(".")), named[2]
     return f"{place_of(location, text)}: {problem}" if location else problem

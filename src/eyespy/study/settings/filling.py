@@ -67,6 +67,8 @@ class Fillable(Section):
         if info.field_name in cls.FOR_ALL_TRIALS:
             return check(value)
         if info.context != _FILLED:
+            if isinstance(value, str) and re.search(r"[{}]", _BRACES.sub("", value)):
+                raise ValueError("a brace has no partner. Write {column}, or {{ to show a brace")
             return value if any(columns_in(value)) else check(value)
         try:
             return check(value)

@@ -117,4 +117,6 @@ class Show(Fillable):
                 f"it would stop (to_ms = {self.to_ms:g}) no later than it starts (from_ms = "
                 f"{self.from_ms:g}). Both count from the trial's onset"
             )
+        if self.to_ms is not None and str not in map(type, times) and self.to_ms < self.from_ms + 4:
+            raise ValueError("it would last under 4 ms; give milliseconds, not seconds")
         return self

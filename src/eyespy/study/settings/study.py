@@ -63,6 +63,10 @@ class Settings(Section):
     def _tasks_are_described(self) -> Self:
         if taken := set(map(str.lower, self.task)) & set(get_args(Task)):
             raise ValueError(f"task.{min(taken)}: [{min(taken)}] describes that task; rename yours")
+        for name, table in self.task.items():
+            if name not in (*self.tasks, ADOPTED_TASK) and not table.trials:
+                hint = spelling_hint(name, self.tasks)
+                raise ValueError(f"task.{name}: no task has this name. {hint}".rstrip(". "))
         known = [*get_args(Task), *self.task, ADOPTED_TASK]
         for name in self.tasks:
             if self.tasks.count(name) > 1:

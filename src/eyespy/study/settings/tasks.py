@@ -1,5 +1,6 @@
 """The parts of study.toml that order and time the tasks."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
@@ -18,13 +19,37 @@ Pitch = Annotated[float, Field(ge=100, le=7000)]
 SoundLength = Annotated[float, Field(ge=20, le=1000)]
 ColumnName = Annotated[str, AfterValidator(lambda name: name.strip("{} "))]
 _ONE_OR_MORE = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
+_KEY_NAMES = {
+    "": "space",
+    "spacebar": "space",
+    "enter": "return",
+    "=": "plus",
+    "+": "plus",
+    "-": "minus",
+    "/": "slash",
+    "\\": "backslash",
+    ".": "period",
+    ",": "comma",
+    ";": "semicolon",
+    "'": "apostrophe",
+    "[": "bracketleft",
+    "]": "bracketright",
+    "<": "less",
+}
+"""What people type for a key, and what the keyboard calls it."""
 
 
 def _key_name(typed: str) -> str:
     name = typed.strip().lower()
     if name in ("escape", "esc"):
         raise ValueError("Escape is the experimenter's key; choose another")
-    return {"enter": "return", "spacebar": "space"}.get(name, name) if typed != " " else "space"
+    name = re.sub(r"^num_(?=.)|[ _-]?arrow[ _-]?", "", name)
+    if name in ("ctrl", "control", "shift", "alt") or " " in name:
+        raise ValueError(
+            "give one key: a letter, digit or sign, or a name such as space, return, left, lctrl "
+            "or rshift"
+        )
+    return _KEY_NAMES.get(name, name)
 
 
 Key = Annotated[str, Field(min_length=1), AfterValidator(_key_name)]
@@ -125,6 +150,8 @@ class Listen(Fillable):
         window = self.window_ms
         if window and "window_ms" not in self.patterns() and window[1] <= window[0]:
             raise ValueError("window_ms is [opens, closes]; it must close after it opens")
+        if window and "window_ms" not in self.patterns() and window[1] - window[0] < 50:
+            raise ValueError("window_ms is open for under 50 ms; give milliseconds, not seconds")
         return self
 
 
@@ -228,6 +255,13 @@ class TaskTable(Fillable):
             raise ValueError("it has both start_at_deg and start_at_area; keep one")
         if "voice" in self.end and not self.listen:
             raise ValueError("the voice can end a trial only if it has a [[listen]] table; add one")
+        if self.feedback != "never" and not self.expect:
+            raise ValueError(
+                "feedback tells whether a key or click was right, so it needs the task's own "
+                "expect. Spoken answers are scored only afterwards; for them, remove it"
+            )
+        if self.error_sound and not self.listen:
+            raise ValueError("error_sound follows a missing voice; add a [[listen]], or remove it")
         if len(set(self.keys.values())) < len(self.keys):
             raise ValueError("two answers in keys have the same key; change one")
         return self

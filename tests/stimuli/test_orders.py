@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from eyespy.common.errors import InputError
+from eyespy.stimuli.own.orders import order_trials
 from eyespy.study.settings.tasks import TaskTable
 from eyespy.study.timeline import Timeline, Trial
-from eyespy.tasks.orders import order_trials
 
 EMPTY = Timeline(timeout_ms=1000)
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from eyespy.common.errors import InputError
 from eyespy.stimuli.own.lists import block_orders, blocks_of, split_into_lists
+from eyespy.stimuli.own.shuffling import Limit, NoOrderError, shuffled
 from eyespy.study.settings.filling import cell
 from eyespy.study.settings.tasks import TaskTable
 from eyespy.study.stimulus_table import LIMIT_ROWS
 from eyespy.study.timeline import PRACTICE, Trial
-from eyespy.tasks.shuffling import Limit, NoOrderError, shuffled
 
 
 def order_trials(
@@ -52,12 +52,6 @@ def order_trials(
                 f"study.toml: the trials{which} from {table.trials} cannot be ordered. {fault}"
             ) from None
     return _numbered([*practice, *tests], table, number)
-
-
-def require_orders(trials: Sequence[Trial], table: TaskTable) -> None:
-    """Refuse limits that any list cannot keep, long before a participant is waiting."""
-    for number in range(len(split_into_lists(trials, table))):
-        order_trials(trials, table, number, np.random.default_rng(0))
 
 
 def _within_limits(
