@@ -110,9 +110,10 @@ def eye_voice_figure(fixations: pd.DataFrame, words: pd.DataFrame, banner: str =
     eyes_s = np.column_stack([start_ms, start_ms + fixations["duration_ms"]]) / 1000
     fixated = fixations["area_id"].to_numpy(float)
     axes.plot(eyes_s.ravel(), fixated.repeat(2), color=COLOURS[0], linewidth=0.5)
-    axes.hlines(fixated, *eyes_s.T, COLOURS[0], linewidth=3, label="Eyes")
+    axes.hlines(fixated, eyes_s[:, 0], eyes_s[:, 1], COLOURS[0], linewidth=3, label="Eyes")
     voice_s = words[["onset_ms", "offset_ms"]].to_numpy(float) / 1000
-    axes.hlines(words["area_id"].to_numpy(float), *voice_s.T, COLOURS[1], lw=3, label="Voice")
+    spoken = words["area_id"].to_numpy(float)
+    axes.hlines(spoken, voice_s[:, 0], voice_s[:, 1], COLOURS[1], linewidth=3, label="Voice")
     axes.set_yticks(names.index.to_numpy(float), map(_short, names), size=7.5)
     axes.set(xlabel="Time from the trial's onset (s)")
     axes.set_ylim(names.index.min() - 1, names.index.max() + 4)

@@ -75,3 +75,12 @@ def test_the_lines_that_people_corrected_by_hand(shared_data):
     right = kept["line"].fillna(0) == kept["true_line"]
     assert len(kept) == 9990 and (~right).sum() <= 59
     assert right.groupby(kept["trial"]).mean().min() >= 0.95
+
+
+def test_a_last_line_of_one_word_and_a_stray_look_above_shift_no_line():
+    words = page(7)[:49]
+    fixations = reading(words.iloc[np.r_[0, :49]])
+    fixations["y_px"] = 75.0 + 50 * fixations["true"]
+    fixations.loc[fixations["trial_ms"] == 0, "y_px"] = 60
+    fixations.loc[48, "y_px"] -= 28
+    assert assign_lines(fixations, words)["line"].tolist() == fixations["true"].tolist()

@@ -154,7 +154,7 @@ class _Items:
         met = _sums((level, pair, column), np.ones(len(pull)), pulls.shape) > 0
 
         def by(owner: Indices, values: np.ndarray) -> Numbers:
-            at = np.broadcast_arrays(*np.ix_(range(2), owner, range(n_bins)))
+            at = np.broadcast_arrays(*np.ix_(np.arange(2), owner, np.arange(n_bins)))
             flat = tuple(each.ravel() for each in at)
             return _sums(flat, values.ravel(), (2, owner.max() + 1, n_bins))
 

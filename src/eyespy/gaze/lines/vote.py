@@ -20,14 +20,15 @@ def vote(x: Numbers, y: Numbers, text: Text) -> tuple[Indices, Numbers]:
     """Return each fixation's line, and the share of the methods that chose it.
 
     slice holds unless cluster and warp agree against it, and ``track`` does not side with it.
-    Those three take every line to be read. ``track`` decides alone where it finds a line unread,
-    and cluster and warp are at odds.
+    Those three take every line to be read. So where cluster and warp are at odds, ``track`` decides
+    if it finds a line unread or has warp on its side, as after a last line of one word.
     """
     votes = np.array([method(x, y, text) for method in (slice_, cluster, warp, track)])
     outvoted = (votes[1] == votes[2]) & (votes[0] != votes[3])
     lines = np.where(outvoted, votes[1], votes[0])
     unread = np.bincount(votes[3], minlength=len(text.line_y)) < np.bincount(text.word_line) / 4
-    if unread.any() and (votes[1] == votes[2]).mean() < _TWO_AGREE:
+    with_warp = (votes == votes[2]).mean(axis=1) >= _TWO_AGREE
+    if not with_warp[1] and (unread.any() or with_warp[3]):
         lines = votes[3]
     return lines, (votes == lines).mean(axis=0)
 
