@@ -29,7 +29,8 @@ _BRIEF_MS, _ROOM_FOR_WORDS_MS = 30, 600
 _NOISE_MS = 150  # a briefer voiced sound for which no word is written is passed over
 _DRAWN_OUT = 0.23  # the share of a word that must be spare for it to be tried as a repeat
 _MAY_REPEAT = 6.0  # by how much the log likelihood may fall when a word is written twice
-_ANCHOR = 3  # so many right words in a row show where the reader is
+_ANCHOR = 5  # so many right words in a row show where the reader is
+_AHEAD = 50  # how many words a reader may skip before the whole text is searched
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def hear_prose(
     for block in blocks:
         spans = block.phrases()
         phrases = hear_phrases(transcriber, [block.clip(span) for span in spans], primer)
-        pairings = compare([word.text for each in phrases for word in each.words], expected)
+        pairings = _followed([word.text for each in phrases for word in each.words], expected)
         for span, phrase, own in zip(spans, phrases, _by_phrase(pairings, phrases), strict=True):
             if expected:
                 drafts = _against_text(phrase, own, expected)
@@ -112,6 +113,12 @@ def _with_repeat(phrase: Phrase, drafts: list[_Draft], places: Sequence[Place]) 
     if phrase.log_likelihood(texts) - twice > _MAY_REPEAT:
         return []
     return [*drafts[: n + 1], replace(drafts[n], sure=False), *drafts[n + 1 :]]
+
+
+def _followed(said: Sequence[str], expected: Sequence[str]) -> list[Pairing]:
+    """Compare with the text just ahead. In all the rest, a slip would find its match somewhere."""
+    near = compare(said, expected[: len(said) + _AHEAD])
+    return near if 2 * sum(map(_is_right, near)) >= len(said) else compare(said, expected)
 
 
 def _reached(pairings: Sequence[Pairing]) -> int:
