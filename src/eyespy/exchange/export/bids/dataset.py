@@ -123,7 +123,7 @@ def _trials(steps: SessionSteps, pictures: Pictures) -> pd.DataFrame:
         table[f"answer_time_{prompt}"] = (rows["onset_ms"].where(sure) / 1000).round(4)
         table[f"onset_doubtful_{prompt}"] = rows["onset_doubtful"]
     beeps = events[(events["event_kind"] == "sound") & events["event"].str.fullmatch(r"BEEP \d+")]
-    for name, rows in beeps.drop_duplicates(["trial", "name"]).groupby("name"):
+    for name, rows in beeps.drop_duplicates(["trial", "event"]).groupby("event"):
         seconds = (rows.set_index("trial")["time_ms"] / 1000).round(4)
         table[f"beep_time_{str(name).split()[-1]}"] = seconds
     first = table.reindex(columns=["answer_time_1", "response_time_1"])
