@@ -1,6 +1,7 @@
 import pickle
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -66,19 +67,16 @@ def test_the_answer_stays_hidden_however_the_table_is_spelled(tmp_path):
         assert run(each, tmp_path, "Answer 1").predictions.equals(clean)
 
 
-def test_a_table_needs_no_screen_and_a_guessed_one_scales_nothing(tmp_path):
-    table = viewings(spread_px=130).assign(x_px=lambda t: t["x_px"] * 1.25)
-    table.loc[3, "x_px"] = 1200  # a stray
-    guessed, told = (run(table, tmp_path, screen_px=size) for size in (None, (1024, 768)))
-    assert "frame of 1024x768" in guessed.text and "frame of" not in told.text
-    assert guessed.predictions.equals(told.predictions)
+def test_a_screen_is_asked_for_and_one_that_0_1_0_guessed_scales_nothing(tmp_path):
+    with pytest.raises(InputError, match="--screen 1920x1080"):
+        run(viewings(), tmp_path, screen_px=None)
+    model = run(viewings(), tmp_path).model
+    guessed = replace(model, about=model.about.model_copy(update={"screen_guessed": True}))
     plain, larger = (
-        predict(guessed.model, tmp_path / "fixations.csv", screen_px=size).table
+        predict(guessed, tmp_path / "fixations.csv", screen_px=size).table
         for size in (None, (1920, 1080))
     )
     assert plain.equals(larger)
-    with pytest.raises(InputError, match="--screen 1920x1080"):
-        run(table.assign(x_px=0.5, y_px=0.5), tmp_path, screen_px=None)
 
 
 def test_a_recordings_trial_variable_is_a_label(tmp_path):

@@ -45,8 +45,7 @@ def classify(
     out
         The folder for the tables, the figures and the trained model.
     screen
-        The screen in pixels, such as 1920x1080. Without one, a table's gaze stays in its own
-        pixels.
+        The screen in pixels, such as 1920x1080, for a table that does not give it.
     model
         density: kernel densities of place, time, duration and saccades. svm and cnn: the
         classifiers of Newport, Liu and Di Ieva (2023).

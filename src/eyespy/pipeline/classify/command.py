@@ -110,7 +110,6 @@ def classify(
         classes=design.classes,
         first=first,
         needs_durations=timed and (model == "density" or weighting == "duration"),
-        screen_guessed=loaded.screen_guessed,
         banner=loaded.banner,
         table_digest="" if loaded.study else digest(fixation_file(source)),
     )

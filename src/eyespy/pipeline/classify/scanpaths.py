@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import pandas as pd
-
 from eyespy.common.errors import InputError
 from eyespy.common.wording import how_many
 from eyespy.gaze.selection import select
@@ -16,21 +14,13 @@ from eyespy.sessions.exclusions import off_screen
 from eyespy.study.participants import participant_table
 
 _MARGIN = 0.25  # of the screen's size
-_USUAL_SCREENS = (
-    *((800, 600), (1024, 768), (1280, 720), (1280, 800), (1366, 768), (1440, 900), (1280, 1024)),
-    *((1600, 900), (1680, 1050), (1600, 1200), (1920, 1080), (1920, 1200), (2560, 1440)),
-    (3840, 2160),
-)
-_HELD = 0.98  # of the fixations, which leaves room for strays
-_LEAST_REACH_PX = 200
 
 
 @dataclass(frozen=True)
 class Selected(Source):
-    """A source's chosen fixations, on a screen that is known or else guessed."""
+    """A source's chosen fixations, on one screen."""
 
     screen_px: ScreenPx
-    screen_guessed: bool = False
     screen_given: bool = True
 
 
@@ -45,8 +35,7 @@ def selected_source(
 
     A study's fixations get the columns of participants.csv.
     As in the paper, a fixation just off the screen stays and counts at the edge. ``usual_px``
-    stands in where neither the source nor ``screen_px`` gives the screen; without it, the
-    screen is guessed.
+    stands in where neither the source nor ``screen_px`` gives the screen.
     """
     source = load_source(path, screen_px, keep=("off_screen",), participant=participant)
     fixations = with_own_names(source.fixations)
@@ -60,13 +49,11 @@ def selected_source(
         raise InputError(f"{path}: no usable fixation is selected. Check the file and --where.")
     left_out, notes = dict(source.left_out), source.notes
     given_px = only_screen(path, source, fixations)
-    known_px = given_px or usual_px
-    screen_px = width, height = known_px or _guess_screen(path, source.fixations)
-    if not known_px:
-        notes += (
-            f"The table gives no screen, so gaze stays in its own pixels, in a frame of "
-            f"{width}x{height} px. Give --screen for a model that also serves other screens.",
+    if not (screen_px := given_px or usual_px):
+        raise InputError(
+            f"{path}: it does not give the screen's size. Add that, as in --screen 1920x1080."
         )
+    width, height = screen_px
     outside = off_screen(fixations, screen_px)
     if outside.mean() > _MARGIN:
         raise InputError(
@@ -83,24 +70,7 @@ def selected_source(
     source = replace(
         source, fixations=fixations[~far], left_out=left_out, screen_px=screen_px, notes=notes
     )
-    return Selected(**vars(source), screen_guessed=not known_px, screen_given=bool(given_px))
-
-
-def _guess_screen(path: Path | str, fixations: pd.DataFrame) -> ScreenPx:
-    """Return the smallest usual screen that holds the fixations.
-
-    One coarse choice serves every scanpath and knows no label, so it cannot give a label away.
-    """
-    held = [(~off_screen(fixations, size)).mean() for size in _USUAL_SCREENS]
-    if (
-        held[-1] < 1 - _MARGIN
-        or fixations[["x_px", "y_px"]].quantile(_HELD).max() < _LEAST_REACH_PX
-    ):
-        raise InputError(
-            f"{path}: it does not give the screen's size, and its fixations fit no usual screen. "
-            "Give the size, as in --screen 1920x1080, and x_px and y_px from the top left."
-        )
-    return next(size for size, n in zip(_USUAL_SCREENS, held, strict=True) if n >= _HELD * held[-1])
+    return Selected(**vars(source), screen_given=bool(given_px))
 
 
 def scanpaths_of(source: Source, label: str, first: int | None) -> tuple[Trials, list[str]]:
