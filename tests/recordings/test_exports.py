@@ -133,7 +133,13 @@ def test_trials_that_start_again_in_each_block_stay_apart(tmp_path):
 
 @pytest.mark.parametrize(
     ("word", "encoding"),
-    [("кошка", "cp1251"), ("żółw", "cp1250"), ("γάτα", "cp1253"), ("größe", "cp1252")],
+    [
+        ("кошка", "cp1251"),
+        ("żółw", "cp1250"),
+        ("γάτα", "cp1253"),
+        ("größe", "cp1252"),
+        ("kapı ışık kuş ağaç", "cp1254"),
+    ],
 )
 def test_windows_code_pages_are_read(tmp_path, word, encoding):
     text = f"participant;stimulus;x;y\nP1;{word};100;200\nP1;{word};300;400\n"

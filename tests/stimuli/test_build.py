@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 
@@ -198,3 +199,16 @@ def test_a_pilot_does_not_freeze_the_images(study):
     record_session(study, "pilot")
     build_stimuli(edited(study, {"stimuli": {"size_deg": 10}}))
     assert ink_box(study.stimuli / "U" / "test-4370.png")[3] == 251
+
+
+def test_a_build_keeps_every_typed_table_and_a_retouched_picture(study):
+    table = study.stimuli / "stimuli.csv"
+    bare = pd.read_csv(table, dtype="str").drop(columns=["source", "nist_path"])
+    picture = study.stimuli / next(iter(Catalogue.open(study).record.files))
+    for note in ("first note", "second note"):
+        table.write_text(f"{note}\n{bare.to_csv(index=False)}")
+        picture.write_text(note)
+        build_stimuli(study.root)
+    for copies in ("originals/stimuli-as-typed*", f"*/{picture.name}.*"):
+        kept = {path.read_text().splitlines()[0] for path in study.stimuli.glob(copies)}
+        assert kept >= {"first note", "second note"}

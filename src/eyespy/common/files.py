@@ -18,8 +18,8 @@ _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNOREC
 WESTERN = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "windows-1252")
 _ENCODINGS = (
     *WESTERN,
-    *("windows-1250", "windows-1251", "windows-1253", "windows-1255", "windows-1256"),
-    *("cp932", "gb18030", "cp949", "big5"),
+    *("windows-1250", "windows-1251", "windows-1253", "windows-1254", "windows-1255"),
+    *("windows-1256", "cp932", "gb18030", "cp949", "big5"),
 )
 
 
@@ -68,7 +68,7 @@ def write_text(path: Path, text: str, *, sync: bool = False) -> None:
 
 
 def keep_as_earlier(path: Path) -> None:
-    """Rename a recording that a different copy is about to replace: it may be the sound one."""
+    """Rename a file that is about to be replaced, and that may be the one that somebody wants."""
     rename(path, path.with_name(f"{path.name}.{digest(path)[:8]}.earlier"))
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 from PIL import Image
 
 from eyespy.common.errors import InputError
-from eyespy.common.files import digest, replacing, write_text
+from eyespy.common.files import digest, keep_as_earlier, replacing, write_text
 from eyespy.common.holds import rename
 from eyespy.common.table_files import write_table
 from eyespy.stimuli.mnist.originals import FOLDER
@@ -81,7 +81,9 @@ def install(study: Study, staging: Path, record: BuildRecord, table: pd.DataFram
         record = _with_images_kept(study, staging, record, before, real)
     if table is not None:
         # Whatever stood outside the table, such as a note above it, is not written back.
-        with replacing(study.stimuli / FOLDER / "stimuli-as-typed.csv") as draft:
+        if (typed := study.stimuli / FOLDER / "stimuli-as-typed.csv").exists():
+            keep_as_earlier(typed)
+        with replacing(typed) as draft:
             draft.write_bytes((study.stimuli / TABLE).read_bytes())
         write_table(study.stimuli / TABLE, table)
     if not real:
@@ -90,7 +92,10 @@ def install(study: Study, staging: Path, record: BuildRecord, table: pd.DataFram
     for staged in sorted(staging.glob("*/*")):
         target = study.stimuli / staged.relative_to(staging)
         target.parent.mkdir(exist_ok=True)
-        if not target.is_file() or digest(target) != digest(staged):
+        there = digest(target) if target.is_file() else None
+        if there != digest(staged):
+            if there and there != before.get(staged.relative_to(staging).as_posix()):
+                keep_as_earlier(target)  # somebody retouched it, or put it there
             rename(staged, target)
     write_text(study.stimuli / RECORD, record.model_dump_json(indent=1), sync=True)
 
