@@ -4,7 +4,7 @@ import os
 import pytest
 
 from eyespy.common.errors import InputError
-from eyespy.common.outputs import output_file, output_folder
+from eyespy.common.outputs import note_in, noted_in, output_file, output_folder
 
 
 def write(out, command="heatmap", inputs=(), **files):
@@ -57,3 +57,14 @@ def test_what_0_1_0_listed_is_ours_unless_it_changed_or_lies_outside(tmp_path):
     write(out, "analyze", a="1")
     assert shown(out) == {"a.csv": "1", "a.edited-1.csv": "0"}
     assert (tmp_path / "outside.csv").exists()
+
+
+@pytest.mark.parametrize("home", ["", "elsewhere"])
+def test_a_study_notes_its_outputs_without_a_full_path(tmp_path, monkeypatch, home):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / home))
+    (study := tmp_path / "study").mkdir()
+    note_in(study, tmp_path / "maps/receipt")
+    assert tmp_path.name not in (study / ".outputs").read_text()
+    moved = study.rename(tmp_path / "renamed")
+    assert noted_in(moved) == [tmp_path / "maps/receipt"]

@@ -23,7 +23,7 @@ def traces(folder, code="P02"):
         for path in folder.rglob("*")
         if code in path.name
         or (
-            path.suffix in (".csv", ".tsv", ".json", ".html", "")
+            path.suffix in (".csv", ".tsv", ".json", ".txt", ".html", "")
             and path.is_file()
             and code.encode() in path.read_bytes()
         )
@@ -50,7 +50,7 @@ def test_copies_and_all_that_was_made_of_them_go_wherever_they_are(analysed, tmp
         import_files(list(data.glob(f"{code}/verbal/*.edf")), analysed / f"import{code[-1]}")
     for out in (analysed / "maps", tmp_path / "maps"):
         heatmaps(analysed, out, images=False)
-    for format in ("clips", "bids"):
+    for format in ("clips", "bids", "dataviewer"):
         export(analysed, tmp_path / format, format)
     shutil.copytree(data / "P02", data / "P02 copy")
     shutil.copyfile(data / "P02/verbal/trial-001.wav", analysed / "example.wav")

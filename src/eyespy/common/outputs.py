@@ -202,14 +202,24 @@ def note_in(study_folder: Path, made: Path) -> None:
     made = made.resolve()
     if not made.is_relative_to(study_folder.resolve()) and made not in noted_in(study_folder):
         with suppress(OSError), (study_folder / PLACES).open("ab") as places:  # it may be read-only
-            places.write(os.fsencode(made) + b"\n")
+            places.write(_line(study_folder, made))
+
+
+def _line(study_folder: Path, place: Path) -> bytes:
+    """A full path would name the user. One from home also holds once the study has moved."""
+    if place.is_relative_to(home := Path.home().resolve()):
+        place = "~" / place.relative_to(home)
+    else:
+        with suppress(ValueError):  # on Windows, another drive
+            place = Path(os.path.relpath(place, study_folder.resolve()))
+    return os.fsencode(place.as_posix()) + b"\n"
 
 
 def forget(study_folder: Path, erased: Iterable[Path]) -> None:
     """A backup's path names its participant."""
     noted, gone = noted_in(study_folder), {path.resolve() for path in erased}
     if not gone.isdisjoint(noted):
-        kept = (os.fsencode(path) + b"\n" for path in noted if path not in gone)
+        kept = (_line(study_folder, path) for path in noted if path not in gone)
         with replacing(study_folder / PLACES) as draft:
             draft.write_bytes(b"".join(kept))
 
@@ -217,4 +227,4 @@ def forget(study_folder: Path, erased: Iterable[Path]) -> None:
 def noted_in(study_folder: Path) -> list[Path]:
     places = study_folder / PLACES
     lines = places.read_bytes().splitlines() if places.is_file() else []
-    return [Path(os.fsdecode(line)) for line in lines]
+    return [(study_folder / Path(os.fsdecode(line)).expanduser()).resolve() for line in lines]

@@ -17,6 +17,7 @@ from eyespy.study.settings.base import require_known_version
 ADOPTION = "adopted.json"
 WITHDRAWN = "withdrawn.json"
 SOUNDS = "audio"
+SHOWN = "shown"
 FORMAT_VERSION = 1
 
 

@@ -1,4 +1,6 @@
 import eyespy
+from eyespy.common.files import digest
+from eyespy.lab.withdrawal import withdraw_participant
 from tests.exchange.adopt.labs import picture, put, recording
 from tests.exchange.adopt.test_adopt import shape
 
@@ -31,4 +33,12 @@ def test_screenshots_of_one_name_are_one_stimulus_only_if_they_are_alike(tmp_pat
             picture(source / f"p{n}/shots/{trial}.png", grey)
     eyespy.adopt(source, study)
 
-    assert stimuli(study, 3) == [[f"p{n}/shots/1.png", "shots/2.png"] for n in (0, 1, 0)]
+    marks = [digest(source / f"p{n}/shots/1.png")[:8] for n in (0, 1, 0)]
+    assert stimuli(study, 3) == [[f"{mark}/shots/1.png", "shots/2.png"] for mark in marks]
+
+    eyespy.export(study, tmp_path / "bids", "bids")
+    for code in ("p0", "p1"):
+        assert withdraw_participant(study, code, ask=bool).faults == ()
+    seen_by_p2 = set(map(digest, source.glob("p2/shots/*")))
+    for folder in (study / "stimuli/shown", tmp_path / "bids/stimuli"):
+        assert set(map(digest, folder.iterdir())) == seen_by_p2

@@ -12,10 +12,8 @@ from eyespy.common.holds import rename
 from eyespy.common.outputs import scratch_in
 from eyespy.exchange.adopt.finding import AUDIO, PICTURE
 from eyespy.sessions.from_recording import NamedFile
-from eyespy.study.adoption import SOUNDS, Adoption
+from eyespy.study.adoption import SHOWN, SOUNDS, Adoption
 from eyespy.study.folder import Study
-
-SHOWN = "shown"
 
 
 class Copier:

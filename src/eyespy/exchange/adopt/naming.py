@@ -43,10 +43,11 @@ class Namer:
 
         tail = n_shared(path)
         rivals = [each for each in self._by_name[folded(path.name)] if n_shared(each) >= tail]
-        same = [each for each in rivals if each == path or self._digest(each) == self._digest(path)]
-        if same and len(same) < len(rivals):
-            return "/".join(self._steps(same[0]))
-        return "/".join(self._steps(path)[-tail:]) if _ABSOLUTE.match(spelling) else None
+        steps = self._steps(path)[-tail:]
+        if any(each != path and self._digest(each) != self._digest(path) for each in rivals):
+            # By content, since its folder may name a person who later withdraws.
+            return "/".join([self._digest(path)[:8], *steps])
+        return "/".join(steps) if _ABSOLUTE.match(spelling) else None
 
     def _steps_of(self, path: Path) -> tuple[str, ...]:
         inside = path.is_relative_to(self._root)

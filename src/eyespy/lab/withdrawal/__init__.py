@@ -13,7 +13,7 @@ from eyespy.common.files import digest, folded, require_safe_name
 from eyespy.common.outputs import forget, noted_in, study_around
 from eyespy.lab.live import DUMMY_HOST
 from eyespy.lab.withdrawal import sessions
-from eyespy.lab.withdrawal.made import find_made, lists, tidy_exports
+from eyespy.lab.withdrawal.made import find_made, lists, own_pictures, tidy_exports
 from eyespy.lab.withdrawal.mentions import Mentions
 from eyespy.lab.withdrawal.unlisting import unlist
 from eyespy.pipeline.session_steps import digests_of
@@ -48,7 +48,10 @@ class Withdrawal:
                 f"{', '.join(self.originals)} and any WAVs there yourself. They will never be "
                 "adopted again."
             )
-        lines += [f"{path} is gone. If you moved it, look there too." for path in self.moved]
+        lines += [
+            f"{path} is gone. If it or the study was moved, look for it by hand."
+            for path in self.moved
+        ]
         lines.append(
             "Run `eyespy analyze` for new results. Copies made elsewhere are yours to delete."
         )
@@ -101,6 +104,7 @@ def _withdraw(study: Study, code: str, ask: Ask) -> Withdrawal:
     beside = list(_beside(study, {*every, *homes, *doubted, *inner}))
     made = find_made(study, code, mentions, beside)
     loose = _loose_copies(study, [*theirs, *backups], every.keys() - theirs.keys(), beside, faults)
+    loose += own_pictures(study, theirs, every.keys() - theirs.keys(), made)
     tables = [*made.tables, *(t for t in study.root.glob("participants*.csv") if lists(t, code))]
     # The sessions go last: should this be cut short, they still lead to everything else.
     doomed = _outermost([*made.folders, *loose, *backups, *homes, *theirs])

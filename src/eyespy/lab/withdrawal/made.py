@@ -7,14 +7,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from eyespy.common.errors import InputError
-from eyespy.common.files import folded, write_text
+from eyespy.common.files import digest, folded, write_text
 from eyespy.common.older_outputs import OLDER
 from eyespy.common.outputs import RECEIPT, Receipt, noted_in
 from eyespy.lab.withdrawal.mentions import Mentions
 from eyespy.lab.withdrawal.unlisting import rows_of
+from eyespy.study.adoption import ADOPTION, SHOWN, Adoption
 from eyespy.study.folder import Study
 
-_POOLING = ("analyze", "heatmap", "classify", "attend")
+_POOLING = ("analyze", "heatmap", "classify", "attend", "export")
 """Their numbers may rest on a person whom they do not name."""
 _EXPORTED = (".wav", ".textgrid")
 
@@ -32,13 +33,14 @@ class Made:
     changed: list[Path] = field(default_factory=list)
     """Results that somebody has changed, and that have no rows to take out."""
     exports: list[Receipt] = field(default_factory=list)
+    """Those with a folder for each person."""
 
 
 def find_made(study: Study, code: str, mentions: Mentions, beside: list[Path]) -> Made:
     """``beside`` lists all in the study that is neither a session nor cached."""
     made, receipts = Made(), _receipts(study, beside)
     for receipt in receipts:
-        if receipt.command == "export":
+        if receipt.command == "export" and any("/" in name for name in receipt.files):
             made.exports.append(receipt)
         elif _rests_on(receipt, mentions):
             made.receipts.append(receipt)
@@ -63,6 +65,28 @@ def find_made(study: Study, code: str, mentions: Mentions, beside: list[Path]) -
         elif folded(path.name) == folded(code) and _has_exports(path):
             made.folders.append(path)
     return made
+
+
+def own_pictures(
+    study: Study, theirs: Iterable[Path], others: Iterable[Path], made: Made
+) -> list[Path]:
+    """Return the adopted pictures that nobody else saw, with their exported copies.
+
+    A screenshot can show a person's code, face or typing.
+    """
+
+    def shown(folders: Iterable[Path]) -> set[Path]:
+        records = (Adoption.read(f) for f in folders if (f / ADOPTION).exists())
+        paths = (study.root / copy for record in records for copy in record.files.values())
+        return {path for path in paths if path.parent == study.stimuli / SHOWN and path.is_file()}
+
+    try:
+        own = sorted(shown(theirs) - shown(others))
+    except InputError:  # with a damaged record, nobody knows who saw what
+        return []
+    marks = set(map(digest, own))
+    copies = ((r, name) for r in made.exports for name in r.files if r.files[name] in marks)
+    return [*own, *(each.folder / name for each, name in copies if each.is_unchanged(name))]
 
 
 def _receipts(study: Study, beside: list[Path]) -> list[Receipt]:
