@@ -9,12 +9,16 @@ import shutil
 from types import SimpleNamespace
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 import soundfile
 import soxr
+from PIL import Image
 
 from eyespy.lab.roster import rate_session, study_status
 from eyespy.pipeline.analyze import analyze
+from eyespy.pipeline.steps import study_tables
+from eyespy.pipeline.swaps import swapped_sounds
 from eyespy.study.folder import Study
 from tests.pipeline.test_analyze import as_stored_by_0_1_0, decide, last_trial
 from tests.stimuli.studies import edited
@@ -173,3 +177,42 @@ def test_two_rates_are_reported_and_pupil_diameter_is_tested_as_area(analysed):
     recorded = results.sessions.gaze_table("pupil").groupby("participant")["pupil"].max()
     assert first["pupil"].max() == recorded["P01"]
     assert last["pupil"].max() == pytest.approx(recorded["P05"] ** 2)
+
+
+@pytest.mark.parametrize("has_prints", [False, True])
+def test_answers_in_another_persons_order_show_swapped_wavs(analysed, has_prints):
+    def session(code, said, labels):
+        table = pa.table(
+            {"trial": range(12), "prompt": [1] * 12, "answer": list(said), "label": list(labels)}
+        )
+        if not has_prints:
+            as_stored_by_0_1_0(analysed / f"data/{code}/verbal")
+        return SimpleNamespace(
+            folder=analysed / f"data/{code}/verbal",
+            header=SimpleNamespace(key=code, has_gaze=True),
+            joined=SimpleNamespace(arrow=lambda name: table),
+        )
+
+    faults = swapped_sounds(
+        [
+            session("P01", "907361528499", "012345678901"),
+            session("P02", "012345678977", "907361528410"),
+            session("P03", "999999999999", "135790246813"),  # wrong, but nobody else's
+            session("P04", "999999999999", "999999999999"),
+        ]
+    )
+    assert [folder.parent.name for folder in faults] == ([] if has_prints else ["P01", "P02"])
+    assert has_prints or "of P02 (10 of 12) and not its own (2)" in next(iter(faults.values()))
+
+
+def test_a_changed_picture_is_never_the_backdrop(analysed):
+    trials = analyze(analysed, jobs=1).table("trials")
+    shown = of(trials, "P01").drop_duplicates("image")["image"].tolist()
+    spared, lost = (f"stimuli/{path.partition('/images/')[2]}" for path in shown[:2])
+    for path in (*shown[:2], lost):
+        Image.new("L", (9, 9)).save(analysed / path)
+    tables = study_tables(Study.open(analysed), jobs=1)
+    now = of(tables.table("trials"), "P01")["image"].fillna("-").unique().tolist()
+    assert now == [spared, "-", *shown[2:]]
+    assert not set(tables.table("screens")["image"]) & set(shown[:2])
+    assert any("P01 verbal: 2 pictures changed" in warning for warning in tables.warnings)

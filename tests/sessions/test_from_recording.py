@@ -235,13 +235,15 @@ def test_a_given_picture_keeps_the_place_that_a_message_gives(read, tmp_path):
 def test_audio_starts_at_its_message_less_the_offset(read, source):
     wav(source / "my 1.wav", 250)
     wav(source / "3.wav", 1000)
+    wav(source / "5.wav", 1000)
 
     session = read(
         [
             "[; 52 !V ARECSTART 0 my 1.wav; !V ARECSTOP 1999 my 1.wav; ]; var name sofa",
             "[; !V ARECSTART 0 gone.wav; ]",
-            "[; !V ARECSTART 80 3.wav; !V ARECSTOP 999 3.wav; ]; var name .",
+            "[; !V ARECSTART 80 3.wav; !V ARECSTOP 7999 3.wav; ]; var name .",
             "[; !V ARECSTART 0 gone too.wav; ]",
+            "[; !V ARECSTART 0 5.wav; !V ARECSTOP 999 5.wav; ]",
         ],
         'expect = "name"',
     )
@@ -256,7 +258,7 @@ def test_audio_starts_at_its_message_less_the_offset(read, source):
     ]
     assert session.trials["label"][0] == "sofa"
     assert noted(session, "2 audio files: gone.wav, gone too.wav")
-    assert noted(session, "3.wav has 8,000 samples") and not noted(session, "my 1.wav")
+    assert noted(session, "5.wav has 8,000 samples") and not noted(session, "my 1.wav")
 
 
 @pytest.mark.parametrize(

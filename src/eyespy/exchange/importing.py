@@ -26,7 +26,13 @@ from eyespy.recordings.exports.layouts import RESOLUTION, SCREEN_COLUMNS
 from eyespy.recordings.model import Recording
 from eyespy.recordings.quality import measure_quality, recording_quality
 from eyespy.recordings.read import SUFFIXES, is_recording, read_recording
-from eyespy.recordings.trials import TRIAL_COLUMNS, find_trials, in_trials, split_trials
+from eyespy.recordings.trials import (
+    TRIAL_COLUMNS,
+    find_trials,
+    in_trials,
+    one_spelling,
+    split_trials,
+)
 
 FORMAT_VERSION = 1
 RECORD = "import.json"
@@ -109,8 +115,11 @@ def import_files(
         for path in {*draft.glob("samples/*")} - {_samples_path(draft, f.name) for f in kept}:
             path.unlink()
         if kept:
+            spellings = one_spelling(file.tables["trials"].columns for file in kept)
             for kind in _NAMES:
                 pieces = [file.tables.pop(kind) for file in kept if kind in file.tables]
+                if spellings and kind in ("fixations", "trials"):
+                    pieces = [piece.rename(columns=spellings) for piece in pieces]
                 joined[kind] = pd.concat(pieces or [_empty_tables()[kind]], ignore_index=True)
                 write_table(draft / f"{kind}.csv", joined[kind])
             _write_record(draft, options)

@@ -98,13 +98,17 @@ class Step:
         return gather([self], name)
 
 
-def gather(steps: Iterable[Step], name: str, columns: list[str] | None = None) -> pd.DataFrame:
-    """Join one table of many steps, passing over the steps that lack it."""
-    found = [
-        table.select(columns) if columns else table
-        for step in steps
-        if (table := step.arrow(name)) is not None
-    ]
+def gather(
+    steps: Iterable[Step],
+    name: str,
+    columns: list[str] | None = None,
+    spellings: Mapping[str, str] | None = None,
+) -> pd.DataFrame:
+    """Join one table of many steps, passing over those that lack it. ``spellings`` renames."""
+    found = [table for step in steps if (table := step.arrow(name)) is not None]
+    if spellings:
+        found = [t.rename_columns([spellings.get(n, n) for n in t.column_names]) for t in found]
+    found = [table.select(columns) if columns else table for table in found]
     if not found:
         return pd.DataFrame(columns=columns)
     return pa.concat_tables(found, promote_options="permissive").to_pandas()

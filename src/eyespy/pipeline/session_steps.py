@@ -17,6 +17,7 @@ from eyespy.pipeline.stored_shape import shape_tables, stored_shape
 from eyespy.pipeline.word_hearing import hear_session_words
 from eyespy.sessions.exclusions import counted
 from eyespy.sessions.labels import Labels, read_labels, with_renamed_answers
+from eyespy.sessions.pictures import changed_pictures, with_shown_pictures
 from eyespy.sessions.readers import Header, read_session, session_inputs
 from eyespy.sessions.reasons import Reason
 from eyespy.sessions.shape import Session
@@ -65,6 +66,8 @@ class SessionSteps:
     """Of the session's files, by name."""
     copies: list[str]
     """The WAVs that may be copies of other trials'."""
+    pictures: dict[str, str | None]
+    """Those that have changed, each with any that stands in."""
     gaze: Step
     speech_key: str
     join_key: str
@@ -131,6 +134,7 @@ def plan_steps(
         found, choices = contents[folder], inputs[folder][1]
         homes = tuple(cache / header.key.path for cache in (study.cache, spare_cache) if cache)
         copies = sorted(copied.get(folder, ()))
+        pictures = changed_pictures(study, folder, header, digests)
         read = code_digest(), folder.relative_to(study.root).as_posix(), choices, copies
         # Our journal alone places the sound, so a fetched EDF changes no word.
         heard = [file for file in found if choices or not file[0].lower().endswith(_RECORDINGS)]
@@ -146,7 +150,8 @@ def plan_steps(
                 *(study, folder, header, labels, homes),
                 digests=dict(found),
                 copies=copies,
-                gaze=_step(homes, "gaze", read, found, limits),
+                pictures=pictures,
+                gaze=_step(homes, "gaze", read, found, limits, pictures),
                 speech_key=key_of(read, heard, recognition),
                 join_key=key_of(decisions, settings.exclude.stimuli, own_trials, labels, recipe),
                 model=model,
@@ -188,7 +193,7 @@ def update(steps: SessionSteps) -> SessionSteps:
 
 def _read(steps: SessionSteps) -> Session:
     study, analysis = steps.study, steps.study.settings.analysis
-    whole = read_session(study, steps.folder)
+    whole = with_shown_pictures(read_session(study, steps.folder), steps.pictures)
     session = without_foreign_sounds(study.root, steps.folder, whole, steps.digests, steps.copies)
     unheard = whole.audio[~whole.audio["trial"].isin(session.audio["trial"])]
     unheard = unheard.assign(**session.key._asdict(), why=Reason.OTHER_SOUND.value)

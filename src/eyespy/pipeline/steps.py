@@ -17,7 +17,9 @@ from eyespy.gaze.maps import Kernel
 from eyespy.pipeline.cache import gather, key_of
 from eyespy.pipeline.session_steps import SessionSteps, plan_steps, read_ahead, update
 from eyespy.pipeline.session_tables import GAZE_TABLES, JOINED_TABLES, kernel_of
+from eyespy.pipeline.swaps import swapped_sounds
 from eyespy.pipeline.workers import run_jobs
+from eyespy.recordings.trials import one_spelling
 from eyespy.sessions.readers import settings_as_run
 from eyespy.sessions.roll import Objection, Roll, call_roll, objections_table, unreadable
 from eyespy.speech.recognition.model_files import public_name
@@ -55,13 +57,18 @@ class StudyTables:
         """Return one of JOINED_TABLES. ``used`` has the fixations that are not excluded."""
         if name not in JOINED_TABLES:
             raise KeyError(name)
-        return gather((steps.joined for steps in self.sessions), name, columns)
+        return gather((steps.joined for steps in self.sessions), name, columns, self._spellings)
 
     def gaze_table(self, name: str) -> pd.DataFrame:
         """Return one of GAZE_TABLES, which depend on gaze alone."""
         if name not in GAZE_TABLES:
             raise KeyError(name)
-        return gather((steps.gaze for steps in self.sessions), name)
+        return gather((steps.gaze for steps in self.sessions), name, None, self._spellings)
+
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        tables = (steps.joined.arrow("variables") for steps in self.sessions)
+        return one_spelling(table.column_names for table in tables if table is not None)
 
     @cached_property
     def variables(self) -> list[str]:
@@ -204,6 +211,9 @@ def study_tables(study: Study, *, jobs: int = -1, cluster: str | None = None) ->
             results = run_jobs(update, elsewhere, jobs=jobs, cluster=cluster)
             for steps in track(results, "Analysing sessions", len(elsewhere)):
                 planned[steps.folder] = steps
+        whole = [steps for steps in planned.values() if not steps.failure]
+        for folder, fault in swapped_sounds(whole).items():
+            planned[folder] = replace(planned[folder], failure=fault)
     tables = StudyTables(
         study,
         roll,

@@ -1,7 +1,9 @@
 """Trials, their variables and their stimuli, from a recording's messages."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -49,7 +51,7 @@ class Trials:
     def notes(self) -> list[str]:
         blocks = how_many(self.n_unannounced, "recorded block")
         sentence = f"In no trial, for want of the message that starts one: {blocks}."
-        return [sentence] if self.n_unannounced else []
+        return [*([sentence] if self.n_unannounced else []), *self._variables[1]]
 
     @property
     def n_started_anew(self) -> int:
@@ -70,6 +72,11 @@ class Trials:
 
     def variables(self) -> tuple[pd.DataFrame, list[str]]:
         """Return a column of text for each variable, and sentences on what is in doubt."""
+        table, doubts = self._variables
+        return table.copy(), doubts
+
+    @cached_property
+    def _variables(self) -> tuple[pd.DataFrame, list[str]]:
         columns, guessed, doubts = {}, [], []
         by_name, misfits = sent_variables(self.messages)
         for name, sent in by_name.items() if len(self.table) else ():
@@ -175,6 +182,19 @@ def column_names(variables: Collection[str], ours: Iterable[str]) -> dict[str, s
             used.add(column)
         columns[name] = column
     return columns
+
+
+def one_spelling(variables: Iterable[Collection[str]]) -> dict[str, str]:
+    """Return the first spelling of each name that other recordings give in another case.
+
+    Names that one recording has side by side are different variables.
+    """
+    first: dict[str, str] = {}
+    others, apart = set(), set()
+    for names in variables:
+        apart |= {name for name, n in Counter(map(str.casefold, names)).items() if n > 1}
+        others |= {name for name in names if first.setdefault(name.casefold(), name) != name}
+    return {name: first[name.casefold()] for name in others if name.casefold() not in apart}
 
 
 def marks(messages: pd.DataFrame, beginning: str, source: str) -> pd.DataFrame:

@@ -62,10 +62,10 @@ def read_adopted(study: Study, folder: Path) -> Session:
         return screens.named_by(spelling, pictures) if kind == "picture" else None
 
     files = Files(locate)
-    variables, doubts = trials.variables()
+    variables, _ = trials.variables()
     if recording.fixations.empty:
         files.note(f"{source}: it has no fixations. Convert its EDF again, with events.")
-    for doubt in (*trials.notes, *doubts):
+    for doubt in trials.notes:
         files.note(doubt)
     shown = screens.shown_in(trials, files)
     table = timing.timed_trials(recording, trials, [s.first_ms for s in shown], choices, files)

@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
@@ -39,6 +39,7 @@ class Header:
     has_gaze: bool
     seed: int
     """For random draws that must come out the same each time."""
+    picture_digests: dict[str, str] = field(default_factory=dict)
 
 
 def is_session(folder: Path) -> bool:
@@ -59,7 +60,15 @@ def read_header(folder: Path) -> Header:
         )
     start, parts = _opening(folder)
     has_gaze = any(part.has_gaze for part in parts)
-    return Header(start.key, start.kind, start.started, start.design, has_gaze, start.seed)
+    return Header(
+        start.key,
+        start.kind,
+        start.started,
+        start.design,
+        has_gaze,
+        start.seed,
+        start.picture_digests,
+    )
 
 
 def _opening(folder: Path) -> tuple[SessionStart, list[PartStart]]:

@@ -93,6 +93,8 @@ class SessionStart(Entry):
     """The file name of the lab's own script, if one runs the session."""
     has_gaze: bool = True
     order: tuple[Planned, ...] = ()
+    picture_digests: dict[str, str] = {}
+    """Of the session's copies, by their paths in stimuli/. Release 0.1.0 recorded none."""
 
     @property
     def tests(self) -> list[Planned]:

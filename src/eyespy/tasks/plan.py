@@ -8,7 +8,7 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from eyespy.common.files import replacing, write_text
+from eyespy.common.files import digest, replacing, write_text
 from eyespy.study import journal
 from eyespy.study.folder import Study
 from eyespy.study.records import IMAGES, SessionStart
@@ -40,9 +40,13 @@ def create_session(study: Study, start: SessionStart, script: Script | None = No
     """Make the session's folder. The journal comes last: without it no session has begun."""
     folder = study.session_folder(*start.key)
     folder.mkdir(parents=True, exist_ok=True)
-    for name in {name for planned in start.order for name in planned.timeline.files}:
+    pictures = {shown.image for planned in start.order for shown in planned.timeline.show}
+    digests = {}
+    for name in sorted({name for planned in start.order for name in planned.timeline.files}):
         (folder / IMAGES / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(study.stimuli / name, folder / IMAGES / name)
+        if name in pictures:
+            digests[name] = digest(folder / IMAGES / name)
     if script:
         shutil.copyfile(script.path, folder / SCRIPT)
     write_text(folder / "study.toml", settings_text(study.settings), sync=True)
@@ -51,7 +55,7 @@ def create_session(study: Study, start: SessionStart, script: Script | None = No
         title = f"Notes on the {start.task} session of {start.participant}, begun {start.started}"
         write_text(folder / NOTES, f"{title}\n\n")
     with replacing(folder / JOURNAL) as draft:
-        journal.append(draft, start.model_dump())
+        journal.append(draft, start.model_dump() | {"picture_digests": digests})
     return folder
 
 

@@ -92,3 +92,9 @@ def test_a_picture_with_a_long_name_in_another_script_is_found(tmp_path):
     session = adopted(Lab(study.root).run("viewing").folder, tmp_path)
 
     assert session.trials["stimulus"].nunique() == session.trials["image"].count() == 2
+
+
+def test_data_viewer_is_told_to_clear_the_screen_before_each_picture(analysed_once):
+    recording = eyespy.read_recording(next(analysed_once.glob("data/P01/verbal/*.edf")))
+    verbs = recording.messages["text"].str.extract(r"^!V (CLEAR|IMGLOAD)")[0].dropna()
+    assert set(verbs.shift()[verbs == "IMGLOAD"]) == {"CLEAR"}

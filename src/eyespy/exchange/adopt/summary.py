@@ -107,6 +107,11 @@ def hints(
             "A variable names WAV files, but nothing says when they began. If they hold the "
             "voice, name the message that marks their start with --audio-start."
         )
+    if choices.images and not choices.stimulus:
+        columns = session.variables.drop(columns="trial").items()
+        stimuli = session.trials["stimulus"].tolist()
+        if same := next((name for name, values in columns if values.tolist() == stimuli), None):
+            found.append(f"The variable {same} names the pictures, so it is the stimulus.")
     if session.trials["image"].isna().all() and not choices.images:
         folders = {
             folded(name): path.parent for path in pictures for name in (path.name, path.stem)

@@ -25,9 +25,11 @@ def sent_variables(messages: pd.DataFrame) -> tuple[dict[str, list[tuple[int, st
         if verb == "TRIAL_VAR_LABELS":
             labels = _cells(rest)
         elif verb == "TRIAL_VAR_DATA":
-            # Only tabs can show an empty value, or one with spaces and no quotation marks.
+            # Only tabs can show a value with spaces and no quotation marks.
             tabbed = [cell.strip().strip('"') for cell in rest.split("\t")]
             values = tabbed if len(tabbed) == len(labels) else _cells(rest)
+            if len(values) < len(labels) and "  " in rest:  # an empty one between two spaces
+                values = _cells(re.sub(r"(?<= ) ", '"" ', rest))
             if len(values) > len(labels):
                 misfits.append(text)
                 values = [""] * len(labels)

@@ -41,7 +41,6 @@ def stimulus_names(
     columns = {name: values_of(variables, name, source) for name in variables} if pictures else {}
     fitting = [n for n, c in columns.items() if all(screens.named_by(v, pictures) for v in c)]
     if len(fitting) == 1:
-        files.note(f"The variable {fitting[0]} names the pictures, so it is the stimulus.")
         return columns[fitting[0]]
     files.note("No picture names the trials' stimuli. Name the variable that does with --stimulus.")
     return drawn

@@ -8,7 +8,7 @@ from eyespy.common.errors import InputError, spelling_hint
 from eyespy.common.table_files import plain_name
 from eyespy.sessions.variables import FILLING, result_names
 
-_BUILDERS_MISSING = "."
+_BUILDERS_MISSING = (".", "UNDEFINED", "UNDEFINEDnull")
 _YES, _NO = ("yes", "true", "1"), ("no", "false", "0", "na")
 
 
@@ -20,8 +20,8 @@ def values_of(variables: pd.DataFrame, name: str, source: str) -> list[str | Non
     if sent is None:
         hint = spelling_hint(name, variables) if variables.shape[1] else "It has none at all."
         raise InputError(f"{source}: it has no trial variable {name!r}. {hint}")
-    values = variables[sent].fillna(_BUILDERS_MISSING).tolist()
-    return [None if value == _BUILDERS_MISSING else value for value in values]
+    values = variables[sent].fillna(_BUILDERS_MISSING[0]).tolist()
+    return [None if value in _BUILDERS_MISSING else value for value in values]
 
 
 def filled(pattern: str, variables: pd.DataFrame, source: str) -> list[str | None]:
@@ -39,6 +39,7 @@ def result_columns(
     variables: pd.DataFrame, expects: pd.Series, source: str
 ) -> tuple[dict[str, pd.Series], pd.DataFrame]:
     """Return the columns of ours that variables fill, and the others under their results' names."""
+    variables = variables.mask(variables.isin(_BUILDERS_MISSING))
     scored = expects.notna().any()
     names = result_names(list(variables), [n for n in FILLING if not (scored and n == "label")])
     ours = {"block": pd.Series("test", variables.index), "label": expects}
@@ -50,7 +51,7 @@ def result_columns(
     for sent in variables:
         if plain_name(sent) == "practice":  # as OpenSesame's templates mark it
             said = variables[sent].str.lower()
-            if said.dropna().isin((*_YES, *_NO, _BUILDERS_MISSING)).all():
+            if said.dropna().isin((*_YES, *_NO)).all():
                 is_practice |= said.isin(_YES)
     ours["block"] = block.mask(is_practice, "practice")
     others = variables.rename(columns=names)
