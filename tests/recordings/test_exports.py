@@ -138,7 +138,7 @@ def test_trials_that_start_again_in_each_block_stay_apart(tmp_path):
         ("żółw", "cp1250"),
         ("γάτα", "cp1253"),
         ("größe", "cp1252"),
-        ("kapı ışık kuş ağaç", "cp1254"),
+        ("kapı ışık kuş ağaç", "cp1254"),  # noqa: RUF001
     ],
 )
 def test_windows_code_pages_are_read(tmp_path, word, encoding):
