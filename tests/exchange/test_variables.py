@@ -1,5 +1,7 @@
 """Trial variables as other labs' programs really send them."""
 
+import pandas as pd
+
 import eyespy
 from eyespy.exchange.importing import import_files
 from tests.exchange.adopt.labs import picture, put, recording
@@ -28,6 +30,8 @@ def test_a_name_in_another_case_is_one_variable_and_undefined_is_missing(tmp_pat
         assert set(table["Side"]) == {"left", "right"} and "side" not in table
         assert {"x1", "X1"} <= set(table)
     assert adopted["rt"].isna().all()
+    reports = eyespy.export(tmp_path / "study", tmp_path / "reports", "dataviewer")
+    assert set(pd.read_table(reports / "fixation_report.txt")["Side"]) == {"left", "right"}
 
 
 def test_an_import_names_shifted_data_and_keeps_an_empty_value_in_its_place(tmp_path):

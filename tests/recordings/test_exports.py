@@ -150,3 +150,28 @@ def test_a_name_is_one_name_in_either_unicode_form(tmp_path):
     names = [unicodedata.normalize(form, "café") for form in ("NFC", "NFD")]
     table = pd.DataFrame({"stimulus": names, "x": 10, "y": 20})
     assert read(tmp_path, table.to_csv(index=False)).fixations["stimulus"].nunique() == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "remedy"),
+    [
+        ("subject,x,y\nA,500,400\n,600,400\nB,500,400\n", "line 3: the row names no participant"),
+        ("trial,eye,x,y\n1,0,500,400\n1,1,502,400\n", "Write left and right"),
+        ("x,y,units\n200,150,mm\n", "units says mm"),
+    ],
+)
+def test_a_column_that_changes_the_meaning_is_not_ignored(tmp_path, text, remedy):
+    with pytest.raises(InputError, match=remedy):
+        read(tmp_path, text)
+
+
+def test_a_code_in_another_case_is_the_same_person(tmp_path):
+    table = read(tmp_path, "respondent,x,y\nP1,500,400\np1,600,400\nP2,500,400\n")
+    assert table.fixations["participant"].tolist() == ["P1", "P1", "P2"]
+    assert "p1 and P1" in table.damage[0]
+
+
+@pytest.mark.parametrize(("second_trial", "kept"), [(1, [500]), (2, [500, 600])])
+def test_an_invalid_fixation_goes_but_an_invalid_cue_stays(tmp_path, second_trial, kept):
+    text = f"trial,valid,x,y\n1,1,500,400\n{second_trial},0,600,400\n"
+    assert read(tmp_path, text).fixations["x_px"].tolist() == kept

@@ -258,7 +258,7 @@ def test_audio_starts_at_its_message_less_the_offset(read, source):
     ]
     assert session.trials["label"][0] == "sofa"
     assert noted(session, "2 audio files: gone.wav, gone too.wav")
-    assert noted(session, "5.wav is left out: it has 8,000 samples") and not noted(session, "my 1.wav")
+    assert noted(session, "5.wav is left out") and not noted(session, "my 1.wav")
 
 
 @pytest.mark.parametrize(

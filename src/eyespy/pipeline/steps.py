@@ -57,16 +57,17 @@ class StudyTables:
         """Return one of JOINED_TABLES. ``used`` has the fixations that are not excluded."""
         if name not in JOINED_TABLES:
             raise KeyError(name)
-        return gather((steps.joined for steps in self.sessions), name, columns, self._spellings)
+        return gather((steps.joined for steps in self.sessions), name, columns, self.spellings)
 
     def gaze_table(self, name: str) -> pd.DataFrame:
         """Return one of GAZE_TABLES, which depend on gaze alone."""
         if name not in GAZE_TABLES:
             raise KeyError(name)
-        return gather((steps.gaze for steps in self.sessions), name, None, self._spellings)
+        return gather((steps.gaze for steps in self.sessions), name, None, self.spellings)
 
     @cached_property
-    def _spellings(self) -> dict[str, str]:
+    def spellings(self) -> dict[str, str]:
+        """The study's name for each variable that some sessions spell in another case."""
         tables = (steps.joined.arrow("variables") for steps in self.sessions)
         return one_spelling(table.column_names for table in tables if table is not None)
 

@@ -13,7 +13,7 @@ from eyespy.gaze.interest.cleaning import as_cleaned
 from eyespy.gaze.interest.hits import BOX
 from eyespy.gaze.interest.periods import trim_to_periods
 from eyespy.pipeline.session_steps import SessionSteps
-from eyespy.pipeline.steps import study_tables
+from eyespy.pipeline.steps import StudyTables, study_tables
 from eyespy.study.folder import Study
 from eyespy.study.settings.analysis import WHOLE_TRIAL
 
@@ -60,7 +60,7 @@ def export_dataviewer(study: Study, out: Path) -> Path:
     tables = study_tables(study)
     reports: dict[str, list[pd.DataFrame]] = {}
     for steps in tables.sessions:
-        for kind, report in _reports(steps, tables.variables):
+        for kind, report in _reports(steps, tables):
             for period, rows in report.groupby("IP_LABEL"):
                 suffix = "" if period == WHOLE_TRIAL else f"_{period}"
                 reports.setdefault(f"{kind}_report{suffix}.txt", []).append(rows)
@@ -78,7 +78,7 @@ def _cells(column: pd.Series) -> pd.Series:
     return (text.str.removesuffix(".0") if column.dtype.kind == "f" else text).fillna(".")
 
 
-def _reports(steps: SessionSteps, variables: list[str]) -> Iterator[tuple[str, pd.DataFrame]]:
+def _reports(steps: SessionSteps, tables: StudyTables) -> Iterator[tuple[str, pd.DataFrame]]:
     spans = steps.joined.table("periods")
     if spans.empty or (spans := spans[spans["excluded"].isna()]).empty:
         return
@@ -87,7 +87,7 @@ def _reports(steps: SessionSteps, variables: list[str]) -> Iterator[tuple[str, p
     interval_ms = (cleaned["duration_ms"] - cleaned["end_ms"] + cleaned["start_ms"]).median()
     fixations = trim_to_periods(as_cleaned(cleaned), spans)
     fixations["last_ms"] = fixations["trial_ms"] + fixations["duration_ms"] - interval_ms
-    heads = _heads(steps, spans, fixations, variables)
+    heads = _heads(steps, spans, fixations, tables)
     yield "fixation", _under(heads, fixations, _fixation_columns(fixations))
     if len(areas := steps.joined.table("areas")):
         shapes = steps.shape().areas.drop_duplicates(["trial", "area_id"])
@@ -98,7 +98,7 @@ def _reports(steps: SessionSteps, variables: list[str]) -> Iterator[tuple[str, p
 
 
 def _heads(
-    steps: SessionSteps, spans: pd.DataFrame, fixations: pd.DataFrame, variables: list[str]
+    steps: SessionSteps, spans: pd.DataFrame, fixations: pd.DataFrame, tables: StudyTables
 ) -> pd.DataFrame:
     """Return what every row says of its trial and period, indexed by those two."""
     key = steps.header.key
@@ -122,7 +122,9 @@ def _heads(
         trials.index,
     )
     ours = trials[["participant", "stimulus", "block", "condition", "label"]]
-    return heads.join(ours).join(trials.reindex(columns=variables))
+    return heads.join(ours).join(
+        trials.rename(columns=tables.spellings).reindex(columns=tables.variables)
+    )
 
 
 def _under(heads: pd.DataFrame, rows: pd.DataFrame, columns: pd.DataFrame) -> pd.DataFrame:

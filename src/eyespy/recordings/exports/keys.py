@@ -5,14 +5,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from eyespy.common.errors import InputError
 from eyespy.common.table_files import spelling_in
 from eyespy.recordings.exports.layouts import DATA_VIEWER, PLAIN, Layout
+from eyespy.recordings.trials import one_spelling
 
 _PEOPLE = tuple(
     f"{word}_{end}"
-    for word in ("participant", "subject", "subj", "sub", "observer", "viewer", "person", "ppt")
+    for word in (
+        *("participant", "subject", "subj", "sub", "observer", "viewer", "person", "ppt"),
+        *("respondent", "proband", "patient"),
+    )
     for end in ("", "id", "code", "name", "nr", "no", "num", "number")
 )
+_TRIAL = ("participant", "recording", "session", "stimulus", "trial")
 _SESSION_LABEL = "RECORDING_SESSION_LABEL"
 _EYES = {"l": "left", "left": "left", "r": "right", "right": "right"}
 
@@ -37,6 +43,8 @@ def with_keys(path: Path, table: pd.DataFrame, layout: Layout) -> tuple[pd.DataF
     if layout is PLAIN and "participant" not in table and (column := _id_of_people(table)):
         table["participant"] = table[column]
         notes.append(f"Column {column} is the participant. If not, add a column participant.")
+    if "participant" in table:
+        table["participant"] = _people(path, table["participant"], notes)
     if "eye" in table:
         given = table["eye"].mask(table["eye"] == ".")
         words = given.str.normalize("NFKC").str.lower().str.strip(".")
@@ -47,7 +55,40 @@ def with_keys(path: Path, table: pd.DataFrame, layout: Layout) -> tuple[pd.DataF
         table = _with_numbered_trials(table)
     elif "end_trial_ms" in table and "trial_ms" in table:
         table["trial"] = _trials_from_times(table)
+    if layout is PLAIN and "eye" in table:
+        _require_known_eyes(path, table)
     return table, notes
+
+
+def varies_in_a_trial(table: pd.DataFrame, values: pd.Series) -> bool:
+    """Tell a column about fixations from one of the experiment's variables."""
+    keys = [table[name] for name in _TRIAL if name in table]
+    return bool((values.groupby(keys, dropna=False).nunique() > 1).any())
+
+
+def _people(path: Path, names: pd.Series, notes: list[str]) -> pd.Series:
+    """As in a study, p01 is P01."""
+    given = names.dropna().unique()
+    if len(given) > 1 and names.isna().any():
+        raise InputError(
+            f"{path}, line {names.isna().idxmax()}: the row names no participant, and others do. "
+            "Fill that column in every row."
+        )
+    if not (spellings := one_spelling([name] for name in given)):
+        return names
+    pairs = ", ".join(f"{name} and {first}" for name, first in sorted(spellings.items()))
+    notes.append(f"Taken for one participant: {pairs}.")
+    return names.replace(spellings)
+
+
+def _require_known_eyes(path: Path, table: pd.DataFrame) -> None:
+    """Trackers disagree on which eye is 0, and both together would count each look twice."""
+    unknown = table["eye"].mask(table["eye"].isin(_EYES))
+    if unknown.nunique() > 1 and varies_in_a_trial(table, unknown):
+        raise InputError(
+            f"{path}: its column eye has {' and '.join(unknown.dropna().unique()[:2])} in one "
+            "trial. Write left and right there, so that only one eye is counted."
+        )
 
 
 def _id_of_people(table: pd.DataFrame) -> str | None:

@@ -7,10 +7,10 @@ import pandas as pd
 
 from eyespy.common.errors import InputError
 from eyespy.common.schemas import TEXT, Column, Schema
-from eyespy.common.table_files import Cells, plain_name, read_cells, spelling_in
+from eyespy.common.table_files import FLAGS, Cells, plain_name, read_cells, spelling_in
 from eyespy.common.wording import how_many
 from eyespy.recordings.exports import units
-from eyespy.recordings.exports.keys import with_keys
+from eyespy.recordings.exports.keys import varies_in_a_trial, with_keys
 from eyespy.recordings.exports.layouts import (
     DATA_VIEWER,
     LAYOUTS,
@@ -56,6 +56,9 @@ def read_export(path: Path, screen_px: tuple[int, int] | None) -> tuple[pd.DataF
         table, stated = units.stated_origin(_fixations_only(table, layout))
         origin = stated or origin
     table, notes = with_keys(path, table, layout)
+    if layout is PLAIN and not settled:
+        units.require_no_other_unit(path, table, unit_of)
+        table = _valid_only(table, notes)
     table = units.in_ms(path, _each_once(table, layout), unit_of)
     if (lost := units.lost(table, origin)).any():
         code = table["x_px"][lost].iloc[0]
@@ -121,6 +124,19 @@ def _fixations_only(table: pd.DataFrame, layout: Layout) -> pd.DataFrame:
     if "is_valid" in layout.numbers and "is_valid" in table:
         table = table[table["is_valid"] == 1].drop(columns="is_valid")
     return table.dropna(subset=["x_px", "y_px"], how="all") if layout.repeats else table
+
+
+def _valid_only(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """A ``valid`` that holds for whole trials is the experiment's, as in a cueing task."""
+    column = spelling_in(table.columns, ["valid", "is_valid"])
+    if not column or not {"trial", "stimulus"} & set(table):
+        return table
+    words = table[column].str.lower()
+    if not words.dropna().isin(FLAGS).all() or not varies_in_a_trial(table, words.map(FLAGS)):
+        return table
+    invalid = words.map(FLAGS).eq(False)
+    notes.append(f"Left out by column {column}: {how_many(invalid.sum(), 'fixation')}.")
+    return table[~invalid]
 
 
 def _each_once(table: pd.DataFrame, layout: Layout) -> pd.DataFrame:

@@ -21,6 +21,7 @@ Units = Mapping[str, str]
 """Each of our columns' unit in the file; empty where its name gives none."""
 
 _ORIGINS = {plain_name(name): name for name in (TOP_LEFT, BOTTOM_LEFT, CENTRE)} | {"center": CENTRE}
+_NO_PIXELS = r"mm|cm|deg.*|dva|norm.*|height|percent|%"
 _PLAUSIBLE_MS = 10, 20_000
 _MOST_NEGATIVE = 0.25
 # Shares of the screen stay under the first. Degrees, cm and percent stay under the second.
@@ -59,6 +60,18 @@ def _require_units(path: Path, columns: list[str], units: Units, doubt: str) -> 
             f"{path}: its times have no unit, and if they are ms, {doubt}. Name the unit in the "
             f"header: {seconds} for seconds, or {ms}."
         )
+
+
+def require_no_other_unit(path: Path, table: pd.DataFrame, units: Units) -> None:
+    """Plain x and y are no pixels if a column says otherwise."""
+    column = spelling_in(table.columns, ["unit", "units"])
+    if column and not units["x_px"]:
+        said = table[column].dropna().str.lower()
+        if len(other := said[said.str.fullmatch(_NO_PIXELS)]):
+            raise InputError(
+                f"{path}: its column {column} says {other.iloc[0]}. Give pixels as x_px and y_px, "
+                "or x_share and y_share from 0 to 1 across the screen."
+            )
 
 
 def stated_origin(table: pd.DataFrame) -> tuple[pd.DataFrame, str | None]:
