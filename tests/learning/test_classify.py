@@ -48,6 +48,8 @@ def test_the_commands_write_results_and_apply_the_model_without_torch(tmp_path):
         "confusion",
         "evidence",
         "accuracy_by_fixations",
+        "pairs",
+        "curve",
     }
 
 
