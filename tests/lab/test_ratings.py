@@ -5,6 +5,8 @@ import shutil
 
 from eyespy.lab.roster import rate_session, study_status
 from eyespy.study import journal
+from eyespy.study.judgements import judgement_notes
+from eyespy.study.keys import SessionKey
 from tests.pipeline.test_analyze import rewrite_start
 
 
@@ -42,3 +44,10 @@ def test_of_conflicted_ratings_the_latest_counts_or_else_the_worse(lab):
     assert ratings(lab) == {"viewing": "fair"}
     rate_session(lab.root, "viewing", "P01", "good")
     assert ratings(lab) == {"viewing": "good"}
+
+
+def test_a_conflicted_copy_of_word_decisions_is_named(lab):
+    entry = {"task": "viewing", "trial": 1, "prompt": 1, "wav_digest": "0"}
+    journal.append(lab.root / "review/P01/words-LAB2.jsonl", entry)
+    (note,) = judgement_notes(lab.study, SessionKey("P01", "viewing", "1"))
+    assert "words-LAB2.jsonl is a conflicted copy" in note

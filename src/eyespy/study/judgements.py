@@ -203,7 +203,11 @@ def read_decisions(study: Study, key: SessionKey) -> dict[tuple[int, int], Decis
 def judgement_notes(study: Study, key: SessionKey) -> list[str]:
     """Return what is unusual about the files that judge a session."""
     notes = []
-    kinds: dict[str, type[Judgement]] = {RATINGS: Rating, DECISIONS: Decision}
+    kinds: dict[str, type[Judgement]] = {
+        RATINGS: Rating,
+        DECISIONS: Decision,
+        WORD_DECISIONS: OnRecording,
+    }
     for name, kind in kinds.items():
         for path in judgement_files(study, key.participant, name):
             where = path.relative_to(study.root).as_posix()

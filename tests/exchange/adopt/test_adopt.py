@@ -135,7 +135,7 @@ def test_a_later_recording_never_replaces_one_of_its_name(source, study, tmp_pat
         ({"participant": "nobody"}, "finds no participant"),
         ({"expect": "item", "read_aloud": True}, "exclude each other"),
         ({"images": "nowhere"}, "--images"),
-        ({"language": "German"}, "as a code"),
+        ({"language": "German"}, "the code of a language"),
     ],
 )
 def test_a_wrong_option_changes_nothing(source, study, options, said):
