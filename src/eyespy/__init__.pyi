@@ -1,4 +1,5 @@
 from .answers.compare import compare as compare
+from .browser.explore.command import explore as explore
 from .browser.review.command import review_answers as review_answers
 from .common.errors import EyespyError as EyespyError
 from .exchange.adopt.command import adopt as adopt

@@ -9,14 +9,14 @@ from collections.abc import Sequence
 from cyclopts import App, Group, Parameter
 
 from eyespy import __version__
-from eyespy.cli import analysis, gaze, learning, live, recordings, review, speech, stimuli
+from eyespy.cli import analysis, explore, gaze, learning, live, recordings, review, speech, stimuli
 from eyespy.common.errors import EyespyError
 
 _IN_ORDER_OF_USE = {
     "Try it": ("demo", "simulate"),
     "Build a study": ("init", "stimuli"),
     "Run sessions": ("doctor", "run", "status", "rate", "recover", "withdraw"),
-    "Analyse": ("analyze", "review", "heatmap", "classify", "predict", "attend"),
+    "Analyse": ("analyze", "review", "explore", "heatmap", "classify", "predict", "attend"),
     "Files in and out": ("adopt", "import", "import-textgrids", "speech", "export"),
 }
 _NEEDS_FOLDER = "a file stands where a folder is needed. Name another folder."
@@ -35,7 +35,7 @@ app = App(
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
-for commands in (stimuli, live, recordings, speech, review, analysis, gaze, learning):
+for commands in (stimuli, live, recordings, speech, review, explore, analysis, gaze, learning):
     commands.register(app)
 for heading, names in _IN_ORDER_OF_USE.items():
     group = Group.create_ordered(heading)

@@ -121,7 +121,10 @@ def trial_numbers(fixations: pd.DataFrame) -> Indices:
 
 def heat_map(fixations: pd.DataFrame, kernel: Kernel, weighting: Weighting = "duration") -> HeatMap:
     """Return the map of a table with x_px, y_px and, for that weighting, duration_ms."""
-    points = Points.of(fixations, kernel)
+    return map_of_points(Points.of(fixations, kernel), kernel, weighting)
+
+
+def map_of_points(points: Points, kernel: Kernel, weighting: Weighting) -> HeatMap:
     values = density(points, kernel, weighting)
     peak, n_trials = float(values.max()), points.n_trials
     if peak:

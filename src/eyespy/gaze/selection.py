@@ -102,6 +102,18 @@ class Selector:
         """Return the positions of the rows that pass. An empty cell passes only ``=()``."""
         return self._narrowed(criteria)
 
+    def values(self, name: str) -> list[str]:
+        """Return what a column holds, as a test would spell it, in natural order."""
+        column = self._column(name)
+        codes = np.unique(column.codes)
+        return [column.words[code] for code in codes[np.argsort(column.ranks[codes])]]
+
+    def sorted_by(self, name: str, rows: Indices, *, descending: bool = False) -> Indices:
+        """Return ``rows`` in the natural order of a column, with empty cells last."""
+        column = self._column(name)
+        codes = column.codes[rows]
+        return rows[np.lexsort([column.ranks[codes] * (-1 if descending else 1), codes < 0])]
+
     def split(self, selection: Selection, by: Sequence[str]) -> Iterator[Selection]:
         """Yield a selection for each combination of the columns' values, in natural order."""
         if not by or not len(selection.rows):

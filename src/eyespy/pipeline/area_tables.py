@@ -14,6 +14,7 @@ from eyespy.gaze.pupil_traces import usable_pupil
 from eyespy.pipeline.cache import Step
 from eyespy.recordings.model import Recording
 from eyespy.sessions.columns import SPANS
+from eyespy.sessions.edited import with_moves
 from eyespy.sessions.exclusions import counted
 from eyespy.sessions.gaze_rows import trial_fixations, trial_samples
 from eyespy.sessions.join import in_trials
@@ -35,8 +36,10 @@ def with_cleaning(
     ``cleaned`` has the fixations, and ``samples`` the samples, of each trial's eye.
     """
     trials = cut["gaze_trials"]
+    mended = session.mended_lines.set_axis(["trial", "start_ms", "mended_line"], axis=1)
+    fixations = with_moves(trial_fixations(recording, trials), session)
     cleaned = clean_fixations(
-        trial_fixations(recording, trials),
+        fixations.merge(mended, "left", on=["trial", "start_ms"]),
         session.areas,
         analysis.cleaning,
         session.geometry.size_px(1),
@@ -54,15 +57,13 @@ def with_cleaning(
     if analysis.cleaning.drift_target_px:
         lengths_px = np.hypot(shifts_px["shift_x_px"], shifts_px["shift_y_px"])
         trials = trials.assign(shift_px=trials["trial"].map(lengths_px).round(1))
-    if len(session.areas) or analysis.time_courses:
-        eyes = trials["eye"].dropna().unique() if analysis.time_courses else ()
-        pupils = {eye: usable_pupil(recording.samples, eye, recording.blinks) for eye in eyes}
-        samples = trial_samples(session, recording, trials, pupils)
-        for name in ("x_px", "y_px") if analysis.cleaning.drift_target_px else ():
-            shift_px = shifts_px[f"shift_{name}"]
-            samples[name] += samples["trial"].map(shift_px).fillna(0).astype(np.float32)
-        tables["samples"] = samples
-    return cut | tables | {"gaze_trials": trials}
+    eyes = trials["eye"].dropna().unique() if analysis.time_courses else ()
+    pupils = {eye: usable_pupil(recording.samples, eye, recording.blinks) for eye in eyes}
+    samples = trial_samples(session, recording, trials, pupils)
+    for name in ("x_px", "y_px") if shifts_px.notna().any(axis=None) else ():
+        shift_px = shifts_px[f"shift_{name}"]
+        samples[name] += samples["trial"].map(shift_px).fillna(0).astype(np.float32)
+    return cut | tables | {"gaze_trials": trials, "samples": samples}
 
 
 def area_tables(
@@ -96,7 +97,8 @@ def area_tables(
         found["areas"] = [in_trials(area_measures(inside, session.areas, spans), trials)]
         found["transitions"] = [in_trials(area_transitions(inside, session.areas), trials)]
 
-    for name, course in analysis.courses.items() if len(samples) else ():
+    has_courses = len(samples) and (len(session.areas) or analysis.time_courses)
+    for name, course in analysis.courses.items() if has_courses else ():
         zero_ms = event_ms(trials, events, course.lock, course.offset_ms)
         zeros = trials[["trial"]].assign(zero_ms=zero_ms)
         reasons = (zeros["zero_ms"].isna() & used).map({True: Reason.NO_EVENT.value}).astype("str")

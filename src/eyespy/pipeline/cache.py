@@ -20,6 +20,10 @@ Tables = Mapping[str, pd.DataFrame]
 _CONTENTS = "contents.json"
 
 
+class Replaced(EyespyError):
+    """A step was read after a newer one took its place."""
+
+
 @cache
 def code_digest() -> str:
     """Return a digest of the package's source, so that changed code never reuses a result."""
@@ -89,7 +93,7 @@ class Step:
         if (path := self.folder / f"{name}.arrow").exists():
             return pa.ipc.open_file(path.read_bytes()).read_all()
         if not self.folder.exists():
-            raise EyespyError(
+            raise Replaced(
                 f"{self.folder}: another analysis has replaced these results. Run this one again."
             )
         return None

@@ -15,6 +15,7 @@ from eyespy.pipeline.cache import Step, Tables, code_digest, key_of
 from eyespy.pipeline.session_tables import LONG_TABLES, gaze_tables, joined_tables
 from eyespy.pipeline.stored_shape import shape_tables, stored_shape
 from eyespy.pipeline.word_hearing import hear_session_words
+from eyespy.sessions.edited import with_exclusions, with_gaze_edits
 from eyespy.sessions.exclusions import counted
 from eyespy.sessions.labels import Labels, read_labels, with_renamed_answers
 from eyespy.sessions.pictures import changed_pictures, with_shown_pictures
@@ -26,6 +27,7 @@ from eyespy.speech.recognition.model_files import model_identity
 from eyespy.study.folder import Study
 from eyespy.study.judgements import DECISIONS, WORD_DECISIONS, judgement_files
 from eyespy.study.settings.speech import Answers
+from eyespy.study.trial_edits import TrialEdit, read_trial_edits
 
 _GAZE_SETTINGS = {
     *("eye", "max_gaze_loss", "max_drift_deg", "max_validation_deg"),
@@ -73,6 +75,8 @@ class SessionSteps:
     join_key: str
     model: str
     """The recogniser's revision or digest."""
+    edits: tuple[TrialEdit, ...] = ()
+    n_stale_edits: int = 0
     expects: tuple[str, ...] = ()
     """Every right answer of the task, where the study has no word list of its own."""
     model_problem: str = ""
@@ -145,16 +149,22 @@ def plan_steps(
             for name in (DECISIONS, WORD_DECISIONS)
             for path in judgement_files(study, header.key.participant, name)
         )
+        edits, n_stale_edits = read_trial_edits(study, header.key)
+        of_gaze = [edit for edit in edits if edit.change.kind != "exclude"]
         planned.append(
             SessionSteps(
                 *(study, folder, header, labels, homes),
                 digests=dict(found),
                 copies=copies,
                 pictures=pictures,
-                gaze=_step(homes, "gaze", read, found, limits, pictures),
+                gaze=_step(homes, "gaze", read, found, limits, pictures, *of_gaze),
                 speech_key=key_of(read, heard, recognition),
-                join_key=key_of(decisions, settings.exclude.stimuli, own_trials, labels, recipe),
+                join_key=key_of(
+                    decisions, settings.exclude.stimuli, own_trials, labels, recipe, *edits
+                ),
                 model=model,
+                edits=edits,
+                n_stale_edits=n_stale_edits,
             )
         )
     digests.save()
@@ -175,6 +185,7 @@ def update(steps: SessionSteps) -> SessionSteps:
         if not steps.speech.done:
             steps = _hear(steps, session)
         session = with_renamed_answers(study, steps.folder, session, steps.labels)
+        session = with_exclusions(session, steps.edits)
         joined = dict(
             joined_tables(
                 study, steps.header, session, steps.gaze, steps.speech, steps.labels, steps.answers
@@ -194,6 +205,7 @@ def update(steps: SessionSteps) -> SessionSteps:
 def _read(steps: SessionSteps) -> Session:
     study, analysis = steps.study, steps.study.settings.analysis
     whole = with_shown_pictures(read_session(study, steps.folder), steps.pictures)
+    whole = with_gaze_edits(read_session(study, steps.folder), steps.edits)
     session = without_foreign_sounds(study.root, steps.folder, whole, steps.digests, steps.copies)
     unheard = whole.audio[~whole.audio["trial"].isin(session.audio["trial"])]
     unheard = unheard.assign(**session.key._asdict(), why=Reason.OTHER_SOUND.value)

@@ -12,6 +12,7 @@ from eyespy.pipeline.area_tables import area_tables, area_totals, with_cleaning,
 from eyespy.pipeline.cache import Step, Tables
 from eyespy.pipeline.word_hearing import standing_words
 from eyespy.sessions.answer_rows import Decisions, answer_rows, audio_files, valid_decisions
+from eyespy.sessions.edited import as_moved
 from eyespy.sessions.exclusions import LEFT_OUT, counted, why_excluded
 from eyespy.sessions.gaze_rows import cut_gaze
 from eyespy.sessions.join import (
@@ -87,7 +88,7 @@ def gaze_tables(session: Session, analysis: Analysis) -> Tables:
     if "fixations" in whole:
         whole["quality"] = with_variables(whole["quality"], session)
         fixations, kernel = whole["fixations"].assign(**who), kernel_of(session.geometry, analysis)
-        fixations = fixations[why_excluded(fixations).isna()]
+        fixations = as_moved(fixations[why_excluded(fixations).isna()])
         whole["measures"] = trial_measures(fixations, kernel)
         whole["sweep"] = trial_sweep(fixations, kernel)
     return whole
@@ -148,7 +149,7 @@ def joined_tables(
         totals = area_totals(on_areas, bool(cleaned["line"].notna().any()), analysis)
     tables = {name: with_variables(table, session) for name, table in of_trials.items()}
     if (fixations := tables.get("fixations")) is not None:
-        tables["used"] = used = fixations[fixations["excluded"].isna()]
+        tables["used"] = used = as_moved(fixations[fixations["excluded"].isna()])
         left_out.append(counted(fixations, "fixations", fixations["excluded"], analysis))
         if len(session.prompts):
             early, kernel = used[used["phase"] == "bV1"], kernel_of(session.geometry, analysis)

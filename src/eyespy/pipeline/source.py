@@ -16,6 +16,7 @@ from eyespy.pipeline import file_gaze
 from eyespy.pipeline.provenance import stored_banner
 from eyespy.recordings.fixation_table import read_fixations, screens_of
 from eyespy.recordings.identity import with_people
+from eyespy.sessions.edited import as_moved
 from eyespy.sessions.exclusions import why_excluded
 from eyespy.sessions.trial_key import TRIAL
 from eyespy.study.folder import Study
@@ -102,7 +103,9 @@ def load_source(
     if path.is_dir():
         if participant:
             raise InputError(f"{path}: the study knows its people, so leave out --participant.")
-        return _from_study(Study.open(path), screen_px, keep)
+        from eyespy.pipeline.steps import study_tables
+
+        return study_source(study_tables(Study.open(path)), keep, screen_px)
     read = file_gaze.on_screen(read_fixations(path, screen_px=screen_px), screen_px)
     imported = path.name == "fixations.csv" and path.with_name("import.json").is_file()
     fixations = read.fixations
@@ -129,7 +132,7 @@ def load_source(
     if "trial_excluded" in flags:
         counting = fixations[why_excluded(flags[["block", "trial_excluded"]], keep).isna()]
     trials = file_gaze.usable_trials(read, counting, path if imported else None)
-    kept = _kept(fixations, reasons)
+    kept = as_moved(_kept(fixations, reasons))
     if participant:
         kept, trials = (with_people(table, participant, path) for table in (kept, trials))
     messages = path.with_name("messages.csv") if imported else None
@@ -164,11 +167,11 @@ def _counts(reasons: pd.Series) -> dict[str, int]:
     return {str(reason): int(n) for reason, n in reasons.value_counts().items()}
 
 
-def _from_study(study: Study, screen_px: tuple[int, int] | None, keep: Collection[str]) -> Source:
-    from eyespy.pipeline.steps import study_tables
-
-    tables = study_tables(study)
-    fixations = tables.table("fixations")
+def study_source(
+    tables: "StudyTables", keep: Collection[str] = (), screen_px: tuple[int, int] | None = None
+) -> Source:
+    """Return the source of a study whose steps are up to date. See ``load_source``."""
+    study, fixations = tables.study, tables.table("fixations")
     if fixations.empty:
         raise InputError(f"{study.root}: no session has gaze. Run a task with the tracker first.")
     if screen_px and screen_px != tables.kernel.screen_px:
@@ -189,7 +192,7 @@ def _from_study(study: Study, screen_px: tuple[int, int] | None, keep: Collectio
         usable = usable.merge(spans[[*TRIAL, "period"]])
     reasons = why_excluded(fixations, keep)
     return Source(
-        _kept(fixations, reasons).assign(excluded=pd.Series(dtype="str")),
+        as_moved(_kept(fixations, reasons)).assign(excluded=pd.Series(dtype="str")),
         _counts(reasons),
         tables.kernel.screen_px,
         tuple(notes),

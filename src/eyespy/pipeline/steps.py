@@ -72,6 +72,18 @@ class StudyTables:
         return one_spelling(table.column_names for table in tables if table is not None)
 
     @cached_property
+    def edits(self) -> pd.DataFrame:
+        """What people decided by eye: a row for each decision and trial."""
+        rows = [
+            (*steps.header.key, trial, edit.change.kind, str(edit.change), edit.made)
+            for steps in self.sessions
+            for edit in steps.edits
+            for trial in edit.trials
+        ]
+        names = [*SessionKey._fields, "trial", "kind", "decision", "made"]
+        return pd.DataFrame(rows, columns=names, dtype="str").astype({"trial": "Int64"})
+
+    @cached_property
     def variables(self) -> list[str]:
         """The names of the trial variables of any session."""
         return list(self.table("variables"))

@@ -29,9 +29,16 @@ def shape_tables(session: Session) -> Tables:
     }
 
 
+def _about(step: Step) -> _About:
+    return _About.model_validate_json(step.table("shape_about")["json"].iloc[0])
+
+
+def stored_geometry(step: Step) -> Geometry:
+    return _about(step).geometry
+
+
 def stored_shape(step: Step) -> Session:
     """Return the session that ``shape_tables`` described, without its recordings."""
-    about = _About.model_validate_json(step.table("shape_about")["json"].iloc[0])
     facts = {str(name): column.iloc[0] for name, column in step.table("shape_facts").items()}
     tables = {name: step.table(f"shape_{name}") for name in SCHEMAS}
-    return Session(**dict(about), **tables, facts=facts)
+    return Session(**dict(_about(step)), **tables, facts=facts)

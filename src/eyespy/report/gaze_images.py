@@ -13,6 +13,7 @@ from eyespy.report.scene import Box, Scene, paint
 # Yellow through red to purple, ever darker, so the order needs no colour vision.
 HEAT_COLOURS = ((255, 237, 130), (253, 170, 50), (226, 85, 60), (150, 30, 110), (45, 15, 90))
 _OPACITY = (150, 215)
+_ORANGE, _BLUE = (213, 94, 0), (0, 114, 178)
 
 
 def backdrop(path: Path | None, screen_px: tuple[int, int], grey: int = 240) -> Image.Image:
@@ -22,14 +23,26 @@ def backdrop(path: Path | None, screen_px: tuple[int, int], grey: int = 240) -> 
 
 def painted(values: Floats, under: Image.Image) -> Image.Image:
     """Return ``under`` with a map of the same size, from 0 to 1, drawn over it."""
+    heat, result = heat_layer(values).convert("RGBA"), under.copy()
+    result.paste(heat, mask=heat)
+    return result
+
+
+def heat_layer(values: Floats) -> Image.Image:
+    """Return a map from 0 to 1 in the heat colours, transparent where it is 0."""
     share, anchors = np.linspace(0, 1, 256), np.linspace(0, 1, len(HEAT_COLOURS))
     channels = [np.interp(share, anchors, channel) for channel in zip(*HEAT_COLOURS, strict=True)]
     palette = np.column_stack([*channels, np.interp(share, (0, 1), _OPACITY) * (share > 0)])
     levels = Image.fromarray((values * 255 + 0.5).astype(np.uint8))
     levels.putpalette(palette.astype(np.uint8).tobytes(), "RGBA")
-    heat, result = levels.convert("RGBA"), under.copy()
-    result.paste(heat, mask=heat)
-    return result
+    return levels
+
+
+def difference_layer(difference: Floats) -> Image.Image:
+    """Return what is above 0 in orange and what is below in blue, opaque in step with its size."""
+    share = difference / (np.abs(difference).max() or 1)
+    colours = np.where(share[..., None] > 0, _ORANGE, _BLUE)
+    return Image.fromarray(np.dstack([colours, 240 * np.abs(share)]).astype(np.uint8))
 
 
 def thumbnail(

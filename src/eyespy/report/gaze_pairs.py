@@ -10,13 +10,12 @@ from eyespy.answers.statistics import ALPHA
 from eyespy.common.wording import how_many
 from eyespy.gaze.maps import heat_map
 from eyespy.gaze.paired import Pair
-from eyespy.report.gaze_images import painted, view_box
+from eyespy.report.gaze_images import difference_layer, painted, view_box
 from eyespy.report.scene import Box
 from eyespy.report.style import new_figure, styled
 
 _PANEL_PX, _GAP_PX, _DPI = 360, 12, 120
 _HEAD_PX, _FOOT_PX = 78, 104
-_ORANGE, _BLUE = (213, 94, 0), (0, 114, 178)
 
 
 @styled
@@ -77,10 +76,8 @@ def _difference(pair: Pair, small: Image.Image, box: Box) -> Image.Image:
         grid = Image.fromarray(np.pad(cells.astype(np.float32), (0, 1)))
         return np.asarray(grid.resize(small.size, Image.Resampling.BICUBIC, edges))
 
-    share = enlarged(pair.difference / (np.abs(pair.difference).max() or 1))
-    result = small.copy()
-    for colour, side in ((_ORANGE, share), (_BLUE, -share)):
-        result.paste(colour, mask=Image.fromarray((240 * side.clip(0, 1)).astype(np.uint8)))
+    layer, result = difference_layer(enlarged(pair.difference)), small.copy()
+    result.paste(layer, mask=layer)
     if pair.significant and pair.clusters is not None:
         # Lighter clusters must meet the bar that the correction set for the heaviest.
         strong = np.flatnonzero(pair.clusters.p * pair.p_corrected / pair.p <= ALPHA * (1 + 1e-9))

@@ -137,6 +137,8 @@ FIXATIONS: Schema = {
     "area": TEXT,
     "line": INTEGER,
     "cleaned": TEXT,
+    "moved_x_px": NUMBER,  # a person's shift, which x_px and y_px do not include
+    "moved_y_px": NUMBER,
 }
 
 # What areas.csv says of each trial, period and area. docs/areas.md defines them.

@@ -9,6 +9,7 @@ from eyespy.recordings.model import EVENT_COLUMNS, Recording
 from eyespy.recordings.precision import IN_FIXATIONS
 from eyespy.recordings.quality import measure_quality
 from eyespy.recordings.trials import in_trials, trial_at
+from eyespy.sessions.edited import as_moved, with_moves
 from eyespy.sessions.exclusions import choose_eyes, first_reason, off_screen
 from eyespy.sessions.reasons import Reason, sentences
 from eyespy.sessions.shape import Session
@@ -49,8 +50,8 @@ def cut_gaze(session: Session, recording: Recording, analysis: Analysis) -> dict
         }
     )
     events = {name: _in_trials(getattr(recording, name), trials) for name in EVENT_COLUMNS}
-    fixations = events["fixations"]
-    fixations["off_screen"] = off_screen(fixations, session.geometry.screen_px)
+    fixations = events["fixations"] = with_moves(events["fixations"], session)
+    fixations["off_screen"] = off_screen(as_moved(fixations), session.geometry.screen_px)
     flagged = fixations[["other_eye", "before_stimulus", "off_screen"]].any(axis=1)
     counts = fixations.loc[~flagged, "trial"].value_counts()
     trials["n_fixations"] = counts.reindex(trials["trial"], fill_value=0).to_numpy()
@@ -99,6 +100,8 @@ def trial_samples(
         at, rows = _ranges(*(time_ms.searchsorted(own[edge]) for edge in ("first_ms", "end_ms")))
         columns = {"trial_ms": time_ms[rows] - own["start_ms"].to_numpy()[at]}
         columns |= {name: samples[f"{eye}_{name}"].to_numpy()[rows] for name in ("x_px", "y_px")}
+        if len(recording.samples):
+            columns["recorded_pupil"] = samples[f"{eye}_pupil"].to_numpy()[rows]
         if eye in pupils and len(recording.samples):
             columns["pupil"] = pupils[str(eye)][rows]
         part = pd.DataFrame(columns, dtype=np.float32)

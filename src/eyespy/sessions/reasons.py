@@ -18,6 +18,7 @@ class Reason(Enum):
 
     PRACTICE = "practice trial"
     SKIPPED = "skipped by the operator"
+    BY_EYE = "excluded in the explorer"
     STARTED_ANEW = "started anew before it ended"
     NEVER_RECORDED = "announced, but never recorded"
     NO_ONSET_MESSAGE = "no onset message"

@@ -93,6 +93,8 @@ PRESSES: Schema = {
     "answer": TEXT,
     "time_ms": NUMBER,
 }
+# Fixations that a person put on a line of text, counted from 1.
+MENDED_LINES: Schema = {"trial": INTEGER, "start_tracker_ms": NUMBER, "line": INTEGER}
 SCHEMAS: Mapping[str, Schema] = {
     "trials": TRIALS,
     "variables": {"trial": INTEGER},
@@ -102,6 +104,7 @@ SCHEMAS: Mapping[str, Schema] = {
     "audio": AUDIO,
     "prompts": PROMPTS,
     "presses": PRESSES,
+    "mended_lines": MENDED_LINES,
 }
 
 
@@ -120,6 +123,7 @@ class Session:
     audio: pd.DataFrame = field(default_factory=pd.DataFrame)
     prompts: pd.DataFrame = field(default_factory=pd.DataFrame)
     presses: pd.DataFrame = field(default_factory=pd.DataFrame)
+    mended_lines: pd.DataFrame = field(default_factory=pd.DataFrame)
     has_gaze: bool = False
     """Whether gaze was meant to be recorded. Its recordings may still have been lost."""
     recordings: tuple[Recording, ...] = ()

@@ -20,9 +20,8 @@ def trial_rows(session: Session, exclude: Exclude, corrected: Labels) -> pd.Data
     paths = f"{session.key.path}/" + trials["trial"].astype("str")
     listed = _among(paths, exclude.trials) | _among(trials["stimulus"], exclude.stimuli)
     practice = trials["block"] == "practice"
-    return trials.assign(
-        excluded=first_reason({Reason.LISTED.value: listed, Reason.PRACTICE.value: practice})
-    )
+    reasons = first_reason({Reason.LISTED.value: listed, Reason.PRACTICE.value: practice})
+    return trials.assign(excluded=trials.get("excluded", reasons).fillna(reasons))
 
 
 def _among(names: pd.Series, listed: Sequence[str]) -> pd.Series:

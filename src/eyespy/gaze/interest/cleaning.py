@@ -26,7 +26,8 @@ def clean_fixations(
 
     The tables are those that ``area_measures`` takes. The steps are drift, merging, the limits on
     duration, and lines. ``cleaned`` says why a fixation is not measured, and the others are
-    measured by the columns that begin with ``clean_``: see ``as_cleaned``.
+    measured by the columns that begin with ``clean_``: see ``as_cleaned``. Where a person decided,
+    ``moved_x_px`` and ``moved_y_px`` take the place of the drift, and ``mended_line`` of the vote.
     """
     cleaning = cleaning or Cleaning()
     if not px_per_deg and (cleaning.drift_target_px or cleaning.merge_under_ms):
@@ -44,7 +45,8 @@ def clean_fixations(
         sure = (start_ms <= 0) & (start_ms + duration_ms > 0)
         sure &= np.hypot(*errors_px.T) <= cleaning.max_shift_deg * scale
         shifts_px[at[sure]] = errors_px[sure]
-    shift_px = shifts_px[at]
+    moved_px = fixations.reindex(columns=["moved_x_px", "moved_y_px"]).to_numpy(float)[gaze.index]
+    shift_px = np.where(np.isnan(moved_px), shifts_px[at], moved_px)
     place_px = place_px + np.nan_to_num(shift_px)
 
     short, host = _merges(at, start_ms, duration_ms, place_px, cleaning, scale)

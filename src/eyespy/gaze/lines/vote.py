@@ -46,18 +46,20 @@ def assign_lines(
     screen, and ``find_text`` says whether that is a text. Both columns are missing for a fixation
     that is on no text or far from it. A text of one line, or any with ``off``, is measured as
     recorded: it has no ``line_y_px``. ``line_agreement`` is the share of votes for the line.
+    A fixation with a ``mended_line`` goes on that line, whatever the method.
     """
     found = np.full((len(fixations), 3), np.nan)
     placed = Placed.of(fixations, areas)
     x_px, y_px = numbers(placed.gaze, "x_px"), numbers(placed.gaze, "y_px")
     middle_ms = numbers(placed.gaze, "trial_ms") + numbers(placed.gaze, "duration_ms", 0) / 2
+    mended = numbers(fixations, "mended_line")[placed.gaze.index]
     words = placed.areas.assign(
         start_ms=numbers(placed.areas, "start_ms", -np.inf),
         end_ms=numbers(placed.areas, "end_ms", np.inf),
     )
     words = words[words.duplicated(["at", "start_ms", "end_ms"], keep=False)]
     for _, screen in words.groupby(["at", "start_ms", "end_ms"]):
-        if (layout := _text_among(screen, is_read)) is None:
+        if (layout := text_among(screen, is_read)) is None:
             continue
         at, start_ms, end_ms = (screen[name].iloc[0] for name in ("at", "start_ms", "end_ms"))
         own = np.arange(*placed.gaze["at"].searchsorted([at, at + 1]))
@@ -65,11 +67,14 @@ def assign_lines(
         near, x, y = layout.near(x_px[own], y_px[own])
         if len(near):
             found[placed.gaze.index[own[near]]] = _lines(x, y, layout, method)
+        own = own[mended[own] <= len(layout.line_y_px)]
+        found[placed.gaze.index[own], 0] = mended[own]
+        found[placed.gaze.index[own], 1] = layout.line_y_px[mended[own].astype(int) - 1]
     table = pd.DataFrame(found, fixations.index, ["line", "line_y_px", "line_agreement"])
     return table.astype({"line": "Int64"})
 
 
-def _text_among(screen: pd.DataFrame, is_read: bool) -> Layout | None:
+def text_among(screen: pd.DataFrame, is_read: bool) -> Layout | None:
     """Where some areas have a text, the others are pictures or marks beside it."""
     if "text" in screen and screen["text"].notna().any():
         screen = screen[screen["text"].notna()]

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import partial
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 
@@ -78,7 +78,7 @@ def heatmaps(
     by = [
         name.strip() for names in ([by] if isinstance(by, str) else by) for name in names.split(",")
     ]
-    load = partial(load_source, source, screen_px, participant=participant)
+    load = cache(lambda keep: Gaze(load_source(source, screen_px, keep, participant=participant)))
     chosen, notes = choose(
         Path(source), load, where, [*filter(None, by)], Path(batch) if batch else None
     )

@@ -19,7 +19,7 @@ from eyespy.recordings.exports.layouts import RESOLUTION, SCREEN_COLUMNS
 from eyespy.recordings.fixation_table import screens_of
 
 # Naming one of these asks for rows that are left out by default.
-_LIFTING = {
+LIFTING = {
     "eye": "eye",
     "other_eye": "eye",
     "block": "block",
@@ -123,17 +123,16 @@ def _degree_px(source: Source, screen_px: tuple[int, int]) -> float:
 
 def choose(
     path: Path,
-    load: Callable[[frozenset[str]], Source],
+    gaze_keeping: Callable[[frozenset[str]], Gaze],
     where: Sequence[str],
     by: Sequence[str],
     batch: Path | None,
 ) -> tuple[list[Chosen], list[str]]:
     """Return every selection, and notes on batch rows that chose nothing.
 
-    ``load`` gives the source with some default exclusions lifted. ``where`` narrows every row of
-    ``batch``, and ``by`` splits each.
+    ``gaze_keeping`` gives the source with some default exclusions lifted, and remembers it.
+    ``where`` narrows every row of ``batch``, and ``by`` splits each.
     """
-    gaze_keeping = functools.cache(lambda lifted: Gaze(load(lifted)))
     usual = gaze_keeping(frozenset())
     columns = [*usual.fixations.columns, *(["period"] if usual.source.sessions else [])]
     shared = tuple(criterion for test in where for criterion in parse_test(test, columns))
@@ -141,7 +140,7 @@ def choose(
 
     def gaze_for(criteria: tuple[Criterion, ...]) -> Gaze:
         named = {*by, *(criterion.column for criterion in criteria)}
-        return gaze_keeping(frozenset(_LIFTING[name] for name in named & _LIFTING.keys()))
+        return gaze_keeping(frozenset(LIFTING[name] for name in named & LIFTING.keys()))
 
     chosen: list[Chosen] = []
     notes = []

@@ -1,0 +1,33 @@
+// A trial as a picture or a video: the screen above its traces.
+
+import { colour, download, make, say, study } from "./common.js";
+
+const FORMATS = ["video/mp4;codecs=avc1", "video/webm"];
+export const fileName = (trial, suffix) => `${trial.id.replaceAll("/", "_")}.${suffix}`;
+
+export function composed(stage, traces, sheet = make("canvas")) {
+  const even = (px) => 2 * Math.ceil(px / 2); // as video coders demand
+  const margin = Math.round(12 * devicePixelRatio);
+  const [width, height] = [even(stage.width + 2 * margin), even(stage.height + traces.height + 4 * margin)];
+  if (sheet.width !== width || sheet.height !== height) Object.assign(sheet, { width, height });
+  const pen = sheet.getContext("2d");
+  Object.assign(pen, { fillStyle: colour("paper") }).fillRect(0, 0, width, height);
+  pen.drawImage(stage, margin, 2 * margin);
+  pen.drawImage(traces, margin, stage.height + 3 * margin);
+  Object.assign(pen, { fillStyle: colour("orange"), textAlign: "right", font: `${margin}px system-ui, sans-serif` });
+  pen.fillText(study.banner, width - margin, 1.4 * margin);
+  return sheet;
+}
+
+/** Start recording a canvas, with the sound that reaches `tap`. Return a function that ends it. */
+export function record(trial, sheet, tap) {
+  const stream = new MediaStream([...sheet.captureStream(30).getTracks(), ...(tap?.stream.getTracks() ?? [])]);
+  const mimeType = FORMATS.find((format) => MediaRecorder.isTypeSupported(format));
+  const recorder = new MediaRecorder(stream, { mimeType: mimeType.split(";")[0], videoBitsPerSecond: 4e6 });
+  recorder.start();
+  say("Recording the video while the trial plays. Keep this tab in view; Space ends it early.");
+  return (isWanted) => {
+    if (isWanted) recorder.ondataavailable = ({ data }) => download(data, fileName(trial, mimeType.match(/\/(\w+)/)[1]));
+    recorder.stop();
+  };
+}

@@ -1,0 +1,146 @@
+// A trial's screen at one moment, with its areas, its scanpath and the gaze mark.
+
+import { fitting, lastUpTo, make, sized, study } from "./common.js";
+
+// These lie on the stimulus, so they do not follow the page's theme.
+const PATH = "#0072b2", MARK = "#d55e00", AREA = "#009e73", DRAFT = "#cc1f8a", UNUSED = "#888";
+const TRAIL_MS = 150, MOST_NUMBERED = 60;
+
+const stands = (row, ms) => (row.start_ms ?? -Infinity) <= ms && ms < (row.end_ms ?? Infinity);
+export const boxOf = (area) => [area.left_px, area.top_px, area.right_px, area.bottom_px];
+export const shiftOf = ({ fixations }) => [fixations[0]?.shift_x_px ?? 0, fixations[0]?.shift_y_px ?? 0];
+
+export class Stage {
+  /** A decision that is not saved yet: `area`, `shift` or `chosen` fixations. */
+  draft = {};
+  #still = make("canvas");
+  #stillOf = "";
+
+  constructor(canvas, trial) {
+    Object.assign(this, { canvas, trial });
+  }
+
+  /** Return where each fixation is, with its trial's shift. */
+  get places() {
+    const [x, y] = this.draft.shift ?? shiftOf(this.trial);
+    return this.trial.fixations.map((each) => [(each.x_px ?? NaN) + x, (each.y_px ?? NaN) + y]);
+  }
+
+  /** Draw the moment `ms`. With `isWhole`, also the fixations that are still to come. */
+  draw(ms, isWhole) {
+    const { trial, canvas } = this;
+    const moment = Math.min(ms, (trial.end_ms ?? Infinity) - 0.01);
+    const screens = trial.screens.filter((row) => stands(row, moment));
+    const areas = trial.areas.filter((row) => stands(row, moment));
+    const nBegun = isWhole ? Infinity : trial.fixations.filter((each) => each.trial_ms <= ms).length;
+    const size = [canvas.clientWidth, canvas.clientHeight];
+    const key = JSON.stringify([screens.map((row) => row.number), areas.map((row) => trial.areas.indexOf(row)),
+      nBegun, size, devicePixelRatio, this.options, this.draft]);
+    if (key !== this.#stillOf) {
+      this.#stillOf = key;
+      this.fit = fitting(this.options.fit ? this.#closeUp() : [0, 0, ...trial.screen_px], ...size);
+      const pen = this.#onScreen(sized(this.#still, canvas));
+      this.#screens(pen, screens);
+      if (this.options.areas) for (const area of areas) this.#area(pen, area, AREA, areas.length <= 12 || !screens.some((row) => row.picture));
+      if (this.draft.area) this.#area(pen, this.draft.area, DRAFT, true);
+      if (this.options.path) this.#path(pen, nBegun);
+    }
+    const pen = sized(canvas);
+    pen.drawImage(this.#still, 0, 0, ...size);
+    if (!isWhole) this.#mark(this.#onScreen(pen), ms);
+  }
+
+  #onScreen(pen) {
+    const { scale, x, y } = this.fit;
+    pen.transform(scale, 0, 0, scale, x, y);
+    Object.assign(pen, { lineWidth: 1.2 / scale, font: `${11 / scale}px system-ui, sans-serif` });
+    return pen;
+  }
+
+  #closeUp() {
+    const { areas, screens, fixations, screen_px: [width, height] } = this.trial;
+    const pictures = screens.filter((row) => row.picture).map((row) => this.#pictureBox(row));
+    const boxes = [
+      ...(areas.length ? [] : pictures.map(([x, y, w, h]) => [x, y, x + w, y + h])),
+      ...areas.map(boxOf),
+      ...fixations.filter((each) => each.x_px !== null).map((each) => [each.x_px, each.y_px, each.x_px, each.y_px]),
+    ];
+    if (!areas.length && !pictures.length) return [0, 0, width, height];
+    const edge = (side, limit, margin, extreme) =>
+      Math.min(Math.max(boxes.reduce((most, box) => extreme(most, box[side]), boxes[0][side]) + margin, 0), limit);
+    return [edge(0, width - 1, -40, Math.min), edge(1, height - 1, -40, Math.min), edge(2, width, 40, Math.max), edge(3, height, 40, Math.max)];
+  }
+
+  /** A picture with no place is centred, and shrunk if it is larger than the screen. */
+  #pictureBox({ picture, left_px, top_px, width_px, height_px }) {
+    const [width, height] = this.trial.screen_px;
+    const scale = left_px == null ? Math.min(1, width / picture.width, height / picture.height) : 1;
+    const [w, h] = [width_px ?? picture.width * scale, height_px ?? picture.height * scale];
+    return [left_px ?? (width - w) / 2, top_px ?? (height - h) / 2, w, h];
+  }
+
+  #screens(pen, screens) {
+    const whole = [0, 0, ...this.trial.screen_px];
+    pen.save();
+    pen.rect(...whole);
+    pen.clip();
+    pen.imageSmoothingQuality = "high";
+    for (const row of [{ colour: `rgb(${study.grey} ${study.grey} ${study.grey})` }, ...screens]) {
+      if (row.picture) pen.drawImage(row.picture, ...this.#pictureBox(row));
+      else if (row.colour) Object.assign(pen, { fillStyle: row.colour }).fillRect(...whole);
+    }
+    pen.restore();
+    Object.assign(pen, { strokeStyle: UNUSED }).strokeRect(...whole);
+  }
+
+  #area(pen, area, ink, isNamed) {
+    const [left, top, right, bottom] = boxOf(area);
+    const [across, down] = [Math.abs(right - left), Math.abs(bottom - top)];
+    pen.beginPath();
+    if (area.shape === "polygon") for (const point of area.points.split(" ")) pen.lineTo(...point.split(",").map(Number));
+    else if (area.shape === "ellipse") pen.ellipse((left + right) / 2, (top + bottom) / 2, across / 2, down / 2, 0, 0, 7);
+    else pen.rect(left, top, right - left, bottom - top);
+    pen.closePath();
+    Object.assign(pen, { strokeStyle: ink, fillStyle: ink, textAlign: "left", globalAlpha: isNamed ? 1 : 0.45 }).stroke();
+    pen.globalAlpha = 1;
+    if (isNamed) pen.fillText(area.text ?? area.area ?? "", left + 3, top + 12 / this.fit.scale, across);
+  }
+
+  #path(pen, nBegun) {
+    const { fixations } = this.trial, { scale } = this.fit, { places } = this;
+    const [first, last] = this.draft.chosen ?? [];
+    const isNumbered = fixations.length <= MOST_NUMBERED;
+    pen.beginPath();
+    for (const place of places.slice(0, nBegun)) pen.lineTo(...place);
+    Object.assign(pen, { strokeStyle: PATH, globalAlpha: 0.5, textAlign: "center" }).stroke();
+    fixations.slice(0, nBegun).forEach((each, index) => {
+      const [x, y] = places[index], isChosen = first <= index && index <= last;
+      const ink = isChosen || each.mended_line ? DRAFT : each.cleaned ? UNUSED : PATH;
+      const radius = (Math.sqrt(each.duration_ms) * (isNumbered ? 0.6 : 0.35)) / scale;
+      pen.beginPath();
+      pen.arc(x, y, radius, 0, 7);
+      Object.assign(pen, { fillStyle: ink, strokeStyle: ink, globalAlpha: isChosen ? 0.6 : 0.25 }).fill();
+      if (each.line && !this.draft.shift) {
+        pen.moveTo(x, y);
+        pen.lineTo(x, each.clean_y_px);
+      }
+      Object.assign(pen, { globalAlpha: 0.9 }).stroke();
+      if (isNumbered || isChosen) pen.fillText(index + 1, x, y - radius - 2 / scale);
+    });
+  }
+
+  #mark(pen, ms) {
+    const { time_ms, x_px, y_px } = this.trial.samples, { scale } = this.fit;
+    const now = lastUpTo(time_ms, ms);
+    const isSeen = now >= 0 && ms - time_ms[now] < 50 && !isNaN(x_px[now]);
+    this.canvas.dataset.gaze = isSeen ? `${x_px[now]} ${y_px[now]}` : "";
+    if (!isSeen || this.draft.shift) return;
+    pen.beginPath();
+    for (let at = Math.max(0, lastUpTo(time_ms, ms - TRAIL_MS)); at <= now; at++) pen.lineTo(x_px[at], y_px[at]);
+    Object.assign(pen, { strokeStyle: MARK, fillStyle: MARK, lineWidth: 2 / scale }).stroke();
+    pen.beginPath();
+    pen.arc(x_px[now], y_px[now], 7 / scale, 0, 7);
+    pen.fill();
+    Object.assign(pen, { strokeStyle: "white" }).stroke();
+  }
+}

@@ -1,0 +1,145 @@
+// Gaze, pupil, sound, words and events, each in a lane on one time axis.
+
+import { clamp, colour, lastUpTo, make, sized } from "./common.js";
+
+const LEFT = 72, AXIS = 18, TEXT_LANE = 20, SHORTEST_MS = 200;
+
+export class Traces {
+  #still = make("canvas");
+  #stillOf = "";
+
+  constructor(canvas, trial, player) {
+    Object.assign(this, { canvas, trial, player, fromMs: player.fromMs, spanMs: player.untilMs - player.fromMs });
+  }
+
+  get #width() {
+    return Math.max(1, this.canvas.clientWidth - LEFT);
+  }
+
+  #x = (ms) => LEFT + ((ms - this.fromMs) / this.spanMs) * this.#width;
+  msAt = (x) => this.fromMs + ((x - LEFT) / this.#width) * this.spanMs;
+
+  zoom(factor, aroundMs) {
+    const spanMs = clamp(this.spanMs / factor, SHORTEST_MS, this.player.untilMs - this.player.fromMs);
+    this.#showFrom(aroundMs - ((aroundMs - this.fromMs) * spanMs) / this.spanMs, spanMs);
+  }
+
+  #showFrom(ms, spanMs = this.spanMs) {
+    Object.assign(this, { spanMs, fromMs: clamp(ms, this.player.fromMs, this.player.untilMs - spanMs) });
+  }
+
+  follow(ms) {
+    if (ms < this.fromMs || ms > this.fromMs + this.spanMs) this.#showFrom(ms - 0.1 * this.spanMs);
+  }
+
+  draw(ms) {
+    const { canvas } = this, size = [canvas.clientWidth, canvas.clientHeight];
+    const key = [size, devicePixelRatio, this.fromMs, this.spanMs, colour("ink"), !this.player.sound].join();
+    if (key !== this.#stillOf) this.#lanes(sized(this.#still, canvas), size[1]);
+    this.#stillOf = key;
+    const pen = sized(canvas);
+    pen.drawImage(this.#still, 0, 0, ...size);
+    if (ms >= this.fromMs) Object.assign(pen, { fillStyle: colour("orange") }).fillRect(this.#x(ms) - 1, 0, 2, size[1] - AXIS);
+  }
+
+  #lanes(pen, height) {
+    const { samples, words, events } = this.trial, { sound } = this.player;
+    const gaze = (name, values, isDown) => values.some((value) => !isNaN(value)) &&
+      { name, draw: (tall) => this.#curve(pen, values, (at) => lastUpTo(samples.time_ms, at), tall, "blue", isDown) };
+    const lanes = [
+      gaze("x px", samples.x_px), gaze("y px", samples.y_px, true), gaze("pupil", samples.pupil),
+      sound && { name: "sound", draw: (tall) => this.#wave(pen, sound, tall) },
+      words.length && { name: "words", isText: true, draw: () => this.#words(pen, words) },
+      events.length && { name: "events", isText: true, draw: () => this.#events(pen, events) },
+    ].filter(Boolean);
+    const nText = lanes.filter((lane) => lane.isText).length;
+    const curveHeight = (height - AXIS - nText * TEXT_LANE) / (lanes.length - nText);
+    let top = 0;
+    for (const { name, isText, draw } of lanes) {
+      const tall = isText ? TEXT_LANE : curveHeight;
+      Object.assign(pen, { fillStyle: colour("soft") }).fillText(name, 0, top + tall / 2 + 4);
+      pen.save();
+      pen.translate(0, top);
+      pen.beginPath();
+      pen.rect(LEFT, 0, this.#width, tall - 2);
+      Object.assign(pen, { fillStyle: colour("tint") }).fill();
+      pen.clip();
+      const scale = draw(tall - 2);
+      pen.restore();
+      pen.save();
+      Object.assign(pen, { font: "10px system-ui, sans-serif", textAlign: "right" });
+      if (scale) scale.forEach((value, end) => pen.fillText(Math.round(value), LEFT - 3, top + (end ? tall - 5 : 10)));
+      pen.restore();
+      top += tall;
+    }
+    this.#axis(pen, height);
+  }
+
+  /** Each column of pixels spans its samples' range, so no peak is lost. Return the values at top and bottom. */
+  #curve(pen, values, indexAt, tall, ink, isDown, limits) {
+    const columns = [];
+    for (let x = 0, first = indexAt(this.fromMs); x < this.#width; x++) {
+      const last = indexAt(this.msAt(LEFT + x + 1));
+      let [low, high] = [Infinity, -Infinity];
+      for (let at = Math.max(first, 0); at <= last && at < values.length - 1; at++) {
+        if (values[at] < low) low = values[at];
+        if (values[at] > high) high = values[at];
+      }
+      if (low <= high) columns.push([x, low, high]);
+      first = last;
+    }
+    // The scale leaves out the few wild values around a blink.
+    const sorted = (side) => columns.map((column) => column[side]).sort((a, b) => a - b);
+    const few = Math.floor(columns.length / 50);
+    const [least, most] = limits ?? [sorted(1)[few], sorted(2).at(-1 - few)];
+    const y = (value) => 3 + ((tall - 6) * (isDown ? value - least : most - value)) / (most - least || 1);
+    pen.fillStyle = colour(ink);
+    for (const [x, low, high] of columns) pen.fillRect(LEFT + x, Math.min(y(low), y(high)) - 0.6, 1, Math.abs(y(high) - y(low)) + 1.2);
+    return columns.length && (isDown ? [least, most] : [most, least]);
+  }
+
+  #wave(pen, { buffer, start_ms, speed }, tall) {
+    const values = buffer.getChannelData(0);
+    this.peak ??= values.reduce((most, value) => Math.max(most, Math.abs(value)), 0.02);
+    const indexAt = (ms) => Math.floor((((ms - start_ms) / speed) * buffer.sampleRate) / 1000);
+    this.#curve(pen, values, indexAt, tall, "soft", false, [-this.peak, this.peak]);
+  }
+
+  #words(pen, words) {
+    this.#labels(pen, words.map((word) => {
+      const [x, end] = [this.#x(word.onset_ms), this.#x(word.offset_ms ?? word.onset_ms)];
+      const isDoubtful = word.status === "doubtful";
+      Object.assign(pen, { fillStyle: colour(isDoubtful ? "orange" : "green"), globalAlpha: 0.3 });
+      pen.fillRect(x, 0, Math.max(end - x - 1, 2), TEXT_LANE);
+      return [x, (word.said || word.answer || "") + (isDoubtful ? "?" : "")];
+    }));
+  }
+
+  #events(pen, events) {
+    pen.fillStyle = colour("soft");
+    for (const { time_ms } of events) pen.fillRect(this.#x(time_ms), 0, 1, TEXT_LANE);
+    this.#labels(pen, events.map(({ time_ms, event_kind, event }) => [this.#x(time_ms), event || event_kind]));
+  }
+
+  /** Write those labels that have room. Zooming in shows the rest. */
+  #labels(pen, labels) {
+    Object.assign(pen, { fillStyle: colour("ink"), globalAlpha: 1 });
+    let free = -Infinity;
+    for (const [x, text] of labels) {
+      if (x < free) continue;
+      pen.fillText(text, x + 3, 13);
+      free = x + pen.measureText(text).width + 3;
+    }
+  }
+
+  #axis(pen, height) {
+    const roughMs = (this.spanMs * 70) / this.#width, power = 10 ** Math.floor(Math.log10(roughMs));
+    const stepMs = power * [1, 2, 5, 10].find((times) => times * power >= roughMs);
+    Object.assign(pen, { fillStyle: colour("soft") }).fillText("ms", 0, height - 3);
+    for (let ms = Math.ceil(this.fromMs / stepMs) * stepMs; ms <= this.fromMs + this.spanMs; ms += stepMs) {
+      pen.fillRect(this.#x(ms), height - AXIS, 1, AXIS - 4);
+      const text = (ms + 0).toLocaleString("en");
+      if (this.#x(ms) + pen.measureText(text).width + 3 < LEFT + this.#width) pen.fillText(text, this.#x(ms) + 3, height - 3);
+    }
+  }
+}

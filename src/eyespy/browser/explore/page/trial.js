@@ -1,0 +1,192 @@
+// One trial: its replay, its facts and its decisions.
+
+import { ask, attempt, byId, cell, clamp, go, make, picture, request, savePicture, say, study } from "./common.js";
+import { decisionItems } from "./decisions.js";
+import { editing } from "./editing.js";
+import { decoded, Player } from "./player.js";
+import { composed, fileName, record } from "./saving.js";
+import { Stage } from "./stage.js";
+import { Traces } from "./traces.js";
+
+/** These choices last from one trial to the next. */
+const kept = { areas: true, path: true, fit: true };
+let keptSpeed = 1;
+
+export async function trialView(parameters) {
+  const trial = await ask("trial", parameters), own = new URLSearchParams({ id: trial.id }), faults = [];
+  for (const [name, text] of Object.entries(trial.samples)) {
+    const letters = atob(text), bytes = new Uint8Array(letters.length);
+    for (let at = 0; at < bytes.length; at++) bytes[at] = letters.charCodeAt(at);
+    trial.samples[name] = new Float32Array(bytes.buffer);
+  }
+  const pictures = new Map();
+  const loading = trial.screens.map(async (row, number) => {
+    row.number = number;
+    if (!row.image) return;
+    if (!pictures.has(row.image)) pictures.set(row.image, picture(`api/trial/picture/${number}?${own}`));
+    row.picture = await pictures.get(row.image).catch(() => void faults.push(`${row.image} cannot be read.`));
+  });
+  const hearing = trial.sound && request("trial/sound", own)
+    .then(async (reply) => ({ ...trial.sound, buffer: await decoded(await reply.arrayBuffer()) }))
+    .catch((fault) => void faults.push(fault.message));
+  const [sound] = await Promise.all([hearing, ...loading]);
+  if (sound && !sound.is_placed) faults.push("The sound is not on the tracker's clock: it is shown from the onset.");
+  return (main, signal) => {
+    main.append(byId("trial").content.cloneNode(true));
+    if (faults.length) say(faults[0], true);
+    study.lastTrial = trial.id;
+    describe(trial);
+    replay(trial, sound, parameters, signal);
+  };
+}
+
+function describe({ facts, place, n, decisions }) {
+  const session = facts.session === "1" ? "" : `session ${facts.session}`;
+  byId("name").textContent = [facts.participant, facts.task, session, `trial ${facts.trial}`].filter(Boolean).join(", ");
+  byId("place").textContent = [facts.stimulus, facts.condition, place && `${place} of ${n}`].filter(Boolean).join(" · ");
+  byId("flags").textContent = facts.flags ?? "";
+  byId("decided").append(...decisionItems(decisions, false));
+  const told = ["participant", "task", "session", "trial", "flags"];
+  for (const [name, value] of Object.entries(facts)) {
+    if (!told.includes(name)) byId("facts").append(make("dt", {}, name), make("dd", {}, cell(value)));
+  }
+}
+
+function replay(trial, sound, parameters, signal) {
+  const { time_ms } = trial.samples;
+  const soundEndMs = sound ? sound.start_ms + 1000 * sound.buffer.duration * sound.speed : 0;
+  const fromMs = Math.floor(Math.min(0, time_ms[0] ?? 0));
+  const untilMs = Math.ceil(Math.max(trial.end_ms ?? 0, time_ms.at(-1) ?? 0, soundEndMs, 200));
+  const player = Object.assign(new Player(fromMs, untilMs, 0), { sound, speed: keptSpeed });
+  const stage = Object.assign(new Stage(byId("stage"), trial), { options: kept });
+  const traces = new Traces(byId("traces"), trial, player);
+  const [scrub, time, speed, playLabel] = [byId("scrub"), byId("time"), byId("speed"), byId("play").firstChild];
+  // Until it is played, a trial shows its main screen with the whole scanpath.
+  let isWhole = true, video = null, frame = 0;
+
+  function draw() {
+    cancelAnimationFrame(frame);
+    if (signal.aborted) return;
+    const { ms } = player;
+    if (ms >= untilMs) player.pause();
+    if (player.isPlaying) traces.follow(ms);
+    stage.draw(isWhole ? trial.still_ms : ms, isWhole);
+    traces.draw(ms);
+    [scrub.value, time.value] = [ms, `${Math.round(ms).toLocaleString("en")} ms`];
+    playLabel.textContent = player.isPlaying ? "Pause" : "Play";
+    if (video) composed(stage.canvas, traces.canvas, video.sheet);
+    if (player.isPlaying) frame = requestAnimationFrame(draw);
+    else endVideo(true);
+  }
+
+  function endVideo(isWanted) {
+    video?.end(isWanted);
+    video = player.tap = null;
+  }
+
+  function seek(ms) {
+    isWhole = false;
+    player.seek(ms);
+    traces.follow(player.ms);
+    draw();
+  }
+
+  async function play(isVideo = false) {
+    const card = await player.wake();
+    if (signal.aborted) return;
+    if (sound && !card) say("This computer plays no sound, so the replay is silent.", true);
+    if (isWhole || isVideo || player.ms >= untilMs) player.seek(fromMs);
+    if (isVideo && !video) {
+      const sheet = composed(stage.canvas, traces.canvas);
+      player.tap = byId("voiced").checked ? card?.createMediaStreamDestination() : null;
+      video = { sheet, end: record(trial, sheet, player.tap) };
+    }
+    isWhole = false;
+    player.play();
+    draw();
+  }
+
+  function toggle() {
+    if (!player.isPlaying) return attempt(play);
+    player.pause();
+    draw();
+  }
+
+  function overview() {
+    player.pause();
+    isWhole = true;
+    draw();
+  }
+
+  function zoom(factor, aroundMs = player.ms) {
+    traces.zoom(factor, aroundMs);
+    draw();
+  }
+
+  const editor = editing(trial, stage, draw, signal);
+  const step = (id) => id && editor.mayLeave() && go("trial", parameters, { id });
+  const startsMs = trial.fixations.map((each) => each.trial_ms);
+  const actions = {
+    previous: () => step(trial.previous),
+    next: () => step(trial.next),
+    play: toggle,
+    whole: overview,
+    "zoom-in": () => zoom(2),
+    "zoom-out": () => zoom(0.5),
+    picture: () => attempt(() => savePicture(composed(stage.canvas, traces.canvas), fileName(trial, "png"))),
+    video: () => attempt(() => play(true)),
+  };
+  const keys = {
+    " ": toggle, p: actions.previous, n: actions.next, w: overview,
+    "+": actions["zoom-in"], "=": actions["zoom-in"], "-": actions["zoom-out"],
+    x: () => editor.open("exclude"), a: () => editor.open("area"), s: () => editor.open("shift"), l: () => editor.open("line"),
+    t: () => editor.mayLeave() && go("trials", parameters, { id: null }),
+    arrowleft: (event) => seek(player.ms - (event.shiftKey ? 500 : 20)),
+    arrowright: (event) => seek(player.ms + (event.shiftKey ? 500 : 20)),
+    home: () => seek(fromMs),
+    end: () => seek(untilMs),
+    ",": () => seek(startsMs.findLast((ms) => ms < player.ms) ?? fromMs),
+    ".": () => seek(startsMs.find((ms) => ms > player.ms) ?? untilMs),
+  };
+  for (const [id, action] of Object.entries(actions)) byId(id).onclick = action;
+  addEventListener("keydown", (event) => {
+    if (event.key === "Escape") return byId("edit").reset();
+    const isTyping = event.target.closest("form, input[type=number]");
+    const isTicking = event.key === " " && event.target.matches("[type=checkbox]");
+    const action = keys[event.key.toLowerCase()];
+    if (!action || isTyping || isTicking || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    action(event);
+  }, { signal });
+
+  Object.assign(scrub, { min: fromMs, max: untilMs, oninput: () => seek(scrub.valueAsNumber) });
+  speed.value = keptSpeed;
+  speed.onchange = () => {
+    speed.value = player.speed = keptSpeed = clamp(speed.valueAsNumber || 1, +speed.min, +speed.max);
+    player.seek(player.ms);
+  };
+  for (const [name, id] of Object.entries({ areas: "show-areas", path: "show-path", fit: "fit" })) {
+    byId(id).checked = kept[name];
+    byId(id).onchange = ({ target }) => {
+      kept[name] = target.checked;
+      draw();
+    };
+  }
+  byId("previous").disabled = !trial.previous;
+  byId("next").disabled = !trial.next;
+  byId("voiced").parentNode.hidden = !sound;
+  traces.canvas.onpointerdown = traces.canvas.onpointermove = (event) => {
+    if (event.buttons === 1) seek(traces.msAt(event.offsetX));
+  };
+  traces.canvas.onwheel = (event) => {
+    event.preventDefault();
+    zoom(1.3 ** -Math.sign(event.deltaY), traces.msAt(event.offsetX));
+  };
+  addEventListener("resize", draw, { signal });
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw, { signal });
+  signal.onabort = () => {
+    player.pause();
+    endVideo(false);
+  };
+  draw();
+}

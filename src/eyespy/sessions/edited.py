@@ -1,0 +1,91 @@
+"""A session after people's edits of its trials. What was recorded stays as it is."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from eyespy.sessions.reasons import Reason
+from eyespy.sessions.shape import Session
+from eyespy.study.trial_edits import AreaBox, Exclusion, MendedLine, Shift, TrialEdit
+
+MOVED = ["moved_x_px", "moved_y_px"]
+_BOX = ["left_px", "top_px", "right_px", "bottom_px"]
+
+
+def with_gaze_edits(session: Session, edits: Iterable[TrialEdit]) -> Session:
+    """Return the session with its areas as edited, its trials' shifts, and its mended lines."""
+    trials, areas, lines = session.trials.copy(), session.areas, {}
+    for edit in edits:
+        match change := edit.change:
+            case Shift():
+                trials.loc[trials["trial"].isin(edit.trials), MOVED] = change.x_px, change.y_px
+            case MendedLine():
+                starts_ms = change.starts_tracker_ms
+                lines |= {(trial, ms): change.line for trial in edit.trials for ms in starts_ms}
+            case AreaBox():
+                for trial in edit.trials:
+                    areas = _with_box(areas, trial, change, session.areas)
+    rows = [(*fixation, line) for fixation, line in lines.items()]
+    mended = pd.DataFrame(rows, columns=["trial", "start_tracker_ms", "line"])
+    return replace(session, trials=trials, areas=areas, mended_lines=mended)
+
+
+def with_exclusions(session: Session, edits: Iterable[TrialEdit]) -> Session:
+    """Give the trials ``excluded``: the reason that a person gave, if any."""
+    reasons = {
+        trial: f"{Reason.BY_EYE.value}: {edit.change.reason}"
+        for edit in edits
+        if isinstance(edit.change, Exclusion)
+        for trial in edit.trials
+    }
+    excluded = session.trials["trial"].map(reasons).astype("str")
+    return replace(session, trials=session.trials.assign(excluded=excluded))
+
+
+def with_moves(fixations: pd.DataFrame, session: Session) -> pd.DataFrame:
+    """Give each fixation its trial's shift, which is missing where nobody made one."""
+    moves = session.trials.reindex(columns=["trial", *MOVED])
+    return fixations.merge(moves, "left", on="trial")
+
+
+def as_moved(fixations: pd.DataFrame) -> pd.DataFrame:
+    """Return the fixations where people's shifts put them."""
+    moves_px = fixations.reindex(columns=MOVED).astype(float).fillna(0)
+    return fixations.assign(**{n: fixations[n] + moves_px[f"moved_{n}"] for n in ("x_px", "y_px")})
+
+
+def _with_box(
+    areas: pd.DataFrame, trial: int, change: AreaBox, recorded: pd.DataFrame
+) -> pd.DataFrame:
+    of_trial = areas["trial"] == trial
+    if change.area_id is not None:
+        return _moved(areas, of_trial & (areas["area_id"] == change.area_id), change)
+    drawn = of_trial & (areas["area"] == change.name) & ~areas.index.isin(recorded.index)
+    area_id = min(areas["area_id"][drawn], default=max(areas["area_id"][of_trial], default=0) + 1)
+    row = {"trial": trial, "area_id": area_id, "area": change.name, "shape": change.shape}
+    row |= dict(zip(_BOX, change.box_px, strict=True))
+    return pd.concat([areas[~drawn], pd.DataFrame([row], [max(areas.index, default=0) + 1])])
+
+
+def _moved(areas: pd.DataFrame, own: pd.Series, change: AreaBox) -> pd.DataFrame:
+    """Stretch an area's first box onto the new one. Its corners and later places follow."""
+    if not own.any():
+        return areas
+    areas = areas.copy()
+    old, new = (
+        areas.loc[own, _BOX].to_numpy(float).reshape(-1, 2, 2),
+        np.reshape(change.box_px, (2, 2)),
+    )
+    scale = (new[1] - new[0]) / np.maximum(old[0, 1] - old[0, 0], 1e-9)
+
+    def placed(points_px: np.ndarray) -> np.ndarray:
+        return np.asarray(new[0] + scale * (points_px - old[0, 0])).round(2)
+
+    for row in areas.index[own & areas["points"].notna()]:
+        corners_px = [point.split(",") for point in str(areas.at[row, "points"]).split()]
+        corners = (f"{x:g},{y:g}" for x, y in placed(np.array(corners_px, float)))
+        areas.at[row, "points"] = " ".join(corners)
+    areas.loc[own, _BOX] = placed(old).reshape(-1, 4)
+    return areas

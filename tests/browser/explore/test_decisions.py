@@ -1,0 +1,117 @@
+"""Decisions, from the request to the journal and on to the next analysis."""
+
+import shutil
+
+import pandas as pd
+import pytest
+
+import eyespy
+from eyespy.pipeline.steps import study_tables
+from eyespy.study import journal
+from eyespy.study.folder import Study
+from tests.exchange.adopt.labs import contents
+
+ONE = "s1/adopted/1"
+
+
+def table(study, name):
+    return study_tables(Study.open(study), jobs=1).table(name)
+
+
+def dwell(study, participant="s1", trial=1):
+    areas = table(study, "areas").query("participant == @participant and trial == @trial", engine="python")
+    names = areas["area_text"].fillna(areas["area"])
+    return {name: ms for name, ms in zip(names, areas["dwell_ms"], strict=True) if ms}
+
+
+def test_the_analysis_obeys_and_counts_every_kind_and_withdraw_erases_them(known, client):
+    recorded = contents(known / "data")
+    client.decide("s2/adopted/2", kind="exclude", reason=" <b>sneezed</b> ")
+    client.decide(ONE, kind="shift", x_px=50, y_px=0)
+    start_ms = client.get("trial", id="s1/adopted/2")["fixations"][1]["start_ms"]
+    client.decide("s1/adopted/2", kind="line", starts_tracker_ms=[start_ms], line=2)
+    client.decide("s2/adopted/1", kind="area", name="spot", box_px=[440, 370, 460, 390])
+    eyespy.analyze(known, jobs=1)
+
+    assert dwell(known) == {"walked": 301, "on": 351}
+    assert dwell(known, trial=2) == {"We": 301, "house": 351}
+    assert dwell(known, "s2") == {"We": 301, "walked": 351, "spot": 301}
+    results = {
+        name: pd.read_csv(known / f"results/{name}.csv")
+        for name in ("fixations", "left_out", "decisions")
+    }
+    own = results["fixations"].query("participant == 's1' and trial == 1")
+    assert own[["x_px", "moved_x_px"]].to_numpy().tolist() == [[451.5, 50], [561.5, 50]]
+    out = results["left_out"].query("code == 'by_eye'")
+    assert dict(zip(out["what"], out["n"], strict=True)) == {"trials": 1, "fixations": 2}
+    assert set(out["reason"]) == {"excluded in the explorer: <b>sneezed</b>"}
+    assert sorted(results["decisions"]["kind"]) == ["area", "exclude", "line", "shift"]
+    report = (known / "results/report.html").read_text()
+    for words in ("1 trial was excluded by eye", "shifted by hand in 1 trial", "moved in 1 trial"):
+        assert words in report
+    assert "<b>sneezed" not in report
+    assert "only some trials of their stimuli; 1 others" in report
+    assert contents(known / "data") == recorded
+    for source in (known, known / "results/fixations.csv"):
+        mapped = eyespy.load_source(source, (1024, 768)).fixations
+        assert mapped["x_px"].tolist()[:2] == [501.5, 611.5]
+
+    eyespy.withdraw_participant(known, "s2")
+    assert not any(b"sneezed" in content for content in contents(known).values())
+    assert len(journal.read(known / "review/s1/trials.jsonl")) == 2
+
+
+def test_the_last_shift_counts_and_undo_brings_back_the_one_before(known, client):
+    client.decide(ONE, kind="shift", x_px=50, y_px=0)
+    made = client.decide(ONE, kind="shift", x_px=500, y_px=0)["made"]
+    assert table(known, "used")["x_px"].tolist()[:2] == [
+        951.5,  # the other has left the screen
+        451.5,
+    ]
+    before = (known / "review/s1/trials.jsonl").read_bytes()
+    client.decide("", kind="undo", of=made)
+    assert (known / "review/s1/trials.jsonl").read_bytes().startswith(before)
+    assert [each["text"] for each in client.get("decisions")] == ["Gaze shifted by x +50, y +0 px"]
+    assert dwell(known) == {"walked": 301, "on": 351}
+    again = client.reply("decisions", "POST", {"change": {"kind": "undo", "of": made}})
+    assert (again.status_code, "undone already" in again.text) == (400, True)
+
+
+def test_an_area_moves_in_every_trial_of_its_stimulus_and_is_undone_in_all(known, client):
+    box_px = [600, 360, 680, 400]
+    saved = client.decide(ONE, alike=True, kind="area", area_id=1, name="We", box_px=box_px)
+    assert saved["n"] == 2
+    assert dwell(known, "s2") == {"walked": 351}
+    assert dwell(known, "s2", trial=2) == {"We": 301, "walked": 351}
+    client.decide("", kind="undo", of=saved["made"])
+    assert dwell(known, "s2") == {"We": 301, "walked": 351}
+
+
+def test_a_conflicted_copy_counts_but_not_a_decision_on_an_earlier_session(known, client):
+    client.decide(ONE, kind="exclude", reason="slept")
+    path = known / "review/s1/trials.jsonl"
+    shutil.copy(path, known / "review/s2.jsonl")
+    path.rename(path.with_name("trials (conflicted copy).jsonl"))
+    (known / "review/s2").mkdir()
+    (known / "review/s2.jsonl").rename(known / "review/s2/trials.jsonl")
+    tables = study_tables(Study.open(known), jobs=1)
+    assert tables.table("trials")["excluded"].notna().tolist() == [True, False, False, False]
+    assert [steps.n_stale_edits for steps in tables.sessions] == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("trial", "change", "words"),
+    [
+        (ONE, {"kind": "exclude", "reason": "  "}, "Check the reason"),
+        (ONE, {"kind": "shift", "x_px": 1e9, "y_px": 0}, "Check the x_px"),
+        (ONE, {"kind": "area", "name": "a", "box_px": [5, 5, 5, 9]}, "a width and a height"),
+        (ONE, {"kind": "area", "name": "a", "area_id": 9, "box_px": [0, 0, 9, 9]}, "no longer"),
+        (ONE, {"kind": "line", "starts_tracker_ms": [1], "line": 3}, "the text has 2"),
+        (ONE, {"kind": "line", "starts_tracker_ms": [1], "line": 2}, "no longer"),
+        ("s1/adopted/9", {"kind": "exclude", "reason": "x"}, "no trial s1/adopted/9"),
+    ],
+)
+def test_a_bad_decision_is_refused_and_nothing_is_saved(known, client, trial, change, words):
+    reply = client.reply("decisions", "POST", {"trial": trial, "change": change})
+    assert (reply.status_code, words in reply.text) == (400, True), reply.text
+    assert not list(known.glob("review/*/*"))
