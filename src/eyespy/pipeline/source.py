@@ -1,7 +1,7 @@
 """Usable fixations from a study, a recording or a fixation table."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -106,7 +106,8 @@ def load_source(
         from eyespy.pipeline.steps import study_tables
 
         return study_source(study_tables(Study.open(path)), keep, screen_px)
-    read = file_gaze.on_screen(read_fixations(path, screen_px=screen_px), screen_px)
+    read = read_fixations(path, screen_px=screen_px)
+    read = file_gaze.on_screen(replace(read, fixations=as_moved(read.fixations)), screen_px)
     imported = path.name == "fixations.csv" and path.with_name("import.json").is_file()
     fixations = read.fixations
     flags, banner = fixations[["x_px", "y_px"]], ""
@@ -132,7 +133,7 @@ def load_source(
     if "trial_excluded" in flags:
         counting = fixations[why_excluded(flags[["block", "trial_excluded"]], keep).isna()]
     trials = file_gaze.usable_trials(read, counting, path if imported else None)
-    kept = as_moved(_kept(fixations, reasons))
+    kept = _kept(fixations, reasons)
     if participant:
         kept, trials = (with_people(table, participant, path) for table in (kept, trials))
     messages = path.with_name("messages.csv") if imported else None

@@ -52,7 +52,9 @@ def with_moves(fixations: pd.DataFrame, session: Session) -> pd.DataFrame:
 
 def as_moved(fixations: pd.DataFrame) -> pd.DataFrame:
     """Return the fixations where people's shifts put them."""
-    moves_px = fixations.reindex(columns=MOVED).astype(float).fillna(0)
+    moves_px = fixations.reindex(columns=MOVED).apply(pd.to_numeric, errors="coerce").fillna(0)
+    if not moves_px.to_numpy().any():
+        return fixations
     return fixations.assign(**{n: fixations[n] + moves_px[f"moved_{n}"] for n in ("x_px", "y_px")})
 
 

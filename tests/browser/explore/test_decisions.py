@@ -56,7 +56,7 @@ def test_the_analysis_obeys_and_counts_every_kind_and_withdraw_erases_them(known
         mapped = eyespy.load_source(source, (1024, 768)).fixations
         assert mapped["x_px"].tolist()[:2] == [501.5, 611.5]
 
-    eyespy.withdraw_participant(known, "s2")
+    eyespy.withdraw_participant(known, "s2", ask=bool)
     assert not any(b"sneezed" in content for content in contents(known).values())
     assert len(journal.read(known / "review/s1/trials.jsonl")) == 2
 
