@@ -19,7 +19,9 @@ def table(study, name):
 
 
 def dwell(study, participant="s1", trial=1):
-    areas = table(study, "areas").query("participant == @participant and trial == @trial", engine="python")
+    areas = table(study, "areas").query(
+        "participant == @participant and trial == @trial", engine="python"
+    )
     names = areas["area_text"].fillna(areas["area"])
     return {name: ms for name, ms in zip(names, areas["dwell_ms"], strict=True) if ms}
 

@@ -23,7 +23,7 @@ export function editing(trial, stage, redraw, signal) {
     line() {
       const [first, last] = numbers(["first", "last"]).sort((a, b) => a - b);
       const starts_tracker_ms = trial.fixations.slice(first - 1, last).map((each) => each.start_ms);
-      return { starts_tracker_ms, line: fields.line.valueAsNumber };
+      return { starts_tracker_ms, line: fields.to_line.valueAsNumber };
     },
   };
 
@@ -68,7 +68,7 @@ export function editing(trial, stage, redraw, signal) {
     if (area) fill(SIDES, boxOf(area));
   };
   fields.first.max = fields.last.max = trial.fixations.length;
-  fields.line.max = trial.n_lines;
+  fields.to_line.max = trial.n_lines;
   fields.alike.parentNode.hidden = trial.n_alike < 2;
   byId("alike").textContent = `In all ${count(trial.n_alike, "trial")} of this stimulus`;
   const isIdle = { exclude: false, area: !trial.facts.recording, shift: !trial.fixations.length, line: !trial.fixations.length || trial.n_lines < 2 };
@@ -95,7 +95,7 @@ export function editing(trial, stage, redraw, signal) {
       const number = distances.indexOf(Math.min(...distances)) + 1;
       fill(event.shiftKey && fields.first.value ? ["last"] : ["first", "last"], [number, number]);
       event.preventDefault();
-      fields.line.focus();
+      fields.to_line.focus();
       changed();
     } else if (kind === "area" || kind === "shift") {
       const names = kind === "area" ? SIDES : ["x_px", "y_px"];

@@ -1,0 +1,215 @@
+"""The page in real browsers, and what reaches the disk."""
+
+import base64
+import io
+import shutil
+import threading
+
+import pytest
+from PIL import Image
+from selenium import webdriver
+from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.support.wait import WebDriverWait
+from werkzeug.serving import make_server
+
+from eyespy.browser.explore.explorer import Explorer
+from eyespy.browser.explore.web import web_app
+from eyespy.study import journal
+from tests.browser.browser import console_faults, firefox, serving
+
+FRAME_MS = 1000 / 60
+# Keeps what the page would download, and asks of each started sound when its click is due.
+SPY = """
+const blobAddress = URL.createObjectURL, { start } = AudioBufferSourceNode.prototype;
+URL.createObjectURL = (blob) => blobAddress(window.saved = blob);
+const { click } = HTMLAnchorElement.prototype;
+HTMLAnchorElement.prototype.click = function () { if (!this.download) click.call(this); };
+AudioBufferSourceNode.prototype.start = function (whenS, intoS) {
+  const values = this.buffer.getChannelData(0), rate = this.playbackRate.value;
+  const clickS = values.indexOf(values.reduce((a, b) => Math.max(a, b))) / this.buffer.sampleRate;
+  window.sounding = { card: this.context, rate, whenS, clickDueS: whenS + (clickS - intoS) / rate };
+  start.call(this, whenS, intoS);
+};
+"""
+# For some frames: the trial's time by the sound alone, the time that was drawn, and the mark's x.
+WATCH = """
+const [done] = arguments, frames = [], nextFrame = requestAnimationFrame;
+const scrub = document.getElementById("scrub"), stage = document.getElementById("stage");
+window.requestAnimationFrame = (draw) => nextFrame(() => {
+  const { card, rate, whenS, clickDueS } = sounding, out = card.getOutputTimestamp();
+  const heardS = out.contextTime + (performance.now() - out.performanceTime) / 1000;
+  draw();
+  if (out.contextTime > whenS)
+    frames.push([600 + 1000 * rate * (heardS - clickDueS), +scrub.value, stage.dataset.gaze]);
+  if (frames.length < 8) return;
+  window.requestAnimationFrame = nextFrame;
+  done(frames);
+});
+"""
+
+
+class Page:
+    def __init__(self, browser, url):
+        self.browser = browser
+        browser.get(url)
+        self.wait(lambda: self.text("#view"))
+        browser.execute_script(SPY)
+
+    def wait(self, until=lambda: True):
+        idle = "return document.body.ariaBusy === 'false'"
+        WebDriverWait(self.browser, 25, 0.03).until(lambda b: b.execute_script(idle) and until())
+
+    def expect(self, selector, words):
+        self.wait(lambda: words in self.text(selector))
+
+    def text(self, selector):
+        script = "return document.querySelector(arguments[0])?.textContent ?? ''"
+        return self.browser.execute_script(script, selector)
+
+    def find(self, selector):
+        return self.browser.find_element("css selector", selector)
+
+    def press(self, *keys):
+        webdriver.ActionChains(self.browser).send_keys(*keys).perform()
+        self.wait()
+
+    def saved(self):
+        """Return the next download."""
+        self.wait(lambda: self.browser.execute_script("return Boolean(window.saved)"))
+        address = self.browser.execute_async_script(
+            "const reader = new FileReader();"
+            "reader.onload = () => { saved = null; arguments[0](reader.result); };"
+            "reader.readAsDataURL(saved);"
+        )
+        return base64.b64decode(address.rpartition(",")[2])
+
+
+@pytest.fixture
+def url(known):
+    server = make_server("127.0.0.1", 0, web_app(Explorer(known), "secret"), threaded=True)
+    threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+    yield f"http://127.0.0.1:{server.port}/secret/"
+    server.shutdown()
+
+
+def changes(study, participant):
+    return [entry["change"] for entry in journal.read(study / f"review/{participant}/trials.jsonl")]
+
+
+def test_from_the_table_to_a_decision_and_its_undoing_by_keyboard(browser, url, known):
+    page = Page(browser, url)
+    page.find("#trials-typed").send_keys("relation=B", Keys.ENTER)
+    page.expect("#count", "2 trials")
+    page.find("#sort-participant").send_keys(Keys.ENTER)
+    page.expect("#sort-participant", "▲")
+    page.press(Keys.ENTER)
+    page.expect("#sort-participant", "▼")
+    page.press(Keys.TAB, Keys.ENTER)
+    page.expect("#name", "s2, adopted, trial 2")
+    page.press("n")
+    page.expect("#name", "s1, adopted, trial 2")
+    page.press("x", "<i>nap</i>")
+    page.find("#previous").send_keys(Keys.ENTER)
+    page.expect("#notice", "not saved")
+    page.find("[name=reason]").send_keys(Keys.ENTER)
+    page.expect("#decided", "Excluded: <i>nap</i>")
+    assert changes(known, "s1") == [{"kind": "exclude", "reason": "<i>nap</i>"}]
+    browser.refresh()
+    page.expect("#flags", "excluded")
+    browser.back()
+    page.expect("#name", "s2, adopted, trial 2")
+    page.find("#to-decisions").send_keys(Keys.ENTER)
+    page.expect("h2", "1 decision")
+    page.press(Keys.TAB, Keys.TAB, Keys.ENTER)
+    page.expect("h2", "0 decisions")
+    assert [change["kind"] for change in changes(known, "s1")] == ["exclude", "undo"]
+    assert console_faults(browser) == []
+
+
+def test_a_drawn_area_a_shift_and_a_mended_line_reach_the_disk(browser, url, known):
+    page = Page(browser, f"{url}#trial?id=s1/adopted/1")
+    page.find("#fit").click()
+    stage = page.find("#stage")
+    scale = min(stage.size["width"] / 1024, stage.size["height"] / 768)
+    page.press("a", Keys.TAB, "spot")
+    mouse = webdriver.ActionChains(browser, duration=0).move_to_element(stage)
+    mouse.click_and_hold().move_by_offset(40, 20).release().perform()
+    page.find("[name=alike]").click()
+    page.press(Keys.ENTER)
+    page.expect("#decided", "Area spot")
+    page.press("s")
+    page.find("[name=x_px]").clear()
+    page.find("[name=x_px]").send_keys("-12", Keys.ENTER)
+    page.expect("#decided", "x -12")
+    page.press("l", "2", Keys.TAB, "2", Keys.TAB, "2", Keys.ENTER)
+    page.expect("#decided", "line 2")
+    area, shift, line = changes(known, "s1")
+    corners_px = [512, 384, 512 + 40 / scale, 384 + 20 / scale]
+    assert area["box_px"] == pytest.approx(corners_px, abs=2 / scale)
+    assert (shift["x_px"], shift["y_px"], line["starts_tracker_ms"]) == (-12, 0, [110_550])
+    assert changes(known, "s2") == []
+    assert console_faults(browser) == []
+
+
+def test_maps_from_menus_are_compared_saved_and_traced_to_trials(browser, url, known):
+    page = Page(browser, f"{url}#maps")
+    page.find("[id='where-stimulus=']").send_keys(Keys.DOWN)
+    page.expect("#where-summary", "4 fixations in 2 trials")
+    assert "--where stimulus=" in page.text("#where-command")
+    page.find("#compare").send_keys(" ")
+    page.expect("#versus-summary", "4 fixations")
+    page.find("#versus-typed").send_keys("trial_ms>300", Keys.ENTER)
+    page.expect("#versus-summary", "2 fixations")
+    assert page.find("#difference").is_displayed()
+    page.find("#versus-add").send_keys(Keys.ENTER)
+    page.expect("#notice", "selections.csv")
+    assert ">300" in (known / "selections.csv").read_text()
+    page.find("#versus-duration").send_keys(Keys.RIGHT, Keys.RIGHT, Keys.ENTER)
+    page.expect("#count", "2 trials")
+    page.find("#near tbody a").send_keys(Keys.ENTER)
+    page.expect("#place", "1 of 2")
+    assert console_faults(browser) == []
+
+
+def test_a_trial_is_saved_as_a_picture_and_as_a_silent_video(browser, url):
+    page = Page(browser, f"{url}#trial?id=s1/adopted/2")
+    page.find("#picture").click()
+    picture = Image.open(io.BytesIO(page.saved())).convert("RGB")
+    n_pixels = {colour: n for n, colour in picture.getcolors(10**6)}
+    assert n_pixels[100, 100, 100] > 10_000  # the stimulus
+    page.find("#video").click()
+    video = page.saved()
+    assert len(video) > 2000
+    assert not any(codec in video for codec in (b"OPUS", b"Opus", b"VORBIS", b"mp4a"))
+
+
+def require_gaze_with_the_sound(browser, url, study):
+    page = Page(browser, f"{url}#trial?id=s1/adopted/1")
+    samples = Explorer(study).now.tables.sessions[0].gaze.table("samples")
+    x_px = samples[samples["trial"] == 1].set_index("trial_ms")["x_px"]
+    page.find("#speed").send_keys(Keys.BACKSPACE, "0.05", Keys.TAB)
+    page.press(" ")
+    for seeking in ([], ["."], [Keys.RIGHT] * 9, [Keys.LEFT]):
+        page.press(*seeking)
+        frames = browser.execute_async_script(WATCH)
+        # A frame in which this process was kept waiting says nothing of the page.
+        assert sorted(abs(heard - drawn) / 0.05 for heard, drawn, _ in frames)[5] < FRAME_MS
+        for _, drawn_ms, gaze in (frame for frame in frames if frame[2]):
+            assert float(gaze.split()[0]) in set(x_px[drawn_ms - 2.5 : drawn_ms + 0.01])
+    assert any(gaze for *_, gaze in frames)
+
+
+def test_the_commands_page_keeps_gaze_with_the_sound_also_after_a_seek(chromium, known):
+    with serving(known, verb="explore") as url:
+        require_gaze_with_the_sound(chromium, url, known)
+        chromium.get("about:blank")
+
+
+@pytest.mark.realtime
+@pytest.mark.usefixtures("pulse")
+def test_firefox_keeps_gaze_with_the_sound(url, known):
+    """It needs a sound card from its start, so the shared one will not do."""
+    if not shutil.which("geckodriver"):
+        pytest.skip("needs Mozilla's geckodriver on the PATH")
+    with firefox() as browser:
+        require_gaze_with_the_sound(browser, url, known)
