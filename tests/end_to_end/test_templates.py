@@ -4,11 +4,14 @@ import re
 
 import pandas as pd
 import pytest
+import soundfile
 
 from eyespy.cli.app import main
 from eyespy.pipeline.analyze import analyze
+from eyespy.speech.clips import load_clip
 from eyespy.stimuli.build import build_stimuli
 from tests.stimuli.studies import written_study
+from tests.tasks.listed import own_lab
 
 
 def simulated_results(study, n_people=1):
@@ -72,3 +75,23 @@ def test_a_corrected_trial_list_rescores_the_sessions_that_ran(tmp_path):
         ["cat", "yes", "yes", "a", True],
     ]
     assert any("a column of 2 of the trials changed" in text for text in results.warnings)
+
+
+def test_a_word_from_the_loudspeaker_is_not_taken_for_the_answer(tmp_path):
+    task = 'gaze = false\nshuffle = false\ntimeout_ms = 2500\n[[task.own.show]]\ntext = "+"\n'
+    task += '[[task.own.show]]\nsound = "{file}"\nfrom_ms = 300\n'
+    task += '[[task.own.listen]]\nexpect = "{name}"'
+    soundfile.write(tmp_path / "six.wav", 0.5 * load_clip("six"), 16000)
+    lab = own_lab(tmp_path / "study", task, "file,name\n../six.wav,six\n,seven\n")
+
+    def only_the_second_is_answered(scene, flip_ms):
+        if scene.cue.planned:
+            lab.rig.sounddevice.mouth.hush()
+            if scene.cue.trial == 2:
+                lab.rig.sounddevice.mouth.say(0.3 * load_clip("seven"), flip_ms + 400)
+
+    lab.run("own", watch=only_the_second_is_answered)
+
+    answers = analyze(tmp_path / "study", jobs=1).table("answers")
+    assert answers["status"].tolist() == ["doubtful", "accepted"]
+    assert answers["response_ms"].isna().tolist() == [True, False]

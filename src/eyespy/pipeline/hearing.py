@@ -14,6 +14,7 @@ from eyespy.study.settings.speech import Answers
 
 _PLACED_TO_MS = 10  # the step at which sounds are given to windows; onsets do not depend on it
 _STOP_MS = 20  # by how much a recording's stated end may miss its last sample
+_EARLY_MS = 50  # by how much a measured onset may precede its sound
 _LATEST_MS = 3000  # in a recording of several trials, talk this long after one is no late answer
 
 
@@ -33,7 +34,18 @@ def hear_session(
     )
     trials = [trial for trial, listening in by_trial.items() for _ in listening.windows]
     heard["trial"] = pd.array(trials, "Int64")
+    heard.loc[_during_played_sound(heard, audio, prompts), "status"] = "doubtful"
     return heard
+
+
+def _during_played_sound(
+    heard: pd.DataFrame, audio: pd.DataFrame, prompts: pd.DataFrame
+) -> list[bool]:
+    """Tell which answers began while a loudspeaker spoke: they may be its words."""
+    rows = heard[["trial", "prompt", "onset_ms"]].merge(prompts, "left", on=["trial", "prompt"])
+    onset_ms = rows["onset_ms"] + rows["trial"].map(audio.set_index("trial")["start_ms"])
+    during = onset_ms.between(rows["played_from_ms"] - _EARLY_MS, rows["played_to_ms"])
+    return (during.fillna(False) & ~rows["every_word"].fillna(False)).tolist()
 
 
 def listenings(audio: pd.DataFrame, prompts: pd.DataFrame, closed: bool) -> dict[int, Listening]:

@@ -1,11 +1,13 @@
 """The shape of a session that eyespy ran, from its journal and its recordings."""
 
 import math
+from contextlib import suppress
 from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import soundfile
 
 from eyespy.common.errors import InputError
 from eyespy.sessions.corrected_rows import CORRECTED, corrected_record
@@ -18,7 +20,7 @@ from eyespy.study.folder import Study
 from eyespy.study.geometry import Geometry
 from eyespy.study.records import IMAGES, Skipped, TrialEnd
 from eyespy.study.session import SessionRecord
-from eyespy.study.timeline import Shown, Span
+from eyespy.study.timeline import Played, Shown, Span
 
 Row = dict[str, Any]
 _BOX = ("left_px", "top_px", "width_px", "height_px")
@@ -53,7 +55,9 @@ def read_journalled(folder: Path, study: Study | None = None) -> Session:
         screens=pd.DataFrame(row for trial in trials for row in _screens(record, home, trial)),
         areas=pd.DataFrame(row for trial in trials for row in _areas(trial)),
         audio=pd.DataFrame(_audio(home, trial) for trial in spoken),
-        prompts=pd.DataFrame(row for trial in spoken for row in _prompts(trial)),
+        prompts=pd.DataFrame(
+            row | _overheard(record, trial) for trial in spoken for row in _prompts(trial)
+        ),
         presses=pd.DataFrame(_press(trial) for trial in trials if trial.answered_by),
         has_gaze=has_gaze,
         recordings=tuple(part.recording for part in parts if part.recording),
@@ -205,6 +209,24 @@ def _prompts(trial: TrialEnd) -> list[Row]:
             row["error_hz"], row["error_ms"] = timeline.error_tone
         rows.append(row)
     return rows
+
+
+def _overheard(record: SessionRecord, trial: TrialEnd) -> Row:
+    """Return when sound files played, if they did so through a loudspeaker."""
+    files = [played for played in trial.timeline.play if played.sound]
+    if not files or not any(p.hears_loudspeaker for p in record.parts if p.part == trial.part):
+        return {}
+
+    def end_ms(played: Played) -> float:
+        with suppress(soundfile.LibsndfileError):
+            length_s = soundfile.info(record.folder / IMAGES / str(played.sound)).duration
+            return float(played.from_ms + 1000 * length_s)
+        return trial.timeline.timeout_ms
+
+    return {
+        "played_from_ms": min(played.from_ms for played in files),
+        "played_to_ms": max(end_ms(p) if p.to_ms is None else p.to_ms for p in files),
+    }
 
 
 def _press(trial: TrialEnd) -> Row:

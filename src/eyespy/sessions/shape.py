@@ -84,6 +84,8 @@ PROMPTS: Schema = {
     "tone_ms": NUMBER,
     "error_hz": NUMBER,  # a sound that follows a window with no answer
     "error_ms": NUMBER,
+    "played_from_ms": NUMBER,  # when the microphone may have heard sound files from a loudspeaker
+    "played_to_ms": NUMBER,
 }
 # One row for each answer that a trial asks for by hand. ``answer`` is missing if none came.
 PRESSES: Schema = {

@@ -133,6 +133,8 @@ class PartStart(Entry):
     audio_placed: bool | None = None
     """False if only the latency that the sound card reports could place them."""
     loop_delay_ms: float | None = None
+    hears_loudspeaker: bool = False
+    """The microphone picked up our chirps, so it records any sound that a trial plays."""
     frame_ms: float | None = None
 
     @property

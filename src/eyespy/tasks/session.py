@@ -125,9 +125,9 @@ def _run_part(stage: Stage) -> None:
             frame_ms=stage.display.frame_ms,
         )
         if audio and stage.listens:
-            audio.measure_loop_delay()
+            heard = {"hears_loudspeaker": audio.measure_loop_delay() is not None}
             timing = {"audio_timing": audio.timing, "loop_delay_ms": audio.loop_delay_ms}
-            part = part.model_copy(update=timing | {"audio_placed": audio.is_placed})
+            part = part.model_copy(update=heard | timing | {"audio_placed": audio.is_placed})
         if stage.tracked:
             _open_recording(stage, part, audio, closing)
         else:
