@@ -50,7 +50,7 @@ def assert_is_clean(table):
         "sep=;\n" + CLEAN.replace(",", ";"),
         CLEAN.replace("participant,x_px,duration_ms", "Participant,X,Duration (ms)"),
         CLEAN.replace("Zoé", "participant,x_px,duration_ms\nZoé"),
-        gzip.compress(CLEAN.encode()),
+        gzip.compress(CLEAN.encode(), mtime=0),
         CLEAN + "Total,-15.75,1280\n",
         f"```csv\n{CLEAN}```\n",
         CLEAN.replace("1200", "1 200 ms").replace("1.5", "+15E-1"),
@@ -91,7 +91,7 @@ def test_a_workbook_with_a_title_and_a_notes_sheet(tmp_path):
         ("x,late\n1,perhaps\n", "line 2.*true or false"),
         ('participant,x\n"P1,1\nP2,2\n', "quotation mark"),
         (b"PK\x03\x04 broken", "workbook"),
-        (gzip.compress(CLEAN.encode())[:-9], "gzip"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "gzip"),
     ],
 )
 def test_a_bad_table_is_refused_with_its_cause(tmp_path, content, cause):
