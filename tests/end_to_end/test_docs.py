@@ -1,4 +1,4 @@
-"""The manual's commands run, its Python runs, and its links lead somewhere."""
+"""The manual's commands and Python run, its links lead somewhere, and its reference is current."""
 
 import contextlib
 import re
@@ -13,9 +13,13 @@ import pandas as pd
 import pytest
 
 from eyespy.cli.app import app, main
+from eyespy.sessions import columns
+from eyespy.sessions.variables import OUR_COLUMNS
+from scripts import reference
 
 ROOT = Path(__file__).parents[2]
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("hardware/*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("hardware/*.md")])
+TUTORIALS = ROOT / "docs/tutorials"
 # Their examples use names that the surrounding text explains, or serve until Ctrl-C.
 FRAGMENTS = ("learning.md", "simulation.md", "review.md")
 # One serves until Ctrl-C, and the other trains for minutes. Their own tests run them.
@@ -27,7 +31,11 @@ def blocks(page, language):
 
 
 def commands(page, language, prefix):
-    lines = "\n".join(blocks(page, language)).replace("\\\n", " ").splitlines()
+    return commands_in("\n".join(blocks(page, language)), prefix)
+
+
+def commands_in(text, prefix):
+    lines = text.replace("\\\n", " ").splitlines()
     return [
         shlex.split(line.removeprefix("$ "), comments=True)
         for line in lines
@@ -55,7 +63,9 @@ def run(words, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page, "console")], ids=lambda p: p.name
+    "page",
+    [page for page in PAGES if blocks(page, "console") and page.parent != TUTORIALS],
+    ids=lambda p: p.name,
 )
 def test_a_pages_commands_run(page, analysed, monkeypatch):
     monkeypatch.chdir(analysed.parent)
@@ -90,3 +100,68 @@ def test_commands_that_need_a_lab_are_spelt_rightly_and_links_lead_somewhere(pag
         assert callable(app.parse_args(words[1:], exit_on_error=False)[0])
     links = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def follow(name, monkeypatch):
+    """Do what a tutorial says, with three participants and few digits."""
+    text = (TUTORIALS / name).read_text(encoding="utf-8")
+    step = r"(?:(Save this as|to the end of)\s+`([^`]+)`:\n\n)?^```(\w+)\n(.*?)^```"
+    for verb, path, language, block in re.findall(step, text, re.M | re.S):
+        if path:
+            before = "" if verb == "Save this as" else Path(path).read_text(encoding="utf-8")
+            Path(path).write_text(before + block, encoding="utf-8")
+        for words in commands_in(block, "$ ") if language == "console" else []:
+            if words[1] == "simulate":
+                words[words.index("--participants") + 1] = "3"
+                keep_few_digits(Path(words[2], "stimuli/stimuli.csv"))
+            run(words + ["--jobs", "1"] * (words[1] in ("simulate", "analyze")), monkeypatch)
+
+
+def keep_few_digits(path):
+    if path.exists():
+        table = pd.read_csv(path, dtype=str)
+        few = table.groupby(["block", "tasks"], dropna=False).cumcount() < 2
+        table[few | (table["stimulus"] == "test-4370")].to_csv(path, index=False)
+
+
+def test_the_digit_tutorial_ends_with_a_report_and_maps(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    follow("digit-study.md", monkeypatch)
+    assert Path("my-study/results/report.html").exists()
+    assert pd.read_csv("maps/heatmaps.csv")["n_trials"].sum() == 3
+
+
+def test_the_flanker_tutorials_find_the_simulated_effect_also_once_adopted(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    follow("spreadsheet.md", monkeypatch)
+    follow("recordings.md", monkeypatch)
+    for study in ("flanker", "old-study"):
+        models = pd.read_csv(f"{study}/results/models.csv").set_index(["outcome", "level"])
+        # The tutorial promises about 130 ms, which varies by a quarter between people.
+        assert models["estimate"]["time_ms"]["incongruent"] == pytest.approx(130, abs=50)
+
+
+@pytest.mark.parametrize(("name", "text"), reference.pages().items(), ids=reference.pages())
+def test_the_reference_is_what_the_code_gives(name, text):
+    written = (reference.FOLDER / name).read_text(encoding="utf-8")
+    assert written == text, "Run: python -m scripts.reference"
+
+
+def test_the_page_on_results_has_each_column_and_no_other(analysed_once):
+    page = (reference.FOLDER / "results.md").read_text(encoding="utf-8")
+    shared, *parts = re.split(r"^### (.+)\n", page, flags=re.M)
+    sections = dict(zip(parts[::2], parts[1::2], strict=True))
+    declared = {
+        "words.csv": [*columns.WORDS, *columns.SPANS],
+        "areas.csv": [*columns.AREA_MEASURES],
+    }
+    for path in (analysed_once / "results").glob("*.csv"):
+        declared.setdefault(path.name, []).extend(pd.read_csv(path, nrows=0))
+    missing, unknown = set(), set()
+    for name, heads in declared.items():
+        heads = {re.sub(r"_\d(?=_|$)", "_N", head) for head in heads}
+        section = sections.get(name, "")
+        missing |= {(name, head) for head in heads if f"`{head}`" not in shared + section}
+        explained = re.findall(r"`(\w+)`", " ".join(re.findall(r"^\|[^|]+", section, re.M)))
+        unknown |= {(name, head) for head in set(explained) - heads - OUR_COLUMNS}
+    assert (missing, unknown, declared.keys() - sections.keys()) == (set(), set(), set())

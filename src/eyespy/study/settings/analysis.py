@@ -31,7 +31,9 @@ class Period(Section):
     start_offset_ms: Offset = 0.0
     """Added to the event's time: a number, or a trial variable as in "{word_onset}"."""
     end: Event = "end"
+    """The event that ends the period, named in the same way."""
     end_offset_ms: Offset = 0.0
+    """Added to that event's time."""
 
 
 class TimeCourse(Section):
@@ -42,6 +44,7 @@ class TimeCourse(Section):
     window_ms: tuple[float, float] | None = Field(None, examples=[[-200, 1500]])
     """From time zero. Without it, from the trial's onset to its end."""
     bin_ms: Annotated[float, Field(ge=1)] = 50
+    """The length of each step of the curve."""
     denominator: Literal["tracked", "areas", "all"] = "tracked"
     """What looks are a share of: samples with gaze, samples in any area, or all samples."""
     max_loss: Share = 1
@@ -73,9 +76,11 @@ class Cleaning(Section):
     merge_under_ms: NotNegative = 0
     """A shorter fixation joins the one before or after it, if that is near and not as short."""
     merge_within_deg: Angle = 0.5
+    """How near that neighbour must be."""
     min_fixation_ms: NotNegative = 0
     """After merging, shorter fixations are left out."""
     max_fixation_ms: Positive | None = Field(None, examples=[800])
+    """Longer fixations are left out."""
 
     @model_validator(mode="after")
     def _limits_leave_room(self) -> Self:
@@ -112,6 +117,7 @@ class Analysis(Section):
     before_answer_ms: Positive = 1000
     """Paired heat maps hold the fixations that began this long before an answer."""
     permutations: Annotated[int, Field(ge=99, le=100_000)] = 5000
+    """How many shuffles a cluster test makes."""
     seed: Annotated[int, Field(ge=0)] = 0
     """For permutations and random splits."""
     cleaning: Cleaning = Cleaning()
@@ -137,6 +143,7 @@ class Exclude(Section):
     participants: tuple[str, ...] = ()
     """Codes of people to leave out, for example ["P07"]."""
     stimuli: tuple[str, ...] = ()
+    """Names of stimuli to leave out."""
     trials: tuple[Annotated[str, Field(pattern=r"^[^/]+/[^/]+/\d+$")], ...] = ()
     """Single trials as participant/task/trial, for example ["P03/verbal/17"]."""
     where: tuple[str, ...] = ()

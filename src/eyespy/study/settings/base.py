@@ -138,10 +138,10 @@ def require_known_version(path: Path | str, found: object, newest: int) -> None:
         )
 
 
-def _section_in(annotation: Any) -> type[Section] | None:
+def section_in(annotation: Any) -> type[Section] | None:
     if isinstance(annotation, type) and issubclass(annotation, Section):
         return annotation
-    return next(filter(None, map(_section_in, get_args(annotation))), None)
+    return next(filter(None, map(section_in, get_args(annotation))), None)
 
 
 def _explain(model: type[Section], fault: ErrorDetails, text: str) -> str:
@@ -150,7 +150,7 @@ def _explain(model: type[Section], fault: ErrorDetails, text: str) -> str:
         outer = model
         for part in location[:-1]:
             if part in model.model_fields:
-                outer, model = model, _section_in(model.model_fields[str(part)].annotation) or model
+                outer, model = model, section_in(model.model_fields[str(part)].annotation) or model
         hint = spelling_hint(str(location[-1]), model.model_fields)
         problem = f"there is no such setting. {hint}"
         if location[-1] in outer.model_fields:
@@ -218,7 +218,7 @@ def _lines(section: Section, prefix: str, *, explain: bool) -> list[str]:
                 first = explain and index == 0
                 tables += ["", *(comment if first else []), f"[[{inner}]]"]
                 tables += _lines(item, f"{inner}.", explain=first)
-        elif _section_in(field.annotation) and not isinstance(value, tuple):
+        elif section_in(field.annotation) and not isinstance(value, tuple):
             for key, item in (value or {}).items():
                 tables += ["", *comment, f"[{inner}.{key}]"]
                 tables += _lines(item, f"{inner}.{key}.", explain=explain)

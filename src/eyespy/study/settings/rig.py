@@ -13,13 +13,15 @@ TrackerModel = Literal["EyeLink II", "EyeLink 1000", "EyeLink 1000 Plus", "EyeLi
 
 class Screen(Section):
     width_px: Pixels = 1024
+    """With height_px, the resolution at which sessions run."""
     height_px: Pixels = 768
     width_mm: Annotated[float, Field(ge=100)] = 406.4
-    """Size of the lit area, in millimetres."""
+    """With height_mm, the size of the lit area, in millimetres."""
     height_mm: Annotated[float, Field(ge=60)] = 304.8
     distance_mm: Annotated[float, Field(ge=150)] = 570
     """From the eyes to the centre of the screen, in millimetres."""
     refresh_hz: Positive = 120
+    """Frames a second."""
     index: Annotated[int, Field(ge=0)] = 0
     """Which monitor the participant sees, counted from 0."""
 
@@ -73,7 +75,9 @@ class Audio(Section):
     number there. For ASIO, which that list hides, add the word ASIO. Empty is the default.
     Only the device's first input is recorded."""
     loudspeaker: int | str = ""
+    """Named in the same way."""
     rate_hz: Annotated[int, Field(ge=16000, le=192000)] = 48000
+    """Samples of sound a second."""
     buffer_ms: Annotated[float, Field(ge=5, le=500)] = 50
     """Raise this if trials report audio overruns. Beeps stay on time whatever its value."""
     loop_delay_ms: Annotated[float, Field(ge=0, le=900)] | None = Field(None, examples=[80.0])
@@ -89,6 +93,7 @@ class TriggerSettings(Section):
     serial_port: str = ""
     """A port that gets a byte for each event with a code, such as "COM3". Empty is none."""
     baud: Annotated[int, Field(ge=300, le=4_000_000)] = 115200
+    """The port's speed."""
     pulse_ms: Annotated[float, Field(ge=0, le=1000)] = 10
     """A zero follows each code after this long. Use 0 for a box that ends its own pulses."""
     codes: dict[str, Annotated[int, Field(ge=1, le=255)]] = Field(
@@ -112,6 +117,7 @@ class Luminance(Section):
 
 class Rig(Section):
     format_version: int = FORMAT_VERSION
+    """Written by eyespy. Leave it as it is."""
     lighting: str = ""
     """For the methods paragraph: dark, moderate or light."""
     head_restraint: str = ""

@@ -48,10 +48,13 @@ class Show(Fillable):
     image: str | None = Field(None, examples=["{picture}"])
     """A picture file. Each [[show]] has one of image, text, cross, sound and tone_hz."""
     text: str | None = Field(None, examples=["{word}"])
+    """Words to show. They wrap, and are never cropped or shrunk."""
     cross: bool = False
+    """true shows a fixation cross."""
     sound: str | None = Field(None, examples=["{recording}"])
     """A sound file: WAV, FLAC, Ogg or MP3."""
     tone_hz: Annotated[float, Field(ge=100, le=7000)] | None = Field(None, examples=[1000])
+    """The pitch of a tone to play."""
     from_ms: Moment = 0
     """When it starts, from the trial's onset. A negative time is before the onset."""
     to_ms: Moment | None = Field(None, examples=[500])

@@ -27,12 +27,14 @@ class Stimuli(Section):
 
 class Condition(Section):
     name: Name
+    """What the results call it."""
     ink_grey: Grey | None = Field(None, examples=[210])
     """The ink's grey. Photographs fade to match. With neither this nor a contrast, ink is black
     (white on a dark background) and photographs stay as they are."""
     contrast: Annotated[float, Field(gt=0, le=1)] | None = Field(None, examples=[0.15])
     """In place of ink_grey: the Michelson contrast to aim for, where 0.15 means 15%."""
     smoothed: bool = False
+    """true smooths the outline of ink, and blurs photographs."""
     weight: Positive = 1
     """This condition's share of the participants, relative to the others."""
 

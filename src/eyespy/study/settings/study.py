@@ -16,7 +16,9 @@ from eyespy.study.settings.texts import Texts
 
 class Settings(Section):
     format_version: int = FORMAT_VERSION
+    """Written by eyespy. Leave it as it is."""
     title: str = "Naming handwritten digits"
+    """The report's heading."""
     tasks: tuple[str, ...] = Field(("verbal", "manual"), min_length=1)
     """What each participant does, in order: verbal, manual, viewing, or a [task.NAME]."""
     adopt: Adopt | None = None

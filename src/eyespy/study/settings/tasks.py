@@ -78,10 +78,13 @@ class Verbal(Section):
     audio_tail_ms: Pause = 1000
     """The WAV runs this long past the stimulus, so that a late answer is whole."""
     beep_hz: Pitch = 1000
+    """The pitch of each prompt's beep."""
     beep_ms: SoundLength = 100
+    """Its length."""
     error_hz: Pitch = 400
     """The sound that follows a window in which no voice was heard."""
     error_ms: SoundLength = 250
+    """Its length."""
     gaze_window_deg: Angle | None = Field(None, examples=[2.5])
     """If given, only a window of this radius around the gaze shows the stimulus."""
     gaze_window_edge_deg: Angle = 1
