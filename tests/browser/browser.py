@@ -7,8 +7,6 @@ import sys
 from contextlib import contextmanager
 
 from selenium import webdriver
-from selenium.webdriver.common.by import By
-from selenium.webdriver.support.wait import WebDriverWait
 
 from tests.rig import MissingRig
 
@@ -61,45 +59,3 @@ def serving(study, *options, verb="review"):
             yield next(line.strip() for line in process.stdout if line.startswith("http"))
         finally:
             process.kill()
-
-
-class Page:
-    def __init__(self, browser, url):
-        self.browser = browser
-        browser.get(url)
-        self.wait(lambda: self.text("count"))
-        self.press(" ")
-
-    def wait(self, until=lambda: True):
-        idle = "return document.body.ariaBusy === 'false'"
-        WebDriverWait(self.browser, 60, 0.03).until(
-            lambda browser: browser.execute_script(idle) and until()
-        )
-
-    def text(self, name):
-        return self.browser.find_element(By.ID, name).text
-
-    def press(self, *keys):
-        for key in keys:
-            webdriver.ActionChains(self.browser).send_keys(key).perform()
-            self.wait()
-
-    @property
-    def key(self):
-        who, trial, prompt = self.text("place").split(", ")
-        return who, int(trial.split()[1]), int(prompt.split()[1])
-
-    @property
-    def edges_ms(self):
-        start, _, end, _ = self.text("edges").split()
-        return int(start), int(end)
-
-    def drag(self, from_ms, to_ms, span_ms):
-        """Drag along a view that spans ``span_ms``, and return the milliseconds in a pixel."""
-        view = self.browser.find_element(By.ID, "view")
-        ms_per_px = (span_ms[1] - span_ms[0]) / view.size["width"]
-        from_px, to_px = (round((ms - sum(span_ms) / 2) / ms_per_px) for ms in (from_ms, to_ms))
-        mouse = webdriver.ActionChains(self.browser, duration=0)
-        mouse.move_to_element_with_offset(view, from_px, 0).click_and_hold()
-        mouse.move_to_element_with_offset(view, to_px, 0).release().perform()
-        return ms_per_px

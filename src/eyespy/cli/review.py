@@ -18,7 +18,7 @@ def register(app: App) -> None:
 
 
 def review(study: Path, /, *, port: int = 0, sample_percent: float = 3) -> None:
-    """Check doubtful spoken answers by ear, on a page that only this computer can open.
+    """Check doubtful answers and words by ear, on a page that only this computer can open.
 
     Parameters
     ----------
@@ -65,6 +65,8 @@ def _announce(ready: "Ready") -> None:
 
     for warning in ready.warnings:
         print(f"Warning: {warning}", file=sys.stderr)
+    if ready.n_passages:
+        print(f"Recordings with doubtful words: {ready.n_passages}.")
     print(f"Answers to check: {ready.n_waiting}. Ctrl+C stops the page.\n{ready.url}", flush=True)
     if sys.stdin.isatty() and sys.stdout.isatty():
         # Some browsers return only when they close, and the page is not served until this does.

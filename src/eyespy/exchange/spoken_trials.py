@@ -79,6 +79,11 @@ def _in_wav_time(spoken: Spoken, root: Path) -> Iterator[Row]:
         }
 
 
+def word_of(row: Row) -> str:
+    """Return an answer's name, or else the unlisted word that was said; blank if there is none."""
+    return next((row[name] for name in ("answer", "said") if isinstance(row[name], str)), "")
+
+
 def answer_frames(row: Row, sound: soundfile.SoundFile) -> range:
     """Return the samples that an answer takes up: none if it has no times."""
     edges_ms = row["wav_onset_ms"], row["wav_offset_ms"]

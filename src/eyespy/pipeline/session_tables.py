@@ -11,7 +11,13 @@ from eyespy.gaze.span import trial_measures, trial_sweep
 from eyespy.pipeline.area_tables import area_tables, area_totals, with_cleaning, with_spans
 from eyespy.pipeline.cache import Step, Tables
 from eyespy.pipeline.word_hearing import standing_words
-from eyespy.sessions.answer_rows import Decisions, answer_rows, audio_files, valid_decisions
+from eyespy.sessions.answer_rows import (
+    Decisions,
+    answer_rows,
+    audio_files,
+    exclusion_reasons,
+    valid_decisions,
+)
 from eyespy.sessions.edited import as_moved
 from eyespy.sessions.exclusions import LEFT_OUT, counted, why_excluded
 from eyespy.sessions.gaze_rows import cut_gaze
@@ -116,7 +122,7 @@ def joined_tables(
     for test in study.settings.exclude.where:
         named = passing(with_variables(trials, session), test) & trials["excluded"].isna()
         trials.loc[named, "excluded"] = f"{Reason.LISTED.value}: {test}"
-    answers["excluded"] = answers["trial"].map(trials.set_index("trial")["excluded"]).astype("str")
+    answers["excluded"] = exclusion_reasons(answers, trials, valid)
     of_trials = {
         "trials": trials,
         "answers": answers,
@@ -126,7 +132,8 @@ def joined_tables(
     if session.prompts["every_word"].any():
         words, facts["n_stale_word_reviews"] = standing_words(study, session, speech.table("words"))
         spoken = word_rows(session, words, study.settings.answers)
-        of_trials["words"] = in_trials(with_spans(session, spoken, trials, gaze), trials)
+        spoken = in_trials(with_spans(session, spoken, trials, gaze), trials)
+        of_trials["words"] = spoken.assign(excluded=exclusion_reasons(spoken, trials, valid))
     facts["relabelled"] = "; ".join(sorted(corrected))
     if len(heard):
         facts |= _audit(heard, valid) | {"n_stale_reviews": len(decisions) - len(valid)}

@@ -31,6 +31,15 @@ class Spoken:
     decisions: Decisions
     answers: pd.DataFrame
     """The session's spoken rows of answers.csv."""
+    steps: SessionSteps
+
+    def with_doubtful_words(self) -> set[tuple[int, int]]:
+        """Return each trial and prompt that counts and has a doubtful row in words.csv."""
+        if not self.steps.joined.arrow("words"):
+            return set()
+        words = self.steps.joined.table("words")
+        waiting = words[(words["status"] == "doubtful") & words["excluded"].isna()]
+        return set(zip(waiting["trial"], waiting["prompt"], strict=True))
 
 
 def with_speech(tables: StudyTables) -> list[SessionSteps]:
@@ -77,4 +86,5 @@ def _read(steps: SessionSteps, name: str) -> Spoken:
         steps.speech.table("heard"),
         valid_decisions(wavs, read_decisions(study, session.key)),
         answers[answers["answered_by"] == "voice"],
+        steps,
     )

@@ -10,6 +10,7 @@ import pandas as pd
 from eyespy.common.files import digest
 from eyespy.common.schemas import conform
 from eyespy.sessions.columns import ANSWERS, OF_TRIAL
+from eyespy.sessions.reasons import Reason
 from eyespy.sessions.shape import Session
 from eyespy.speech.expected import is_right
 from eyespy.speech.recognition.wording import WordList, spoken_form
@@ -43,6 +44,14 @@ def valid_decisions(wavs: Mapping[int, Path], decisions: Mapping[Key, Made]) -> 
     }
 
 
+def exclusion_reasons(rows: pd.DataFrame, trials: pd.DataFrame, decisions: Decisions) -> pd.Series:
+    """Return why each row of a prompt is left out: with its trial, or as nobody could hear it."""
+    inaudible = [key for key, decision in decisions.items() if decision.inaudible]
+    unheard = pd.MultiIndex.from_frame(rows[["trial", "prompt"]]).isin(inaudible)
+    reasons = rows["trial"].map(trials.set_index("trial")["excluded"]).astype("str")
+    return reasons.mask(reasons.isna() & unheard, Reason.INAUDIBLE.value)
+
+
 def answer_rows(
     session: Session,
     trials: pd.DataFrame,
@@ -73,6 +82,7 @@ def _spoken(
     for key, decision in decisions.items():
         if key in heard.index:
             status = "timed" if decision.answer == "" else "reviewed"
+            status = "doubtful" if decision.inaudible else status
             edges_ms = decision.onset_ms, decision.offset_ms
             answer = said = decision.answer or None
             if said and open_list:
@@ -80,6 +90,8 @@ def _spoken(
                     open_list.answer_of.get(open_list.word(said) or ""),
                     spoken_form(said),
                 )
+            elif said and decision.unlisted:
+                answer, said = None, spoken_form(said)
             elif said == heard["answer"][key] and heard["status"][key] == "accepted":
                 said = heard["said"][key]
             heard.loc[key, decided] = [answer, said, *edges_ms, status, False]

@@ -41,6 +41,7 @@ class Reason(Enum):
     TOO_LONG = "longer than max_fixation_ms"
 
     DOUBTFUL = "doubtful and not yet reviewed"
+    INAUDIBLE = "the listener could not hear it"
     LATE = "late"
     NOT_RIGHT = "not a right answer"
     ANTICIPATION = "too early to be an answer to the prompt"

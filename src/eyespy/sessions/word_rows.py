@@ -1,9 +1,8 @@
 """A session's continuous speech in trial time, with people's corrections and each word's area."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -15,7 +14,7 @@ from eyespy.speech.words.comparing import plain, split_words
 from eyespy.speech.words.table import word_cells
 from eyespy.speech.words.word import Word
 from eyespy.study.settings.speech import Answers
-from eyespy.study.word_decisions import WordDecision
+from eyespy.study.word_decisions import MarkedWord, WordDecision
 
 Prompt = tuple[int, int]
 """A trial's number, and a prompt's."""
@@ -74,10 +73,8 @@ def decided_words(
     for row in rows:
         words[row["trial"], row["prompt"]].append(Word(*(row[f.name] for f in fields(Word))))
     for each in decisions:
-        key, until_ms = (each.trial, each.prompt), each.until_ms or math.inf
-        kept = [
-            w for w in words[key] if not each.from_ms <= (w.onset_ms + w.offset_ms) / 2 < until_ms
-        ]
+        key = each.trial, each.prompt
+        kept = [_clear_of(w, each.words) for w in words[key] if not each.covers(w.middle_ms)]
         marked = [
             Word(
                 w.said,
@@ -92,13 +89,25 @@ def decided_words(
     return words
 
 
+def _clear_of(word: Word, marked: Sequence[MarkedWord]) -> Word:
+    """Shorten a word that a person has marked its neighbour into."""
+    for other in marked:
+        if word.middle_ms < other.onset_ms < word.offset_ms:
+            word = replace(word, offset_ms=other.onset_ms)
+        elif word.onset_ms < other.offset_ms <= word.middle_ms:
+            word = replace(word, onset_ms=other.offset_ms)
+    return word
+
+
 def word_rows(
     session: Session, words: Mapping[Prompt, Sequence[Word]], answers: Answers
 ) -> pd.DataFrame:
     """Return the session's own columns of words.csv. A trial without a recording has no rows."""
     rows = []
     for (trial, prompt), text in expected_texts(session).items():
-        for cells in word_cells(words.get((trial, prompt), ()), text.words, answers):
+        # Only a person's decision leaves a prompt with an empty list of words.
+        said, checked = words.get((trial, prompt), ()), (trial, prompt) in words
+        for cells in word_cells(said, text.words, answers, checked):
             index = cells.get("expected_index")
             area_id = text.area_ids[index - 1] if isinstance(index, int) else None
             rows.append(cells | {"trial": trial, "prompt": prompt, "area_id": area_id})

@@ -60,6 +60,10 @@ class Decision(OnRecording):
     """Takes back the earlier verdicts on this answer."""
     answer: str | None = None
     """None where nothing was said, and blank for speech that is only timed."""
+    unlisted: bool = False
+    """``answer`` is what was said, and not on the list."""
+    inaudible: bool = False
+    """Nobody can tell what was said, so the answer is left out."""
     word: str | None = None
     """The answer's spoken word, which outlasts a change of its name."""
     onset_ms: float | None = None
@@ -195,7 +199,8 @@ def read_decisions(study: Study, key: SessionKey) -> dict[tuple[int, int], Decis
         machine = answer if each.machine_answer == each.answer else each.machine_answer
         files = tuple(name for name in prints if prints[name].digest == each.wav_digest)
         changes = {"answer": answer, "machine_answer": renamed.get(machine or "") or machine}
-        return each.model_copy(update=changes | {"recorded_as": files})
+        unlisted = each.unlisted and answer not in study.settings.answers.words
+        return each.model_copy(update=changes | {"recorded_as": files, "unlisted": unlisted})
 
     return {answer: today(decision) for answer, decision in standing.items()}
 

@@ -31,6 +31,9 @@ class WordDecision(OnRecording):
     undone: bool = False
     """Takes back the latest standing decision on this stretch of this prompt."""
 
+    def covers(self, time_ms: float) -> bool:
+        return self.from_ms <= time_ms and (self.until_ms is None or time_ms < self.until_ms)
+
 
 def save_word_decision(study: Study, participant: str, decision: WordDecision) -> None:
     path = study.review_folder(participant) / f"{WORD_DECISIONS}.jsonl"

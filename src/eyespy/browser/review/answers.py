@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from eyespy.pipeline.spoken import Spoken
+from eyespy.sessions.reasons import Reason
 from eyespy.study.keys import SessionKey
 
 Key = tuple[SessionKey, int, int]
@@ -27,10 +28,12 @@ class Answer:
     opens_ms: float
     next_opens_ms: float
     """After the last prompt it is the next trial's onset if the WAV goes on, else infinite."""
-    beeps: bool
-    """A known tone opens the window."""
-    listed: bool
-    """It is one of the study's words, if anything. Otherwise the listener types it."""
+    cue: str
+    """What opens the window: a beep or a prompt."""
+    running: bool
+    """It is continuous speech."""
+    only_timed: bool
+    """Nobody writes down this prompt's word in this session, so its times alone may be saved."""
     word: str | None
     edges_ms: tuple[float, float] | None
     status: str
@@ -61,11 +64,14 @@ class Answer:
 
 def answers_of(spoken: Spoken) -> Iterator[Answer]:
     """Yield every prompt of a session, practice included."""
-    used = set(spoken.answers["trial"][spoken.answers["excluded"].isna()])
+    reasons = spoken.answers["excluded"]
+    used = set(spoken.answers["trial"][reasons.isna() | (reasons == Reason.INAUDIBLE.value)])
+    wordless = set(spoken.heard["prompt"][spoken.heard["status"] == "timed"])
     for row in spoken.heard.to_dict("records"):
         timed, listening = pd.notna(row["onset_ms"]), spoken.listenings[row["trial"]]
         window = next(each for each in listening.windows if each.prompt == row["prompt"])
         word = row["answer" if window.listed else "said"]
+        running = window.holds == "running speech"
         yield Answer(
             session=spoken.header.key,
             trial=row["trial"],
@@ -74,8 +80,9 @@ def answers_of(spoken: Spoken) -> Iterator[Answer]:
             span_ms=listening.span_ms,
             opens_ms=window.opens_ms,
             next_opens_ms=listening.reach_ms(window)[1],
-            beeps=bool(listening.tones),
-            listed=window.listed,
+            cue="beep" if listening.tones else "prompt",
+            running=running,
+            only_timed=running or row["prompt"] in wordless,
             word=word if pd.notna(word) else None,
             edges_ms=(row["onset_ms"], row["offset_ms"]) if timed else None,
             status=row["status"],
@@ -90,11 +97,13 @@ def listening_order(answers: Sequence[Answer], sample_percent: float) -> list[An
     """Return the doubtful answers, then empty ones and doubtful onsets, with the sample among them.
 
     Each group is shuffled. A sampled answer's place depends on its lot alone, even if its onset is
-    doubtful, so a listener who stops halfway has still heard a random sample.
+    doubtful, so a listener who stops halfway has still heard a random sample. Answers whose
+    recording is lost come last.
     """
     sample = [answer for answer in answers if answer.sampled(sample_percent)]
     needed = [a for a in answers if a.in_doubt and a.audible and not a.sampled(sample_percent)]
     needed.sort(key=lambda answer: (answer.status != "doubtful", answer.lot("place")))
     places = {answer: (n + 0.5) / len(needed) for n, answer in enumerate(needed)}
     places |= {answer: answer.lot("place") for answer in sample}
-    return sorted(places, key=places.__getitem__)
+    lost = [answer for answer in answers if answer.in_doubt and not answer.audible]
+    return [*sorted(places, key=places.__getitem__), *lost]

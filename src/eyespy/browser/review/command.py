@@ -17,6 +17,8 @@ class Ready:
     url: str
     n_waiting: int
     warnings: tuple[str, ...]
+    n_passages: int = 0
+    """How many recordings of continuous speech have doubtful words."""
 
 
 def review_answers(
@@ -41,9 +43,9 @@ def review_answers(
     """
     with listening(port) as listener:
         desk = Desk(study, sample_percent)
-        n_waiting = sum(not desk.is_done(key) for key in desk.queue)
+        n_waiting = sum(not done for done in desk.queue.values())
         serve(
             listener,
             partial(web_app, desk),
-            lambda url: ready(Ready(url, n_waiting, tuple(desk.warnings))),
+            lambda url: ready(Ready(url, n_waiting, tuple(desk.warnings), len(desk.passages))),
         )

@@ -10,27 +10,25 @@ import soxr
 from PIL import Image
 
 from eyespy.browser.review.answers import Answer
-from eyespy.common.errors import InputError
-from eyespy.speech.audio import Samples, read_audio
+from eyespy.speech.audio import Samples, UnusableAudio, read_audio
 from eyespy.speech.timing.spectra import PER_MS, RATE_HZ, power_spectra
 
 _BEFORE_MS = 300
 _OVERRUN_MS = 500  # a word that starts just before the next beep ends after it
-_SPEECH_MS = 5000  # of speech that is only timed, it is the start that needs checking
 _STEP_MS, _WIDEST_PX = 2, 16_000  # browsers refuse a much wider picture
 _RANGE_DB = 60
 
 
-def excerpt(answer: Answer) -> dict[str, Any]:
-    """Return the sound from an answer's window to the next, at full level, with its spectrogram."""
-    sound, start_ms = read_audio(answer.wav, span_ms=answer.span_ms), answer.span_ms[0]
-    onset_ms, offset_ms = answer.edges_ms or (answer.opens_ms, answer.opens_ms)
-    from_ms = max(start_ms, min(answer.opens_ms, onset_ms) - _BEFORE_MS)
-    until_ms = min(start_ms + sound.duration_ms, max(answer.next_opens_ms, offset_ms) + _OVERRUN_MS)
-    if answer.status == "timed":
-        until_ms = min(until_ms, onset_ms + _SPEECH_MS)
+def excerpt(answer: Answer, from_ms: float, until_ms: float) -> dict[str, Any]:
+    """Return a span with a margin, at full level, and its spectrogram; or why it is ``lost``."""
+    try:
+        sound, start_ms = read_audio(answer.wav, span_ms=answer.span_ms), answer.span_ms[0]
+    except UnusableAudio as fault:
+        return {"lost": f"{answer.wav} is {fault.problem}."}
+    from_ms = max(start_ms, from_ms - _BEFORE_MS)
+    until_ms = min(start_ms + sound.duration_ms, until_ms + _OVERRUN_MS)
     if sound.silent or until_ms < from_ms + _BEFORE_MS:
-        raise InputError(f"{answer.wav}: it has no sound at this prompt. Restore it from a backup.")
+        return {"lost": f"{answer.wav} has no sound at this prompt."}
     first, last = (round((ms - start_ms) * sound.rate_hz / 1000) for ms in (from_ms, until_ms))
     samples = sound.samples[first:last] - sound.samples[first:last].mean()
     # The limit on the gain keeps an empty answer's room noise from sounding at full level.
@@ -38,6 +36,9 @@ def excerpt(answer: Answer) -> dict[str, Any]:
     return {
         "from_ms": from_ms,
         "until_ms": until_ms,
+        "opens_ms": answer.opens_ms,
+        "next_opens_ms": answer.next_opens_ms if answer.next_opens_ms < math.inf else None,
+        "cue": answer.cue,
         "rate_hz": sound.rate_hz,
         "samples": base64.b64encode((samples * 32767).astype("<i2").tobytes()).decode(),
         "spectrogram": _spectrogram(soxr.resample(samples, sound.rate_hz, RATE_HZ)),

@@ -11,7 +11,7 @@ from eyespy.common.errors import InputError
 from eyespy.common.files import file_stem
 from eyespy.common.table_files import write_table
 from eyespy.exchange.export.folder import exporting
-from eyespy.exchange.spoken_trials import Row, SpokenTrial, answer_frames, spoken_trials
+from eyespy.exchange.spoken_trials import Row, SpokenTrial, answer_frames, spoken_trials, word_of
 from eyespy.exchange.textgrids.tiers import tiers_of
 from eyespy.pipeline.spoken import unread_sessions
 from eyespy.pipeline.steps import study_tables
@@ -69,7 +69,7 @@ def _write_clips(trial: SpokenTrial, sound: soundfile.SoundFile, export: Path) -
     for row in trial.rows:
         if not (frames := answer_frames(row, sound)):
             continue
-        word = row["status"] if row["status"] in ("doubtful", "timed") else file_stem(row["answer"])
+        word = row["status"] if row["status"] in ("doubtful", "timed") else file_stem(word_of(row))
         name = f"{trial.stem}_prompt-{row['prompt']}_{word}.wav"
         sound.seek(frames.start)
         layout = sound.samplerate, sound.channels, sound.subtype

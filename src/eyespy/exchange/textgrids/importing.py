@@ -183,8 +183,9 @@ def _answer(study: Study, words: Sequence[MarkedWord]) -> dict[str, object]:
     """The answer is the first word. With none, nothing was said."""
     if not words:
         return {}
-    answer = _answer_of(study, words[0].said) or words[0].said
-    return {"answer": answer, "onset_ms": words[0].onset_ms, "offset_ms": words[0].offset_ms}
+    answer = _answer_of(study, words[0].said)
+    edges = {"onset_ms": words[0].onset_ms, "offset_ms": words[0].offset_ms}
+    return {"answer": answer or words[0].said, "unlisted": answer is None, **edges}
 
 
 def _undoing(study: Study, file: Path, trial: SpokenTrial) -> Iterator[_Made]:

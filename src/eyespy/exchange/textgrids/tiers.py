@@ -7,7 +7,7 @@ import pandas as pd
 import soundfile
 
 from eyespy.common.files import digest
-from eyespy.exchange.spoken_trials import SpokenTrial, answer_frames
+from eyespy.exchange.spoken_trials import SpokenTrial, answer_frames, word_of
 
 Interval = tuple[float, float, str]
 """A start and an end in seconds, and a label."""
@@ -51,7 +51,7 @@ def _answer_spans(trial: SpokenTrial, sound: soundfile.SoundFile) -> dict[str, I
         span_s = window_s = max(window.opens_ms / 1000, 0), min(window.closes_ms / 1000, end_s)
         if frames := answer_frames(row, sound):
             span_s = frames.start / sound.samplerate, frames.stop / sound.samplerate
-        word = "" if pd.isna(row["answer"]) else row["answer"]
+        word = word_of(row)
         flags = [flag for flag in ("late", "onset_doubtful") if row[flag]]
         tiers |= {
             f"answer_{row['prompt']}": (*span_s, word + "?" * (row["status"] == "doubtful")),

@@ -24,6 +24,7 @@ def build(study: StudyData) -> Section:
     used, spoken = study.used_answers, study.spoken
     doubtful = used["status"] == "doubtful"
     untimed = {Reason.LATE.value: used["late"], Reason.DOUBTFUL_ONSET.value: used["onset_doubtful"]}
+    inaudible = {Reason.INAUDIBLE.value: study.answers["excluded"] == Reason.INAUDIBLE.value}
     values = {
         "recognised": study.heard["spoken"].any(),
         "n_spoken": len(spoken),
@@ -42,6 +43,7 @@ def build(study: StudyData) -> Section:
         warnings=[*_faulty_wavs(study.answers), *_stale_reviews(study.session_facts)],
         left_out=[
             study.counted(used, "answers", first_reason({Reason.DOUBTFUL.value: doubtful})),
+            study.counted(study.answers, "answers", first_reason(inaudible)),
             study.counted(used, "response times", first_reason(untimed).mask(doubtful)),
         ],
     )

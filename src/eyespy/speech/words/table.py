@@ -18,12 +18,12 @@ COMPARED: Schema = {"expected_index": INTEGER, "expected": TEXT, "match": TEXT}
 
 
 def word_cells(
-    words: Sequence[Word], expected: Sequence[str], answers: Answers
+    words: Sequence[Word], expected: Sequence[str], answers: Answers, checked: bool = False
 ) -> Iterator[dict[str, object]]:
     """Yield a row for each spoken or omitted word, in spoken order. Synonyms count as one word.
 
     An omission is as sure as the gap in which it lies; one before the first word never is,
-    unless a person has checked that word.
+    unless a person has checked that word or, if there is none, has ``checked`` the silence.
     """
     if not expected:
         yield from map(_spoken, words)
@@ -34,7 +34,8 @@ def word_cells(
     def meant(word: str) -> str:
         return "|".join(answer_of.get(plain(way), way) for way in word.split("|"))
 
-    gap_status = "reviewed" if words and words[0].status == "reviewed" else "doubtful"
+    checked = words[0].status == "reviewed" if words else checked
+    gap_status = "reviewed" if checked else "doubtful"
     for said, due, match in compare([meant(w.said) for w in words], list(map(meant, expected))):
         cells: dict[str, object] = {"status": gap_status, "onset_doubtful": False}
         if said is not None:

@@ -16,3 +16,7 @@ class Word:
     onset_doubtful: bool = False
     gap_doubtful: bool = False
     """A word may have been missed between this one and the next."""
+
+    @property
+    def middle_ms(self) -> float:
+        return (self.onset_ms + self.offset_ms) / 2

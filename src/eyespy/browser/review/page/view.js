@@ -4,6 +4,7 @@ const SHORTEST_MS = 10;
 const ZOOM_MARGIN_MS = 300;
 const GRIP_PX = 10;
 const AXIS_PX = 22;
+const DARK = matchMedia("(prefers-color-scheme: dark)");
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
 export class View {
@@ -16,6 +17,7 @@ export class View {
     canvas.onpointermove = (event) => this.#drag(event);
     canvas.onlostpointercapture = () => this.#release();
     new ResizeObserver(() => this.draw()).observe(canvas);
+    DARK.onchange = () => this.draw();
   }
 
   async load(answer) {
@@ -28,12 +30,18 @@ export class View {
     this.buffer.copyToChannel(this.samples, 0);
     Object.assign(this, { answer, picture, held: null, zoomed: false, guessedMs: null });
     this.span = [answer.from_ms, answer.until_ms];
-    this.#setEdges(answer.edges_ms);
+    this.setEdges(answer.edges_ms);
   }
 
   /** Whether there are edges, other than a rough guess whose start nobody has moved. */
   get marked() {
     return Boolean(this.edges) && this.edges[0] !== this.guessedMs;
+  }
+
+  setEdges(edges) {
+    this.edges = edges;
+    this.edgesChanged(edges);
+    this.draw();
   }
 
   playAll() {
@@ -64,10 +72,10 @@ export class View {
     const [start, end] = this.edges;
     if (edge === 0) {
       const moved = clamp(start + byMs, from_ms, until_ms - SHORTEST_MS);
-      this.#setEdges([moved, Math.max(end, moved + SHORTEST_MS)]);
+      this.setEdges([moved, Math.max(end, moved + SHORTEST_MS)]);
     } else {
       const moved = clamp(end + byMs, from_ms + SHORTEST_MS, until_ms);
-      this.#setEdges([Math.min(start, moved - SHORTEST_MS), moved]);
+      this.setEdges([Math.min(start, moved - SHORTEST_MS), moved]);
     }
     if (this.edges[0] < this.span[0] || this.edges[1] > this.span[1]) this.#frame();
     this.playWord();
@@ -82,12 +90,12 @@ export class View {
       if (level(ms) > level(best)) best = ms;
     }
     this.guessedMs = best;
-    this.#setEdges([best, Math.min(best + 400, until_ms)]);
+    this.setEdges([best, Math.min(best + 400, until_ms)]);
     this.playWord();
   }
 
   draw() {
-    if (!this.answer) return;
+    if (!this.answer || !this.canvas.clientWidth) return;
     const { canvas, picture, answer } = this;
     const [width, height] = [canvas.clientWidth, canvas.clientHeight - AXIS_PX];
     canvas.width = width * devicePixelRatio;
@@ -95,12 +103,16 @@ export class View {
     const pen = canvas.getContext("2d");
     const fill = (colour, ...box) => Object.assign(pen, { fillStyle: colour }).fillRect(...box);
     const write = (colour, ...text) => Object.assign(pen, { fillStyle: colour }).fillText(...text);
+    const style = getComputedStyle(canvas);
+    const [ink, soft, rule, mark] = ["ink", "soft", "rule", "mark"].map((name) => style.getPropertyValue(`--${name}`).trim());
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.font = "13px system-ui, sans-serif";
 
     const split = Math.round(0.42 * height);
     const [left, right] = [this.#x(answer.from_ms), this.#x(answer.until_ms)];
+    pen.filter = DARK.matches ? "invert(1)" : "none";
     pen.drawImage(picture, left, split, right - left, height - split);
+    pen.filter = "none";
     const msPerPx = (this.span[1] - this.span[0]) / width;
     for (let x = 0; x < width; x++) {
       let [low, high] = [0, 0];
@@ -108,28 +120,34 @@ export class View {
         low = Math.min(low, value);
         high = Math.max(high, value);
       }
-      fill("#1d2329", x, ((1 - high) * split) / 2, 1, Math.max(1, ((high - low) * split) / 2));
+      fill(ink, x, ((1 - high) * split) / 2, 1, Math.max(1, ((high - low) * split) / 2));
     }
-    fill("#dde2e7", 0, split, width, 1);
-    write("#59636e", "8 kHz", width - 42, split + 15);
+    fill(rule, 0, split, width, 1);
+    write(soft, "8 kHz", width - 42, split + 15);
 
     const tickMs = [100, 500, 1000, 5000].find((ms) => ms / msPerPx > 70) ?? 30000;
     for (let ms = Math.ceil(this.span[0] / tickMs) * tickMs; ms < this.span[1]; ms += tickMs) {
-      fill("#59636e", this.#x(ms), height, 1, 8);
-      write("#59636e", `${ms} ms`, this.#x(ms) + 4, height + 16);
+      fill(soft, this.#x(ms), height, 1, 8);
+      write(soft, `${ms} ms`, this.#x(ms) + 4, height + 16);
     }
-    if (answer.next_opens_ms !== null) fill("#59636e30", this.#x(answer.next_opens_ms), 0, width, height);
+    if (answer.next_opens_ms !== null) fill(`${soft}30`, this.#x(answer.next_opens_ms), 0, width, height);
     for (const [ms, name] of [[answer.opens_ms, answer.cue], [answer.next_opens_ms, `next ${answer.cue}`]]) {
       if (ms === null) continue;
-      fill("#59636e", this.#x(ms), 0, 1, height);
-      write("#59636e", name, this.#x(ms) + 4, 15);
+      fill(soft, this.#x(ms), 0, 1, height);
+      write(soft, name, this.#x(ms) + 4, 15);
+    }
+    for (const [said, ...edges] of answer.words ?? []) {
+      const [start, end] = edges.map((ms) => this.#x(ms));
+      fill(soft, start, split - 3, end - start - 2, 3);
+      fill(`${soft}80`, start, split - 18, 1, height - split + 18);
+      write(ink, said || "…", start + 7, split - 7, Math.max(10, end - start - 8));
     }
     if (this.edges) {
       const [start, end] = this.edges.map((ms) => this.#x(ms));
-      fill("#0072b218", start, 0, end - start, height);
+      fill(`${mark}20`, start, 0, end - start, height);
       for (const x of [start, end]) {
-        fill("#0072b2", x - 1, 0, 2, height);
-        fill("#0072b2", x - 4, split - 12, 8, 24);
+        fill(mark, x - 1, 0, 2, height);
+        fill(mark, x - 4, split - 12, 8, 24);
       }
     }
   }
@@ -149,12 +167,6 @@ export class View {
     const [start, end] = this.zoomed ? this.edges : [from_ms, until_ms];
     const last = end > until_ms ? start + ZOOM_MARGIN_MS : end; // running speech ends out of sight
     this.span = [Math.max(from_ms, start - ZOOM_MARGIN_MS), Math.min(until_ms, last + ZOOM_MARGIN_MS)];
-    this.draw();
-  }
-
-  #setEdges(edges) {
-    this.edges = edges;
-    this.edgesChanged(edges);
     this.draw();
   }
 
@@ -194,7 +206,7 @@ export class View {
     const ms = Math.round(this.#ms(offsetX + held.slackPx));
     if (Math.abs(ms - held.fixedMs) < SHORTEST_MS) return;
     held.moved = true;
-    this.#setEdges([Math.min(ms, held.fixedMs), Math.max(ms, held.fixedMs)]);
+    this.setEdges([Math.min(ms, held.fixedMs), Math.max(ms, held.fixedMs)]);
   }
 
   #release() {

@@ -12,7 +12,6 @@ from eyespy.cli.app import main
 from eyespy.study.folder import Study
 from eyespy.study.judgements import read_decisions
 from eyespy.study.keys import SessionKey
-from tests.stimuli.studies import edited
 
 
 def client_of(study, sample_percent=100):
@@ -23,8 +22,8 @@ def first_timed(client):
     for entry in client.get("/secret/answers").json["queue"]:
         path = "/secret/answers/{}/{}/{}".format(*entry["key"])
         if (shown := client.get(path).json)["edges_ms"]:
-            decision = {name: shown[name] for name in ("wav_digest", "edges_ms")}
-            return tuple(entry["key"]), path, decision | {"answer": "3"}
+            decision = {name: shown[name] for name in ("wav_digest", "edges_ms", "version")}
+            return tuple(entry["key"]), path, decision | {"answer": "3", "sure": True}
     raise AssertionError("no answer has edges")
 
 
@@ -55,8 +54,10 @@ def test_the_page_gets_the_sound_and_nothing_that_could_bias_a_listener(analysed
     who, trial, _ = queue[0]["key"]
     shown = client.get(f"/secret/answers/{who}/{trial}/2").json
     sound = {"samples", "rate_hz", "spectrogram", "problem", "wav_digest"}
-    times = {"from_ms", "until_ms", "opens_ms", "next_opens_ms", "cue", "listed", "edges_ms"}
-    assert set(shown) == {*sound, *times, "decision"} and shown["decision"] is None
+    times = {"from_ms", "until_ms", "opens_ms", "next_opens_ms", "cue", "edges_ms"}
+    assert set(shown) == {*sound, *times, "task", "only_timed", "version", "decision"}
+    assert (shown["decision"], shown["version"]) == (None, "")
+    assert client.get(f"/secret/answers/{who}/{trial}/2/words").status_code == 400
     whole, rate_hz = soundfile.read(analysed / f"data/{who}/verbal/trial-{trial:03}.wav")
     samples = np.frombuffer(base64.b64decode(shown["samples"]), "<i2")
     assert shown["from_ms"] == 4200
@@ -67,7 +68,8 @@ def test_a_decision_that_cannot_be_right_is_refused(analysed):
     client = client_of(analysed)
     (who, trial, _), path, decision = first_timed(client)
     for change in [
-        {"answer": "eleven"},
+        {"answer": "?", "typed": True},
+        {"answer": ""},
         {"edges_ms": None},
         {"edges_ms": [900, 800]},
         {"edges_ms": [-1, 800]},
@@ -87,23 +89,21 @@ def test_only_a_sampled_answer_counts_towards_the_error_rate(analysed):
     key = SessionKey(key[0], "verbal"), *key[1:]
     for percent, audit in ((0, False), (100, True)):
         desk = Desk(analysed, percent)
-        assert not desk.is_done(key)
-        web_app(desk, "secret").test_client().put(path, json=decision)
+        assert not desk.queue.get(key)
+        client = web_app(desk, "secret").test_client()
+        client.put(path, json=decision | {"version": client.get(path).json["version"]})
         assert read_decisions(Study.open(analysed), key[0])[key[1:]].audit == audit
-        assert Desk(analysed, percent).is_done(key)
+    assert Desk(analysed, 100).queue[key]
 
 
-def test_a_lost_recording_is_named_and_cannot_be_called_empty(analysed):
-    wav = sorted(analysed.glob("data/P01/verbal/*.wav"))[-1]
-    wav.write_bytes(b"")
-    trial = int(wav.stem[-3:])
-    changes = {"answers": {"model": "./none"}, "exclude": {"participants": ["P02", "P03", "P04"]}}
-    edited(Study.open(analysed), changes)
-    desk = Desk(analysed, 3)
-    assert len(desk.queue) == 8 and trial not in {number for _, number, _ in desk.queue}
+def test_a_lost_recording_is_named_and_cannot_be_called_empty(colours):
+    desk = Desk(colours, 3)
+    _, trial, _ = list(desk.queue)[-1]
     assert desk.warnings[-1].endswith(f'"P01/verbal/{trial}"')
-    reply = web_app(desk, "secret").test_client().get(f"/secret/answers/P01/{trial}/1")
-    assert reply.status_code == 400 and "backup" in reply.text
+    client, path = web_app(desk, "secret").test_client(), f"/secret/answers/P01/{trial}/1"
+    assert "no such file" in client.get(path).json["lost"]
+    assert "cannot show that nothing was said" in client.put(path, json={"wav_digest": ""}).text
+    assert not (colours / "review").exists()
 
 
 def test_the_command_explains_what_it_cannot_do(analysed):

@@ -13,7 +13,7 @@ from eyespy.study.keys import SessionKey
 
 def answer(trial, status="accepted", onset_doubtful=False, who="P01", seed=0, **others):
     fields = {"prompt": 1, "wav": Path("x.wav"), "opens_ms": 0, "next_opens_ms": math.inf}
-    fields |= {"span_ms": (0, math.inf), "beeps": True, "listed": True}
+    fields |= {"span_ms": (0, math.inf), "cue": "beep", "running": False, "only_timed": False}
     fields |= {"word": "1", "edges_ms": (1, 2), "counts": True, "audible": True} | others
     return Answer(
         SessionKey(who, "naming"),
@@ -25,17 +25,17 @@ def answer(trial, status="accepted", onset_doubtful=False, who="P01", seed=0, **
     )
 
 
-def test_doubtful_words_come_first_and_practice_and_lost_recordings_never():
+def test_doubtful_words_come_first_lost_recordings_last_and_practice_never():
     later = [answer(1, "empty"), answer(2, onset_doubtful=True)]
     first = [answer(3, "doubtful"), answer(4, "doubtful", True)]
     never = [
         answer(5),
         answer(8, "timed"),
         answer(6, "doubtful", counts=False),
-        answer(7, "doubtful", audible=False),
     ]
-    order = listening_order([*later, *never, *first], 0)
-    assert (set(order[:2]), set(order[2:])) == (set(first), set(later))
+    lost = [answer(7, "doubtful", audible=False)]
+    order = listening_order([*lost, *later, *never, *first], 0)
+    assert (set(order[:2]), set(order[2:4]), order[4:]) == (set(first), set(later), lost)
     assert listening_order([answer(1, counts=False)], 100) == []
 
 
@@ -61,13 +61,16 @@ def test_any_start_of_the_queue_holds_an_unbiased_sample():
         assert share == pytest.approx(0.2, abs=4 * math.sqrt(0.2 * 0.8 / 1000))
 
 
-def test_words_get_the_keys_that_one_would_guess():
-    assert word_keys("0123456789") == {digit: digit for digit in "0123456789"}
-    colours = word_keys(["green", "grey", "red", "Écru", "apple", "A", "красный"])
+def test_words_get_the_studys_keys_or_those_that_one_would_guess():
+    assert word_keys("0123456789", {}) == {digit: digit for digit in "0123456789"}
+    colours = word_keys(["green", "grey", "red", "Écru", "apple", "A", "красный"], {})
     assert list(colours.values()) == ["g", "y", "r", "e", "p", "a", "1"]
+    given = {"blue": "B", "red": "left", "grey": "num_4", "pink": "-"}
+    keys = word_keys(["black", *given], given)
+    assert keys == {"black": "l", "blue": "b", "red": "r", "grey": "4", "pink": "p"}
 
 
-@given(st.lists(st.text(min_size=1, max_size=6), unique=True, max_size=70))
-def test_no_two_words_share_a_key(words):
-    keys = [key for key in word_keys(words).values() if key]
-    assert len(set(keys)) == len(keys) == min(len(words), 62)
+@given(st.dictionaries(st.text(min_size=1, max_size=6), st.text("ab-", max_size=2), max_size=30))
+def test_no_two_words_share_a_key_and_a_long_list_has_none(given_keys):
+    keys = set(word_keys(given_keys, given_keys).values()) - {""}
+    assert len(keys) == (len(given_keys) if len(given_keys) <= 20 else 0)
