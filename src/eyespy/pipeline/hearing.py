@@ -45,7 +45,7 @@ def _during_played_sound(
     rows = heard[["trial", "prompt", "onset_ms"]].merge(prompts, "left", on=["trial", "prompt"])
     onset_ms = rows["onset_ms"] + rows["trial"].map(audio.set_index("trial")["start_ms"])
     during = onset_ms.between(rows["played_from_ms"] - _EARLY_MS, rows["played_to_ms"])
-    return (during.fillna(False) & ~rows["every_word"].fillna(False)).tolist()
+    return list(during.fillna(False) & ~rows["every_word"].fillna(False))
 
 
 def listenings(audio: pd.DataFrame, prompts: pd.DataFrame, closed: bool) -> dict[int, Listening]:
