@@ -15,6 +15,7 @@ AREAS = (
         "speech",
         "single_words",
         "review",
+        "explorer",
         "gaze",
         "areas",
         "learning",

@@ -62,9 +62,11 @@ def _with_box(
     areas: pd.DataFrame, trial: int, change: AreaBox, recorded: pd.DataFrame
 ) -> pd.DataFrame:
     of_trial = areas["trial"] == trial
-    if change.area_id is not None:
-        return _moved(areas, of_trial & (areas["area_id"] == change.area_id), change)
+    # A drawn area goes by its name, since its id changes when an earlier one is undone.
     drawn = of_trial & (areas["area"] == change.name) & ~areas.index.isin(recorded.index)
+    if change.area_id is not None:
+        own = of_trial & (areas["area_id"] == change.area_id) & areas.index.isin(recorded.index)
+        return _moved(areas, own if own.any() else drawn, change)
     area_id = min(areas["area_id"][drawn], default=max(areas["area_id"][of_trial], default=0) + 1)
     row = {"trial": trial, "area_id": area_id, "area": change.name, "shape": change.shape}
     row |= dict(zip(_BOX, change.box_px, strict=True))
@@ -72,22 +74,15 @@ def _with_box(
 
 
 def _moved(areas: pd.DataFrame, own: pd.Series, change: AreaBox) -> pd.DataFrame:
-    """Stretch an area's first box onto the new one. Its corners and later places follow."""
-    if not own.any():
-        return areas
-    areas = areas.copy()
-    old, new = (
-        areas.loc[own, _BOX].to_numpy(float).reshape(-1, 2, 2),
-        np.reshape(change.box_px, (2, 2)),
-    )
-    scale = (new[1] - new[0]) / np.maximum(old[0, 1] - old[0, 0], 1e-9)
-
-    def placed(points_px: np.ndarray) -> np.ndarray:
-        return np.asarray(new[0] + scale * (points_px - old[0, 0])).round(2)
-
-    for row in areas.index[own & areas["points"].notna()]:
-        corners_px = [point.split(",") for point in str(areas.at[row, "points"]).split()]
-        corners = (f"{x:g},{y:g}" for x, y in placed(np.array(corners_px, float)))
-        areas.at[row, "points"] = " ".join(corners)
-    areas.loc[own, _BOX] = placed(old).reshape(-1, 4)
+    """Give an area's first row the new box. Its later places move and stretch with it."""
+    areas, (corner_px, far_px) = areas.copy(), np.reshape(change.box_px, (2, 2))
+    boxes_px = areas.loc[own, _BOX].to_numpy(float).reshape(-1, 2, 2)
+    for row, box_px in zip(areas.index[own], boxes_px, strict=True):
+        scale = (far_px - corner_px) / np.maximum(boxes_px[0, 1] - boxes_px[0, 0], 1e-9)
+        offset_px = corner_px + box_px[0] - boxes_px[0, 0] - scale * box_px[0]
+        areas.loc[row, _BOX] = (scale * box_px + offset_px).round(2).ravel()
+        if isinstance(points := areas.at[row, "points"], str):
+            corners_px = np.array([point.split(",") for point in points.split()], float)
+            placed_px = (scale * corners_px + offset_px).round(2)
+            areas.at[row, "points"] = " ".join(f"{x:g},{y:g}" for x, y in placed_px)
     return areas

@@ -114,6 +114,9 @@ export function editing(trial, stage, redraw, signal) {
   };
   canvas.onpointerup = canvas.onpointercancel = () => (drag = null);
 
+  signal.addEventListener("abort", () => {
+    if (isChanged && !form.inert) queueMicrotask(() => say("The decision that you left was not saved.", true));
+  });
   addEventListener("beforeunload", (event) => isChanged && event.preventDefault(), { signal });
   addEventListener("click", (event) => event.target.closest("a[href^='#']") && !mayLeave() && event.preventDefault(), { signal });
   return { open, mayLeave };
