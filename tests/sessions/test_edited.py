@@ -22,7 +22,7 @@ AREAS = pd.DataFrame(
 def edited(*changes):
     session = Session(SessionKey("P", "look"), None, pd.DataFrame({"trial": [1, 2]}), areas=AREAS)
     edits = [TrialEdit(task="look", session_mark="", trials=(1,), change=c) for c in changes]
-    return with_gaze_edits(session, edits).areas
+    return with_gaze_edits(session, edits).all_areas
 
 
 def test_a_resized_area_keeps_its_shape_and_its_path():

@@ -92,20 +92,23 @@ def area_tables(
     spans = spans.dropna(subset="start_ms").sort_values("trial", kind="stable")
     spans = spans[["trial", "period", "start_ms", "end_ms"]]
     found["periods"] = [in_trials(spans, trials)]
-    if len(session.areas) and len(spans):
+    # Apart, or a look at an area drawn over a text would end every word's first pass.
+    for areas in filter(len, (session.areas, session.drawn_areas)) if len(spans) else ():
         inside = trim_to_periods(as_cleaned(cleaned), spans)
-        found["areas"] = [in_trials(area_measures(inside, session.areas, spans), trials)]
-        found["transitions"] = [in_trials(area_transitions(inside, session.areas), trials)]
+        found.setdefault("areas", []).append(in_trials(area_measures(inside, areas, spans), trials))
+        moves = in_trials(area_transitions(inside, areas), trials)
+        found.setdefault("transitions", []).append(moves)
 
-    has_courses = len(samples) and (len(session.areas) or analysis.time_courses)
+    areas = session.all_areas
+    has_courses = len(samples) and (len(areas) or analysis.time_courses)
     for name, course in analysis.courses.items() if has_courses else ():
         zero_ms = event_ms(trials, events, course.lock, course.offset_ms)
         zeros = trials[["trial"]].assign(zero_ms=zero_ms)
         reasons = (zeros["zero_ms"].isna() & used).map({True: Reason.NO_EVENT.value}).astype("str")
         rows = {"pupil_course": bin_pupil(samples, zeros, course)} if "pupil" in samples else {}
         own = trials
-        if len(session.areas):
-            rows["looks"] = looks = bin_looks(samples, session.areas, zeros, course)
+        if len(areas):
+            rows["looks"] = looks = bin_looks(samples, areas, zeros, course)
             looks["denominator"] = course.denominator
             lossy = looks.loc[window_loss(looks, ["trial"]) > course.max_loss, "trial"]
             reasons[trials["trial"].isin(lossy) & used] = Reason.WINDOW_LOST.value
@@ -129,14 +132,15 @@ def with_spans(
     return words.join(eye_voice_spans(words, fixations, session.areas))
 
 
-def area_totals(tables: Tables, is_text: bool, analysis: Analysis) -> Tables:
+def area_totals(session: Session, tables: Tables, is_text: bool, analysis: Analysis) -> Tables:
     """Return the few sums that the report needs of a session, so that it reads no long table."""
     used = {name: rows[rows["excluded"].isna()] for name, rows in tables.items()}
     totals = {}
     if (areas := used.get("areas")) is not None:
         areas = areas.assign(n_areas=1)
         if is_text:
-            areas["area"] = ANY_WORD
+            is_drawn = areas["area"].isin(session.drawn_areas["area"])
+            areas["area"] = areas["area"].where(is_drawn, ANY_WORD)
         areas["n_fixated"], areas["n_first_pass"] = areas["n_runs"] > 0, ~areas["skipped"]
         sums = ["n_areas", "n_fixated", "n_first_pass", "n_fixations", "dwell_ms"]
         sums += ["first_entry_ms", "gaze_duration_ms"]

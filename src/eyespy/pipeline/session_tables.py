@@ -153,7 +153,7 @@ def joined_tables(
         )
         of_trials |= on_areas
         left_out += unmeasured
-        totals = area_totals(on_areas, bool(cleaned["line"].notna().any()), analysis)
+        totals = area_totals(session, on_areas, bool(cleaned["line"].notna().any()), analysis)
     tables = {name: with_variables(table, session) for name, table in of_trials.items()}
     if (fixations := tables.get("fixations")) is not None:
         tables["used"] = used = as_moved(fixations[fixations["excluded"].isna()])
@@ -169,7 +169,7 @@ def joined_tables(
             "left_out": pd.concat(left_out, ignore_index=True),
             "variables": session.variables[:0].drop(columns="trial"),
             "screens": in_trials(session.screens, trials),
-            "area_shapes": in_trials(session.areas, trials),
+            "area_shapes": in_trials(session.all_areas, trials),
             "audio": in_trials(session.audio, trials),
             "prompts": in_trials(session.prompts, trials),
         }

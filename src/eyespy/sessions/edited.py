@@ -16,7 +16,7 @@ _BOX = ["left_px", "top_px", "right_px", "bottom_px"]
 
 def with_gaze_edits(session: Session, edits: Iterable[TrialEdit]) -> Session:
     """Return the session with its areas as edited, its trials' shifts, and its mended lines."""
-    trials, areas, lines = session.trials.copy(), session.areas, {}
+    trials, areas, drawn, lines = session.trials.copy(), session.areas, session.drawn_areas, {}
     for edit in edits:
         match change := edit.change:
             case Shift():
@@ -26,10 +26,10 @@ def with_gaze_edits(session: Session, edits: Iterable[TrialEdit]) -> Session:
                 lines |= {(trial, ms): change.line for trial in edit.trials for ms in starts_ms}
             case AreaBox():
                 for trial in edit.trials:
-                    areas = _with_box(areas, trial, change, session.areas)
+                    areas, drawn = _with_box(areas, drawn, trial, change)
     rows = [(*fixation, line) for fixation, line in lines.items()]
     mended = pd.DataFrame(rows, columns=["trial", "start_tracker_ms", "line"])
-    return replace(session, trials=trials, areas=areas, mended_lines=mended)
+    return replace(session, trials=trials, areas=areas, drawn_areas=drawn, mended_lines=mended)
 
 
 def with_exclusions(session: Session, edits: Iterable[TrialEdit]) -> Session:
@@ -59,18 +59,20 @@ def as_moved(fixations: pd.DataFrame) -> pd.DataFrame:
 
 
 def _with_box(
-    areas: pd.DataFrame, trial: int, change: AreaBox, recorded: pd.DataFrame
-) -> pd.DataFrame:
-    of_trial = areas["trial"] == trial
+    areas: pd.DataFrame, drawn: pd.DataFrame, trial: int, change: AreaBox
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return the session's own areas and the drawn ones after one edit of one trial."""
+    if (own := (areas["trial"] == trial) & areas["area_id"].isin([change.area_id])).any():
+        return _moved(areas, own, change), drawn
     # A drawn area goes by its name, since its id changes when an earlier one is undone.
-    drawn = of_trial & (areas["area"] == change.name) & ~areas.index.isin(recorded.index)
+    named = (drawn["trial"] == trial) & (drawn["area"] == change.name)
     if change.area_id is not None:
-        own = of_trial & (areas["area_id"] == change.area_id) & areas.index.isin(recorded.index)
-        return _moved(areas, own if own.any() else drawn, change)
-    area_id = min(areas["area_id"][drawn], default=max(areas["area_id"][of_trial], default=0) + 1)
+        return areas, _moved(drawn, named, change)
+    taken = [n for rows in (areas, drawn) for n in rows["area_id"][rows["trial"] == trial]]
+    area_id = min(drawn["area_id"][named], default=max(taken, default=0) + 1)
     row = {"trial": trial, "area_id": area_id, "area": change.name, "shape": change.shape}
     row |= dict(zip(_BOX, change.box_px, strict=True))
-    return pd.concat([areas[~drawn], pd.DataFrame([row], [max(areas.index, default=0) + 1])])
+    return areas, pd.concat([drawn[~named], pd.DataFrame([row])], ignore_index=True)
 
 
 def _moved(areas: pd.DataFrame, own: pd.Series, change: AreaBox) -> pd.DataFrame:

@@ -106,6 +106,7 @@ SCHEMAS: Mapping[str, Schema] = {
     "audio": AUDIO,
     "prompts": PROMPTS,
     "presses": PRESSES,
+    "drawn_areas": AREAS,
     "mended_lines": MENDED_LINES,
 }
 
@@ -125,6 +126,8 @@ class Session:
     audio: pd.DataFrame = field(default_factory=pd.DataFrame)
     prompts: pd.DataFrame = field(default_factory=pd.DataFrame)
     presses: pd.DataFrame = field(default_factory=pd.DataFrame)
+    drawn_areas: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """Drawn afterwards. They have no place in the reading order of ``areas``."""
     mended_lines: pd.DataFrame = field(default_factory=pd.DataFrame)
     has_gaze: bool = False
     """Whether gaze was meant to be recorded. Its recordings may still have been lost."""
@@ -137,6 +140,10 @@ class Session:
     """What was wrong with the files, in sentences."""
     dropped_trials: Mapping[Reason, int] = field(default_factory=dict)
     """Counts of the tries that have no row in ``trials``."""
+
+    @property
+    def all_areas(self) -> pd.DataFrame:
+        return pd.concat([self.areas, self.drawn_areas], ignore_index=True)
 
     def __post_init__(self) -> None:
         for name, schema in SCHEMAS.items():

@@ -89,6 +89,14 @@ def test_an_area_moves_in_every_trial_of_its_stimulus_and_is_undone_in_all(known
     assert dwell(known, "s2") == {"We": 301, "walked": 351}
 
 
+def test_an_area_drawn_over_a_text_changes_no_measure_of_its_words(known, client):
+    before = table(known, "areas")
+    client.decide(ONE, kind="area", name="start", box_px=[0, 0, 500, 700])
+    after = table(known, "areas")
+    pd.testing.assert_frame_equal(after[after["area"] != "start"].reset_index(drop=True), before)
+    assert dwell(known)["start"] == 301
+
+
 def test_a_conflicted_copy_counts_but_not_a_decision_on_an_earlier_session(known, client):
     client.decide(ONE, kind="exclude", reason="slept")
     path = known / "review/s1/trials.jsonl"

@@ -52,7 +52,6 @@ class Replays:
         speed = own["clock_speed"] or 1
         fixations = self._of(gaze, "cleaned", trial).to_pandas().reindex(columns=_OF_FIXATION)
         fixations[["trial_ms", "duration_ms"]] /= speed
-        areas = self._of(gaze, "shape_areas", trial).to_pandas()
         events, words, answers = (
             self._of(joined, name, trial) for name in ("events", "words", "answers")
         )
@@ -63,7 +62,7 @@ class Replays:
             "end_ms": own["end_ms"],
             "still_ms": longest_screen_ms(screens, own["end_ms"] or np.inf),
             "screens": screens,
-            "areas": records(areas),
+            "areas": self._areas(trial),
             "n_lines": self.n_lines(trial),
             "fixations": records(fixations),
             "samples": _packed(self._of(gaze, "samples", trial), speed),
@@ -88,8 +87,11 @@ class Replays:
     def area_box(self, trial: int, area_id: int) -> tuple[object, ...] | None:
         """Return what an area is called and where it first stands, if the trial has it."""
         names = "area", "text", "shape", "left_px", "top_px", "right_px", "bottom_px"
-        own = (area for area in self._shape("areas", trial) if area["area_id"] == area_id)
+        own = (area for area in self._areas(trial) if area["area_id"] == area_id)
         return next((tuple(area[name] for name in names) for area in own), None)
+
+    def _areas(self, trial: int) -> list[Json]:
+        return self._shape("areas", trial) + self._shape("drawn_areas", trial)
 
     def _screens(self, trial: int) -> list[Json]:
         screens, (own,) = self._shape("screens", trial), self._shape("trials", trial)

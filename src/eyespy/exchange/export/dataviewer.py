@@ -90,7 +90,7 @@ def _reports(steps: SessionSteps, tables: StudyTables) -> Iterator[tuple[str, pd
     heads = _heads(steps, spans, fixations, tables)
     yield "fixation", _under(heads, fixations, _fixation_columns(fixations))
     if len(areas := steps.joined.table("areas")):
-        shapes = steps.shape().areas.drop_duplicates(["trial", "area_id"])
+        shapes = steps.shape().all_areas.drop_duplicates(["trial", "area_id"])
         areas = areas.merge(
             shapes[["trial", "area_id", "shape", *BOX]], on=["trial", "area_id"], suffixes=("_", "")
         )
