@@ -78,7 +78,7 @@ def _with_box(
 def _moved(areas: pd.DataFrame, own: pd.Series, change: AreaBox) -> pd.DataFrame:
     """Give an area's first row the new box. Its later places move and stretch with it."""
     areas, (corner_px, far_px) = areas.copy(), np.reshape(change.box_px, (2, 2))
-    boxes_px = areas.loc[own, _BOX].to_numpy(float).reshape(-1, 2, 2)
+    boxes_px = areas.loc[own, _BOX].to_numpy(float, copy=True).reshape(-1, 2, 2)
     for row, box_px in zip(areas.index[own], boxes_px, strict=True):
         scale = (far_px - corner_px) / np.maximum(boxes_px[0, 1] - boxes_px[0, 0], 1e-9)
         offset_px = corner_px + box_px[0] - boxes_px[0, 0] - scale * box_px[0]
