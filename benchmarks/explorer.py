@@ -1,6 +1,7 @@
 """The explorer in Chromium: at the thesis's size, at ten times that, and on a real reader."""
 
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -26,8 +27,10 @@ COMMAND = [sys.executable, "-m", "eyespy", "explore"]
 # Go to an address, and return the ms until its view is drawn.
 _VISIT = """
 const [hash, done] = arguments, started = performance.now();
-const check = () => document.body.ariaBusy === "false" ? done(performance.now() - started) : setTimeout(check, 2);
-if (hash) addEventListener("hashchange", () => setTimeout(check), { once: true }), location.hash = hash;
+const check = () =>
+  document.body.ariaBusy === "false" ? done(performance.now() - started) : setTimeout(check, 2);
+addEventListener("hashchange", () => setTimeout(check), { once: true });
+if (hash) location.hash = hash;
 else check();
 """
 # Return, for ten seconds, the ms between frames and the ms that drawing each took.
@@ -50,6 +53,9 @@ def analysed_clones(study: Study, folder: Path, times: int) -> Study:
         source = sources[steps.header.key.task]
         _copy_step(source.gaze, steps.gaze, steps.header.key.participant)
         _copy_step(source.joined, steps.joined, steps.header.key.participant)
+    # The cached tables name the first participant's sounds and pictures.
+    media_only = shutil.ignore_patterns("*.jsonl", "*.edf", "*.toml", "*.csv", "*.txt")
+    shutil.copytree(study.data, copy.data, ignore=media_only, dirs_exist_ok=True)
     return copy
 
 
