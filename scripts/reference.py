@@ -88,11 +88,12 @@ def settings(model: type[Section], prefix: str = "") -> Iterator[str]:
 
 def option(argument: Argument) -> list[str]:
     meaning, default = argument.parameter.help or "", argument.field_info.default
-    if choices := argument.get_choices():
+    choices = argument.get_choices() or ()
+    if not all(choice in meaning for choice in choices):
         meaning += f" One of {', '.join(f'`{choice}`' for choice in choices)}."
-    if argument.required:
+    if argument.required or argument.field_info.kind is inspect.Parameter.VAR_POSITIONAL:
         return [f"`{argument.name}`", "required", meaning]
-    unset = default is None or default is False or default in ("", (), inspect.Parameter.empty)
+    unset = default is None or default is False or default in ("", ())
     return [f"`{argument.name}`", "" if unset else f"`{default}`", meaning]
 
 

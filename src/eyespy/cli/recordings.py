@@ -123,10 +123,10 @@ def import_(
     detect
         Find fixations in recordings that have only samples.
     trial_start
-        How the messages that start a trial begin. By default TRIALID or, without any, each
-        recording block is a trial.
+        How the messages that start a trial begin. By default TRIALID or start_trial; without any,
+        each recording block is a trial.
     trial_end
-        How the messages that end a trial begin. By default TRIAL_RESULT.
+        How the messages that end a trial begin. By default TRIAL_RESULT or stop_trial.
     extras
         Keep every stored field: HREF and raw positions, resolution, velocities, status, inputs.
     screen

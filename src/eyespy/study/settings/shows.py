@@ -72,13 +72,15 @@ class Show(Fillable):
     font: str | None = Field(None, examples=["DejaVu Sans Mono"])
     """A font file in the study, or the name of an installed font. Without it, DejaVu Sans."""
     colour: Colour | None = Field(None, examples=["red"])
-    """Without it, black; or white on a dark background."""
+    """Of a text or a cross: a name, or a code like "#cc0000". Without it, black; or white
+    on a dark background."""
     outline: Colour | None = Field(None, examples=["white"])
     """A rim of this colour keeps letters legible on a picture."""
     width_deg: Angle | None = Field(None, examples=[24])
     """Lines wrap at this width. Without it, at the width of the calibrated area."""
     align: Literal["centre", "left", "right"] | None = Field(None, examples=["left"])
-    """Without it, a text with width_deg begins at the margin, and any other is centred."""
+    """left, centre or right. Without it, a text with width_deg begins at the margin, and any
+    other is centred."""
     line_spacing: Annotated[float, Field(ge=1, le=10)] = 2
     """From one line to the next, in font sizes."""
     word_spacing: Annotated[float, Field(ge=1, le=30)] = 1
