@@ -85,6 +85,27 @@ def test_a_factor_that_repeats_another_is_named_and_not_tested():
     assert found["note"].iloc[0].startswith("twin, relation by twin cannot be tested")
 
 
+def test_numeric_levels_keep_their_names_beside_a_missing_value():
+    table = latin_square(6, effect=50)
+    table["soa"] = table["relation"].map({"A": 0, "B": 150}).mask(table.index < 3)
+    table.loc[table.index < 3, "relation"] = ""
+    by_number = compare(table, "y", "soa", pairs={"soa": [(150, 0)]}).iloc[1]
+    assert (by_number["term"], by_number["n"]) == ("soa 150 against 0", len(table) - 3)
+    assert by_number["estimate"] == pytest.approx(effect(table)["estimate"])
+
+
+def test_items_without_names_are_no_items():
+    table = latin_square(7)
+    assert effect(table.assign(stimulus=None))["se"] == effect(table, item=None)["se"]
+    with pytest.raises(eyespy.EyespyError, match="pass item=None"):
+        effect(table.drop(columns="stimulus"))
+
+
+def test_a_pair_needs_two_levels():
+    with pytest.raises(eyespy.EyespyError, match="twice"):
+        effect(latin_square(8), pairs={"relation": [("A", "A")]})
+
+
 def test_too_few_people_give_no_test():
     table = latin_square(4, people=3)
     assert compare(table.assign(relation=table["participant"]), "y", "relation")["p"].isna().all()

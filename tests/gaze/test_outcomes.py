@@ -28,6 +28,12 @@ def test_each_trial_gives_one_value_of_the_chosen_areas():
     assert list(values(["a"], False)) == ["dwell_ms of a", "first_entry_ms of a"]
 
 
+def test_go_past_time_is_of_the_first_pass():
+    areas = AREAS.assign(go_past_ms=[900, 250, 200, 400])  # the first word was skipped
+    _, go_past, _ = area_outcomes(areas, TRIALS, [], is_text=True)
+    assert go_past.rows[go_past.name].tolist() == [250, 300]
+
+
 def test_a_trials_span_is_the_mean_of_its_words():
     words = AREAS.assign(onset_span_ms=[400, None, 500, 700])
     assert span_outcome(words, TRIALS).rows["onset_span_ms"].tolist() == [400, 600]

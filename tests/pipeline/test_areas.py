@@ -93,7 +93,7 @@ def test_the_planted_effect_is_found_and_no_other(results):
     found = clusters[["measure", "first", "start_ms", "end_ms"]].values.tolist()
     assert found == [["looks", "related", 400, 1000]]
     page = words(results.report.parents[1])
-    assert "a cluster from 400 to 1,000 ms with related higher" in page
+    assert "a cluster from 400 to 1,000 ms with related higher by 97.7 percentage points" in page
     assert "Pupil size with related and unrelated: no difference over time was found" in page
     means = results.table("time_course_means").set_index(["time_course", "area", "level", "bin_ms"])
     # People turn 0 to 7 samples late.

@@ -15,6 +15,7 @@ from eyespy.answers.mixed.terms import (
     Pairs,
     cells_of,
     constant_within,
+    level_name,
     r_name,
     random_part,
 )
@@ -55,7 +56,7 @@ def compare(
 
     The model is linear, or logistic for an outcome that is true or false (or 1 or 0). People and
     items have random intercepts, and random slopes for each term that varies within them;
-    ``formula`` gives the same model in lme4. Rows with a missing value are left out.
+    ``formula`` gives the same model in lme4. Rows with a missing or empty value are left out.
 
     Every two levels of a factor are compared, averaged over the other factors, unless ``pairs``
     lists some: ``{"relation": [("related", "unrelated")]}``. ``p_corrected`` allows for the
@@ -63,8 +64,12 @@ def compare(
     With fewer than three participants, or an outcome that never varies, there are no rows.
     """
     factors = [factors] if isinstance(factors, str) else list(dict.fromkeys(factors))
-    rows = _complete_rows(table, [outcome, participant, *factors, *adjust_for], item)
-    _require_levels(table, pairs or {})
+    named = [*factors, *adjust_for]
+    _require_columns(table, [outcome, participant, *named, *(pairs or {})], item)
+    item = item if item and table[item].notna().any() else None
+    rows = table[list(dict.fromkeys([outcome, participant, *named, *filter(None, [item])]))]
+    rows = rows.replace(dict.fromkeys(named, ""), np.nan).dropna()
+    pairs = {name: _level_pairs(table[name], wanted) for name, wanted in (pairs or {}).items()}
     response = _numbers(rows[outcome])
     members = {
         (column, plural): codes
@@ -90,7 +95,7 @@ def compare(
     )
     effects = RandomEffects(units)
     freedom = _freedom(fixed.matrix, list(members.values()))
-    fit, tests = _fit_and_test(response, fixed, effects, pairs or {}, freedom)
+    fit, tests = _fit_and_test(response, fixed, effects, pairs, freedom)
     sds = dict(zip((each.name for each in effects.components), fit.sds, strict=True))
     spreads = [(each.name, sds[each.name]) for unit in units for each in unit.components]
     spreads += [("residuals", fit.residual_sd)] if np.isfinite(fit.residual_sd) else []
@@ -109,21 +114,27 @@ def compare(
     return conform(found, COLUMNS)
 
 
-def _complete_rows(table: pd.DataFrame, names: list[str], item: str | None) -> pd.DataFrame:
-    names = list(dict.fromkeys([*names, *([item] if item else [])]))
-    for name in names:
+def _require_columns(table: pd.DataFrame, names: list[str], item: str | None) -> None:
+    for name in (*names, *filter(None, [item])):
         if name not in table:
             hint = spelling_hint(name, map(str, table.columns))
-            raise InputError(f"The table has no column '{name}'. {hint}")
-    return table[names].dropna()
+            remedy = "" if name in names else " If there are no items, pass item=None."
+            raise InputError(f"The table has no column '{name}'. {hint}{remedy}")
 
 
-def _require_levels(table: pd.DataFrame, pairs: Pairs) -> None:
-    """Refuse a pair that names a factor or a level which the table lacks."""
-    for factor, wanted in pairs.items():
-        levels = [str(level) for level in _complete_rows(table, [factor], None)[factor].unique()]
-        for level in (level for pair in wanted for level in pair if level not in levels):
-            raise InputError(f"No row has the {factor} '{level}'. {spelling_hint(level, levels)}")
+def _level_pairs(
+    column: pd.Series, wanted: Sequence[tuple[object, object]]
+) -> list[tuple[str, str]]:
+    """Return the pairs by their levels' names. Refuse one that is not two of the column's."""
+    levels = [level_name(level) for level in column.dropna().unique()]
+    pairs = [(level_name(level), level_name(against)) for level, against in wanted]
+    for pair in pairs:
+        for level in (level for level in pair if level not in levels):
+            hint = spelling_hint(level, levels)
+            raise InputError(f"No row has the {column.name} '{level}'. {hint}")
+        if pair[0] == pair[1]:
+            raise InputError(f"A pair names the {column.name} '{pair[0]}' twice. Give two levels.")
+    return pairs
 
 
 def _numbers(column: pd.Series) -> Floats:

@@ -83,7 +83,8 @@ def _tell(results: "Results") -> None:
         print(f"Warning: {warning}", file=sys.stderr)
     if results.n_doubtful:
         study = results.report.parents[1]
-        waiting = how_many(results.n_doubtful, "doubtful answer")
+        what = "word" if "words" in results.names else "answer"
+        waiting = how_many(results.n_doubtful, f"doubtful {what}")
         print(f'Provisional until you check {waiting}: eyespy review "{study}"')
     print(f"Report: {results.report}")
     if len(results.failed):

@@ -26,6 +26,8 @@ def area_outcomes(
     variable gives. With none, the words of a text count as one area, and other areas count by name
     if there are few names. ``trials`` has the factors and variables.
     """
+    if is_text:  # published go-past times are of the first pass, as gaze durations are
+        areas = areas.assign(go_past_ms=areas["go_past_ms"].where(areas["gaze_duration_ms"] > 0))
     for name, rows in _chosen(areas, trials, wanted, is_text):
         measures = OF_WORDS if is_text else OF_PICTURES
         for period, own in rows.groupby("period", sort=False):
@@ -41,7 +43,9 @@ def _chosen(
     areas: pd.DataFrame, trials: pd.DataFrame, wanted: Sequence[str], is_text: bool
 ) -> Iterator[tuple[str, pd.DataFrame]]:
     for name in wanted:
-        if (variable := name.strip("{}")) != name and variable in trials:
+        columns = [each for each in trials if f"{{{each}}}".casefold() == name.casefold()]
+        if columns:
+            variable = columns[0]
             given = (
                 areas[TRIAL]
                 .merge(trials[[*TRIAL, variable]], "left")[variable]
@@ -52,7 +56,7 @@ def _chosen(
             )
             yield f"the {variable}", areas[is_it]
         else:
-            yield name, areas[areas["area"] == name]
+            yield name, areas[areas["area"].astype("str").str.casefold() == name.casefold()]
     if wanted or areas.empty:
         return
     if is_text:

@@ -36,7 +36,7 @@ class Results:
     report: Path
     warnings: list[str]
     n_doubtful: int
-    """Answers that a person should check; until then the results are provisional."""
+    """Answers and words that a person should check; until then the results are provisional."""
     names: list[str]
     """The tables that apply to this study."""
     sessions: StudyTables
@@ -122,7 +122,7 @@ def _write_results(sessions: StudyTables, summary: Step, draft: Path) -> dict[st
         "written": datetime.now().astimezone().isoformat(timespec="seconds"),
         "inputs": summary.folder.name,
         "data": sessions.roll.banner or REAL,
-        "n_doubtful": data.n_doubtful,
+        "n_doubtful": data.n_doubtful + data.n_doubtful_words,
         "warnings": outcome.warnings,
         "versions": versions(),
         "code": code_digest(),

@@ -25,6 +25,15 @@ class Model:
     terms: pd.DataFrame
     problem: str = ""
 
+    @property
+    def has_items(self) -> bool:
+        return self.rows[self.outcome.item].nunique() >= FEWEST_MEMBERS
+
+    @property
+    def n_without_level(self) -> int:
+        """How many rows have the outcome, and were left out because a factor is empty."""
+        return int(self.outcome.rows[self.outcome.name].count()) - len(self.rows)
+
 
 class Modelling:
     def __init__(self, study: StudyData) -> None:
@@ -39,6 +48,11 @@ class Modelling:
             if plain_name(name) not in known
         ]
         self.chosen = [known[key] for key in map(plain_name, analysis.factors) if key in known]
+        self.warnings += [
+            f"The factor {name} of [analysis] has fewer than two levels in the trials that count."
+            for name in self.chosen
+            if study.used_trials[name].nunique() < 2
+        ]
         self._adjusted = [] if analysis.factors else ["stimulus_type"]
         self.factors = self.chosen if analysis.factors else ["condition"]
         self._pairs: dict[str, list[tuple[str, str]]] = {}
@@ -56,12 +70,13 @@ class Modelling:
         if "condition" in factors and self._conditions:
             order = dict.fromkeys([*self._conditions, *sorted(rows["condition"].dropna().unique())])
             rows = rows.assign(condition=pd.Categorical(rows["condition"], list(order)))
-        item = outcome.item if rows[outcome.item].notna().all() else None
+        if rows[outcome.item].notna().any():
+            rows = rows.fillna({outcome.item: "unnamed"})
         used = rows.dropna(subset=[outcome.name, *factors])
         try:
             pairs = self._pairs_in(used, factors)
             terms = compare(
-                rows, outcome.name, factors, item=item, pairs=pairs, adjust_for=adjusted
+                rows, outcome.name, factors, item=outcome.item, pairs=pairs, adjust_for=adjusted
             )
         except InputError as fault:
             return Model(outcome, used, nothing, str(fault))

@@ -83,8 +83,9 @@ class StudyData:
 
     @property
     def has_areas(self) -> bool:
-        """Whether areas are of interest: they are more than one picture's box, or have periods."""
-        return self.scenes.has_areas or bool(self.settings.analysis.periods)
+        """Whether areas are of interest: they are more than one picture's box, or are asked for."""
+        analysis = self.settings.analysis
+        return self.scenes.has_areas or bool(analysis.periods or analysis.model_areas)
 
     @cached_property
     def has_beeps(self) -> bool:
@@ -110,6 +111,17 @@ class StudyData:
     def n_doubtful(self) -> int:
         """How many answers a person should check."""
         return int((self.spoken["status"] == "doubtful").sum())
+
+    @property
+    def n_doubtful_words(self) -> int:
+        """How many words of continuous speech a person should check."""
+        words = self.sessions.table("words", ["status", "excluded"])
+        return int((words["status"].eq("doubtful") & words["excluded"].isna()).sum())
+
+    @cached_property
+    def has_words(self) -> bool:
+        """Whether every word of some speech is timed."""
+        return bool(self.sessions.table("prompts", ["every_word"])["every_word"].any())
 
     @property
     def conditions(self) -> list[str]:

@@ -39,6 +39,11 @@ def test_spans_by_hand(leftward):
     np.testing.assert_array_equal(eye_voice_spans(WORDS, fixations, areas).astype(float), wanted)
 
 
+def test_a_doubtful_onset_gives_no_span():
+    words = WORDS[:2].assign(onset_doubtful=pd.array([True, None], "boolean"))
+    assert eye_voice_spans(words, FIXATIONS, AREAS).count(axis=1).tolist() == [0, 4]
+
+
 def test_nothing_to_measure_gives_no_spans():
     for tables in ((WORDS, FIXATIONS[:0], AREAS), (WORDS, FIXATIONS, AREAS[:0])):
         assert eye_voice_spans(*tables).isna().all(axis=None)

@@ -27,6 +27,11 @@ class Comparison(NamedTuple):
     against: str | None = None
 
 
+def level_name(level: object) -> str:
+    """One missing value makes floats of a column's whole numbers, and must not rename them."""
+    return str(level).removesuffix(".0") if isinstance(level, float) else str(level)
+
+
 @dataclass(frozen=True)
 class Factor:
     name: str
@@ -43,11 +48,11 @@ class Factor:
         codes, levels = pd.factorize(column, sort=True)
         numbers = pd.to_numeric(pd.Series(list(levels)), errors="coerce").to_numpy(float)
         if isinstance(column.dtype, pd.CategoricalDtype) or not np.isfinite(numbers).all():
-            return cls(name, [str(level) for level in levels], codes, ones)
+            return cls(name, [level_name(level) for level in levels], codes, ones)
         if len(levels) > MOST_NUMERIC_LEVELS:
             return cls(name, [], np.zeros_like(codes), numbers[codes] - numbers[codes].mean())
         order = np.argsort(numbers)
-        return cls(name, [str(levels[n]) for n in order], np.argsort(order)[codes], ones)
+        return cls(name, [level_name(levels[n]) for n in order], np.argsort(order)[codes], ones)
 
     @property
     def width(self) -> int:

@@ -4,6 +4,7 @@ The usual test shuffles participants, so it takes a quirk of the chosen items fo
 each bin's t also bears the variance between items, and so does each shuffle.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,6 +28,8 @@ class CourseTest:
     clusters: pd.DataFrame
     n_participants: int
     paired: bool
+    least_p: float
+    """The smallest p that shuffling so few people can give."""
 
 
 def compare_courses(
@@ -88,6 +91,7 @@ def compare_courses(
         ),
         n_people,
         paired,
+        2 / (2**n_people if paired else math.comb(n_people, int(has[0].any(axis=1).sum()))),
     )
 
 

@@ -22,8 +22,8 @@ def eye_voice_spans(
     onset. ``onset_span_ms`` goes back to the first fixation on the word, and ``offset_span_ms`` to
     the end of that first run; it is negative if the eyes were still there. ``span_areas`` and
     ``span_letters`` go to the place then fixated, along the text and with its spaces.
-    All are missing unless the word was surely right. The first two are also missing if the eyes
-    had not been on the word by then. A span is as sure as its onset: see ``onset_doubtful``.
+    All are missing unless the word was surely right and its onset sure. The first two are also
+    missing if the eyes had not been on the word by then.
     """
     require_columns(words, "words", "onset_ms", "area_id")
     key = [name for name in TRIAL if name in words and name in fixations]
@@ -32,9 +32,10 @@ def eye_voice_spans(
         onset_ms=numbers(words, "onset_ms"),
         row=range(len(words)),
     )
-    said = words.reindex(columns=["match", "status"])
+    said = words.reindex(columns=["match", "status", "onset_doubtful"])
     right = (said["match"].eq("right") | ("match" not in words)) & said["status"].ne("doubtful")
-    spoken = spoken[right].dropna(subset=["area_id", "onset_ms"])
+    spoken = spoken[right & said["onset_doubtful"].ne(True).fillna(True)]
+    spoken = spoken.dropna(subset=["area_id", "onset_ms"])
     seen = area_measures(fixations, areas).astype({"area_id": "Int64"})
     letters = seen.reindex(columns=["area_text"])["area_text"].astype("str").str.len() + 1
     seen = seen.assign(place=seen.groupby(key).cumcount(), n_letters=letters.astype(float))

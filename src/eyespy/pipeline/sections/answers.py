@@ -27,6 +27,7 @@ def build(study: StudyData) -> Section:
     inaudible = {Reason.INAUDIBLE.value: study.answers["excluded"] == Reason.INAUDIBLE.value}
     values = {
         "recognised": study.heard["spoken"].any(),
+        "has_words": study.has_words,
         "n_spoken": len(spoken),
         "status": spoken["status"].value_counts().reindex(_STATUSES, fill_value=0).to_dict(),
         "n_unanswered": (

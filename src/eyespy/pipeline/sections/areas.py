@@ -4,10 +4,12 @@ from functools import partial
 
 import pandas as pd
 
+from eyespy.answers.intervals import mean_interval, overall
 from eyespy.pipeline.area_tables import ANY_WORD
 from eyespy.pipeline.study_data import StudyData
 from eyespy.report.area_charts import areas_figure
 from eyespy.report.section import Section
+from eyespy.study.settings.analysis import WHOLE_TRIAL
 
 PLACE = 36
 TITLE = "Areas"
@@ -47,6 +49,11 @@ def build(study: StudyData) -> Section:
         if is_text
         else {"fixated_percent": "Fixated (%)", "first_entry_ms": "First entry (ms)"}
     ) | {"dwell_ms": "Dwell (ms)"}
+    read = people[(people["area"] == ANY_WORD) & (people["period"] == WHOLE_TRIAL)]
+    words = {
+        "skipped": overall(mean_interval, read, "skipped_percent"),
+        "gaze": overall(mean_interval, read, "gaze_duration_ms"),
+    }
     periods = study.settings.analysis.periods
     return Section(
         tables={"area_means": means},
@@ -55,6 +62,7 @@ def build(study: StudyData) -> Section:
             "shown": shown,
             "n_more": means["area"].nunique() - len(names),
             "is_text": is_text,
+            "words": words if len(read) else None,
             "periods": periods,
         },
         warnings=[

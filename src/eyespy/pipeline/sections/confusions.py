@@ -15,7 +15,7 @@ from eyespy.sessions.trial_key import TRIAL
 PLACE = 30
 TITLE = "Confusions"
 
-_WHERE = {BY_HAND: "by key", "unsmoothed": "in unsmoothed conditions", "smoothed": "when smoothed"}
+_WHERE = {BY_HAND: "by hand", "unsmoothed": "in unsmoothed conditions", "smoothed": "when smoothed"}
 _ICON_PX = 72
 
 

@@ -5,6 +5,7 @@ from functools import partial
 import pandas as pd
 from matplotlib.figure import Figure
 
+from eyespy.answers.intervals import mean_interval, overall
 from eyespy.gaze.interest.cleaning import as_cleaned
 from eyespy.pipeline.study_data import StudyData
 from eyespy.report.area_charts import eye_voice_figure
@@ -29,13 +30,11 @@ def applies(study: StudyData) -> bool:
 def build(study: StudyData) -> Section:
     words = study.sessions.table("words").merge(study.gaze_trials[TRIAL])
     words = words[words["expected_index"].notna() & (words["match"] != "repeated")]
-    unsure = words["onset_doubtful"].fillna(False)
-    words.loc[unsure, list(SPANS)] = None
     reasons = first_reason(
         {
-            Reason.MISREAD.value: words["match"] != "right",
             Reason.DOUBTFUL.value: words["status"] == "doubtful",
-            Reason.DOUBTFUL_ONSET.value: unsure,
+            Reason.MISREAD.value: words["match"] != "right",
+            Reason.DOUBTFUL_ONSET.value: words["onset_doubtful"].fillna(False),
             Reason.NOT_FIXATED.value: words["onset_span_ms"].isna(),
         }
     )
@@ -51,13 +50,14 @@ def build(study: StudyData) -> Section:
         *(spans[list(_PANELS)].quantile(q) for q in (0.01, 0.99)), axis=1
     )
     example, course = _example(study, words)
+    usual_span = overall(mean_interval, table, "median_onset_span_ms")
     return Section(
         tables={"eye_voice_spans": table},
         figures={
             "eye_voice": course,
             "eye_voice_spans": partial(people_figure, words[["participant"]].join(usual), _PANELS),
         },
-        values=values | {"medians": table.filter(like="median_").median(), "example": example},
+        values=values | {"usual": usual_span, "example": example},
         left_out=left_out,
     )
 

@@ -41,7 +41,8 @@ def applies(study: StudyData) -> bool:
 def build(study: StudyData) -> Section:
     tables, bars = {}, {}
     # A picture that eyespy prepared stands alone at the centre, so a thumbnail shows it well.
-    rig = None if study.scenes.has_areas else study.rig
+    rig = None if study.scenes.has_areas or study.settings.listed_tasks else study.rig
+    has_gaze = len(study.fixations) > 0
     showings = _by_stimulus(study) if rig else _by_scene(study)
     if study.has_scores:
         shares, scores = (
@@ -74,15 +75,18 @@ def build(study: StudyData) -> Section:
             }
         )
     values = {
-        "pooled": _pooled(study, rig) if rig and len(study.fixations) else {},
+        "pooled": _pooled(study, rig) if has_gaze else {},
         "cards": cards,
         "n_showings": len(showings),
         "layout": "large" if not rig else "wide" if study.settings.stimuli.fill_screen else "small",
-        "has_gaze": len(study.fixations) > 0,
+        "has_gaze": has_gaze,
         "has_pictures": any(showing.scene.has_picture for showing in showings),
         "has_areas": any(showing.scene.outlines for showing in showings),
-        "has_paths": any(len(showing.trials) <= MOST_PATHS for showing in showings),
-        "has_maps": any(len(showing.trials) > MOST_PATHS for showing in showings),
+        "has_paths": has_gaze and any(len(each.trials) <= MOST_PATHS for each in showings),
+        "has_maps": has_gaze and any(len(each.trials) > MOST_PATHS for each in showings),
+        "kernel": study.kernel,
+        "sigma_deg": study.settings.analysis.sigma_deg,
+        "has_degrees": study.sessions.geometry.size_px(1) is not None,
     }
     return Section(tables=tables, values=values)
 
@@ -98,11 +102,14 @@ def _by_stimulus(study: StudyData) -> list[Showing]:
 
 def _by_scene(study: StudyData) -> list[Showing]:
     """Keep apart the versions of a stimulus, so that no gaze lies on a screen it never saw."""
-    trials = study.gaze_trials
+    has_gaze = len(study.fixations) > 0
+    trials = study.gaze_trials if has_gaze else study.used_trials
     found: dict[tuple[str, Scene], list[int]] = {}
     keys = trials[TRIAL].itertuples(index=False, name=None)
     for row, (key, stimulus) in enumerate(zip(keys, trials["stimulus"], strict=True)):
         scene = study.scenes.of_trial(key)
+        if not (has_gaze or scene.has_picture):
+            continue
         if pd.isna(stimulus):
             few = len(trials) <= _MOST_UNNAMED
             stimulus = f"{session_name(*key[:-1])}, trial {key[-1]}" if few else "Pooled trials"
@@ -129,10 +136,20 @@ def _view(study: StudyData, rig: Rig) -> tuple[Box, int]:
     return (x - half, y - half, x + half, y + half), _SIDE_PX
 
 
-def _pooled(study: StudyData, rig: Rig) -> dict[str, list[tuple[str, bytes]]]:
-    """Return a map for each label, over one of its stimuli, and one for each participant."""
+def _looked_at(study: StudyData) -> tuple[Box, int]:
+    """Return the part of the screen that holds all but stray gaze, and the size to draw it at."""
+    low, high = np.quantile(study.fixations[["x_px", "y_px"]].to_numpy(float), (0.005, 0.995), 0)
+    margin_px = 3 * study.kernel.sigma_px
+    corners = np.clip([low - margin_px, high + margin_px], 0, study.kernel.screen_px)
+    left, top, right, bottom = corners.astype(int).ravel().tolist()
+    return (left, top, right, bottom), _WHOLE_SCREEN_PX
+
+
+def _pooled(study: StudyData, rig: Rig | None) -> dict[str, list[tuple[str, bytes]]]:
+    """Return a map for each label and each participant. ``rig`` says that stimuli are centred."""
     gaze = study.fixations.merge(study.gaze_trials[[*TRIAL, "label"]])
-    blank, (box, side_px) = replace(_scene_of(study, gaze), layers=()), _view(study, rig)
+    blank = replace(_scene_of(study, gaze), layers=(), outlines=())
+    box, side_px = _view(study, rig) if rig else _looked_at(study)
     found = {}
     for column in ("label", "participant"):
         groups = gaze.groupby(column)
@@ -142,7 +159,7 @@ def _pooled(study: StudyData, rig: Rig) -> dict[str, list[tuple[str, bytes]]]:
             found[column] = [
                 (str(name), thumbnails(scene, own, study.kernel, box, side_px)[-1])
                 for name, own in groups
-                for scene in [_scene_of(study, own) if column == "label" else blank]
+                for scene in [_scene_of(study, own) if rig and column == "label" else blank]
             ]
     return found
 

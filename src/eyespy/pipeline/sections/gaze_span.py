@@ -39,10 +39,7 @@ def build(study: StudyData) -> Section:
         "by_task": by_task.reset_index(),
         "has_phases": has_phases,
         "has_scores": study.has_scores,
-        "kernel": study.kernel,
         "rig": study.rig,
-        "sigma_deg": study.settings.analysis.sigma_deg,
-        "has_degrees": study.sessions.geometry.size_px(1) is not None,
     }
     return Section(tables, figures, values)
 

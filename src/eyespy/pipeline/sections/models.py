@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from eyespy.answers.compare import COLUMNS, PRIOR_SD
+from eyespy.answers.mixed.terms import level_name
 from eyespy.answers.models import LOG_ODDS, Outcome, answer_outcomes, long_table, with_times
 from eyespy.answers.statistics import ALPHA, holm
 from eyespy.common.schemas import conform
@@ -35,9 +36,10 @@ def build(study: StudyData) -> Section:
     modelling, earliest_ms = Modelling(study), study.settings.analysis.anticipation_ms
     answers = with_times(study.heard, study.sessions.table("prompts"), earliest_ms)
     long = study.with_variables(long_table(answers))
+    of_gaze = list(_of_gaze(study, modelling))
     fitted = [
         (task, modelling.fit(outcome))
-        for task, outcome in (*_outcomes(long, modelling), *_of_gaze(study, modelling))
+        for task, outcome in (*_outcomes(long, modelling), *of_gaze)
         if outcome.rows[outcome.name].notna().any()
     ]
     _correct_families(fitted)
@@ -53,11 +55,20 @@ def build(study: StudyData) -> Section:
     first = answers[answers["task"].isin(timed) & (answers["prompt"] == 1)]
     # The answers' own section counts the doubtful ones.
     own_reasons = first["untimed"].isin([Reason.NOT_RIGHT.value, Reason.ANTICIPATION.value])
+    done = [model for _, model in fitted if len(model.terms)]
+    of_areas = pd.concat([table[:0], *(model.terms for model in done if model.outcome.family)])
+    of_areas = of_areas.dropna(subset="p_corrected")
     values = {
         "models": [model for model in models if model["terms"] is not None],
-        "n_area_tests": sum(m.terms["p_corrected"].count() for _, m in fitted if m.outcome.family),
+        "n_area_tests": len(of_areas),
+        "n_area_findings": (of_areas["p_corrected"] <= ALPHA).sum(),
+        "too_few_for_areas": not of_areas["df"].max() >= _FEWEST_DEGREES,
+        "has_words": any(model.outcome.name.startswith("go_past_ms") for model in done),
+        "has_spans": any(model.outcome.name == "onset_span_ms" for model in done),
+        "has_items": all(model.has_items for model in done),
+        "has_factors": any(study.used_trials[name].nunique() > 1 for name in modelling.factors),
         "unfitted": _unfitted(models),
-        "has_accuracy": any(m.outcome.unit == LOG_ODDS and len(m.terms) for _, m in fitted),
+        "has_accuracy": any(model.outcome.unit == LOG_ODDS for model in done),
         "has_times": bool(timed),
         "has_prior": (table["test"].dropna() != "t").any(),
         "has_tests": table["p_corrected"].notna().any(),
@@ -67,7 +78,7 @@ def build(study: StudyData) -> Section:
     return Section(
         tables={"answers_long": long, "models": table},
         values=values,
-        warnings=modelling.warnings,
+        warnings=[*modelling.warnings, *_unmodelled_areas(study, of_gaze)],
         left_out=[study.counted(first, "times in the model", first["untimed"].where(own_reasons))],
     )
 
@@ -92,11 +103,20 @@ def _of_gaze(study: StudyData, modelling: Modelling) -> Iterator[tuple[str, Outc
             is_text = ANY_WORD in set(names.loc[names["task"] == task, "area"])
             wanted = study.settings.analysis.model_areas
             outcomes += area_outcomes(areas, trials, wanted, is_text=is_text)
-        words = study.sessions.table("words", [*TRIAL, "onset_span_ms", "onset_doubtful"])
-        words = words[words["onset_doubtful"].ne(True).fillna(True)]
+        words = study.sessions.table("words", [*TRIAL, "onset_span_ms"])
         if words["onset_span_ms"].notna().any():
             outcomes.append(span_outcome(words, trials))
         yield from ((str(task), outcome) for outcome in outcomes)
+
+
+def _unmodelled_areas(study: StudyData, of_gaze: list[tuple[str, Outcome]]) -> list[str]:
+    titles = [outcome.title.casefold() + " " for _, outcome in of_gaze]
+    return [
+        f"The area {name} of model_areas was not compared. Check it against areas.csv, or a "
+        "{variable} against trials.csv, and that a factor varies."
+        for name in study.settings.analysis.model_areas
+        if not any(f" {name.strip('{}').casefold()} " in title for title in titles)
+    ]
 
 
 def _correct_families(fitted: list[tuple[str, Model]]) -> None:
@@ -131,6 +151,8 @@ def _in_words(model: Model, task: str | None) -> dict[str, Any]:
         "problem": "",
         "is_one_of_many": outcome.family is not None,
         "terms": terms,
+        "has_items": model.has_items,
+        "n_without_level": model.n_without_level,
         "first": terms.iloc[0],
         "unit": outcome.unit,
         "is_odds": outcome.unit == LOG_ODDS,
@@ -162,6 +184,6 @@ def _comparison(model: Model, test: dict[Any, Any]) -> dict[str, Any]:
         told |= {name: math.exp(min(test[name], 700)) for name in ("estimate", "low", "high")}
     if pd.notna(test["level"]):
         values = model.rows[model.outcome.name].astype(float) * (100 if odds else 1)
-        means = values.groupby(model.rows[test["factor"]].astype("str")).mean()
+        means = values.groupby(model.rows[test["factor"]].map(level_name).astype("str")).mean()
         told["means"] = means[test["level"]], means[test["against"]]
     return told

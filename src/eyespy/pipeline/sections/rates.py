@@ -24,7 +24,9 @@ def build(study: StudyData) -> Section:
     named = against.assign(group=against["group"].map(study.group_name))
     figures = {}
     # A study that names its own factors is drawn by those.
-    by_condition = not study.settings.analysis.factors or study.heard["condition"].nunique() > 1
+    n_conditions = study.heard["condition"].nunique()
+    has_conditions = study.used_trials["condition"].notna().any()
+    by_condition = n_conditions > 1 or (has_conditions and not study.settings.analysis.factors)
     if len(correct) and by_condition:
         figures["percent_correct"] = partial(
             answer_charts.rates_figure, correct, "condition", study.conditions
@@ -51,6 +53,8 @@ def build(study: StudyData) -> Section:
             "by_type": _by_type(correct, rates.percent_correct(study.answers, spoken=False)),
             "keyed": keyed,
             "has_keys": len(study.keyed) > 0,
+            "has_intervals": correct["low"].notna().any() or first["low"].notna().any(),
+            "has_two_answers": study.has_two_answers,
             "doubts": study.n_doubtful > 0,
         },
     )

@@ -60,6 +60,11 @@ def build(study: StudyData) -> Section:
         except InputError as fault:
             warnings.append(f"The time course {name} is not drawn. {fault}")
             continue
+        if course.areas[_MOST_PANELS if course.factor else _MOST_CURVES :]:
+            warnings.append(
+                f"The time course {name} names more areas than one figure holds, so the last are "
+                "neither drawn nor tested. Give them a time course of their own."
+            )
         if not measures:
             warnings.append(
                 f"No trial has gaze in the time course {name}. Check its event against events.csv, "
@@ -81,12 +86,9 @@ def build(study: StudyData) -> Section:
     tables = {"time_course_means": pd.concat(means, ignore_index=True)} if means else {}
     if any(part["tests"] for part in parts):
         tables["time_course_clusters"] = pd.concat(clusters, ignore_index=True)
-    return Section(
-        tables,
-        figures,
-        {"parts": parts, "permutations": study.settings.analysis.permutations},
-        warnings,
-    )
+    ran = [test for part in parts for test in part["tests"] if test["real"] is not None]
+    values = {"parts": parts, "ran": ran, "permutations": study.settings.analysis.permutations}
+    return Section(tables, figures, values, warnings)
 
 
 def _named(curves: pd.DataFrame, course: TimeCourse) -> pd.DataFrame:
@@ -162,7 +164,7 @@ def _tests(
     for panel, rows, pair in pairs:
         named = {"panel": panel, "first": pair[0], "second": pair[1]}
         try:
-            found = compare_courses(
+            test = compare_courses(
                 rows,
                 "curve",
                 pair,
@@ -170,11 +172,19 @@ def _tests(
                 "weight",
                 permutations=analysis.permutations,
                 seed=analysis.seed,
-            ).clusters
+            )
         except InputError:
             tests.append(named | {"real": None})
             continue
-        found["p"] = (found["p"] * len(pairs)).clip(upper=1)
+        found = test.clusters.assign(p=(test.clusters["p"] * len(pairs)).clip(upper=1))
         clusters.append(found.assign(**named))
-        tests.append(named | {"real": found[found["p"] < ALPHA].to_dict("records")})
+        scale = 100 if measure.name == "looks" else 1
+        by_bin = scale * test.bins.set_index("bin_ms")["difference"]
+        real = [
+            {**row, "size": abs(by_bin.loc[row["start_ms"] : row["end_ms"] - 0.5].mean())}
+            for row in found[found["p"] < ALPHA].to_dict("records")
+        ]
+        too_few = not real and test.least_p * len(pairs) >= ALPHA
+        sample = {"n_people": test.n_participants, "has_items": rows["stimulus"].notna().all()}
+        tests.append(named | sample | {"real": None if too_few else real})
     return tests, pd.concat(clusters).reindex(columns=["panel", *_CLUSTERS[3:]])

@@ -16,20 +16,19 @@ _MINUTE_MS = 60_000
 
 
 def applies(study: StudyData) -> bool:
-    return bool(study.sessions.table("prompts", ["every_word"])["every_word"].any())
+    return study.has_words
 
 
 def build(study: StudyData) -> Section:
     table = study.sessions.table("words")
     used = table[table["excluded"].isna()]
-    doubtful = used["status"] == "doubtful"
     n_stale = int(study.session_facts["n_stale_word_reviews"].sum())
     stale = f"Decisions on words that were made on other recordings are ignored: {n_stale}."
     return Section(
         tables={"words": table, "words_by_participant": by_participant(used)},
         values={
             "n_words": len(used),
-            "n_doubtful": doubtful.sum(),
+            "n_doubtful": study.n_doubtful_words,
             "n_reviewed": (used["status"] == "reviewed").sum(),
             "n_poor_onsets": used["onset_doubtful"].sum(),
             "compared": used["match"].notna().any(),

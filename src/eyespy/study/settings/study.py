@@ -92,6 +92,8 @@ class Settings(Section):
                 raise ValueError("answers.words: the list is empty; give at least one")
             return self
         # Pydantic lets a validator return no other object, and this one is not yet in use.
+        if "title" not in self.model_fields_set:
+            self.__dict__["title"] = ", ".join(self.tasks)
         if "conditions" not in self.model_fields_set:
             self.__dict__["conditions"] = ()
         if "words" not in self.answers.model_fields_set:
