@@ -10,6 +10,7 @@ from eyespy.cli.app import main
 from eyespy.pipeline.analyze import analyze
 from eyespy.speech.clips import load_clip
 from eyespy.stimuli.build import build_stimuli
+from tests.pipeline.honest import assert_tells_only_what_ran
 from tests.stimuli.studies import written_study
 from tests.tasks.listed import own_lab
 
@@ -18,7 +19,7 @@ def simulated_results(study, n_people=1):
     main(["stimuli", "build", str(study)])
     main(["simulate", str(study), "--participants", str(n_people), "--seed", "1", "--jobs", "1"])
     main(["analyze", str(study), "--jobs", "1"])
-    assert (study / "results" / "report.html").is_file()
+    assert_tells_only_what_ran(study)
     return lambda name: pd.read_csv(study / "results" / f"{name}.csv", keep_default_na=False)
 
 
