@@ -16,7 +16,9 @@ from tests.pipeline.test_sections import words
 from tests.report.test_scene import box_of
 from tests.sessions.adopted import adopt
 
-FOREIGN = r"digit|contrast|beep|rig\.toml|recognis|frame|Provisional|Condition|[Ss]pan|\bnan\b|None"
+FOREIGN = (
+    r"digit|contrast|beep|rig\.toml|recognis|frame|worst and best|Condition|[Ss]pan|\bnan\b|None"
+)
 
 
 def study_of(tmp_path, trials, settings=""):
@@ -54,7 +56,7 @@ def test_a_bare_recording_gets_its_quality_and_gaze_and_nothing_else(tmp_path):
     assert headings(study) == ["Findings", "Sessions and quality", "Gallery", "Methods"]
     assert not re.search(FOREIGN, words(study))
     assert "2.0 fixations a trial, of 300 ms" in words(study) and "trial 2" in words(study)
-    assert [path.name for path in study.glob("results/figures/*")] == ["quality.png"]
+    assert {path.stem for path in study.glob("results/figures/*")} == {"quality"}
     assert not {"conditions", "gaze_span", "models", "paired_maps"} & set(results.names)
 
 

@@ -190,6 +190,11 @@ def test_a_simulated_namer_s_span_is_recovered(tmp_path):
     assert span.ours == pytest.approx(span.peer, abs=20)
     (person,) = results.table("eye_voice_spans").itertuples()
     assert person.median_onset_span_ms == pytest.approx(span.peer, abs=25)
+    spoken = results.table("words").query("excluded.isna()")
+    assert results.n_doubtful == (spoken["status"] == "doubtful").sum() > 0
+    assert f"by {person.median_onset_span_ms:.0f} ms, as a median" in words(tmp_path / "ran")
+    mean = results.table("area_means").iloc[0]
+    assert f"first pass in {mean.skipped_percent:.1f}% of" in words(tmp_path / "ran")
     left_out = results.table("left_out")
     assert (
         left_out.loc[left_out["what"].str.contains("spans"), "n"].sum()

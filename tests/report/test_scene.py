@@ -86,3 +86,10 @@ def test_each_persons_bar_stands_at_their_median():
     assert [label.get_text() for label in axes.get_yticklabels()] == ["A", "B"]
     bars = [bar.mean(axis=0).tolist() for bar in axes.collections[0].get_segments()]
     assert np.allclose(bars, [[4, 0], [2, 1]])
+
+
+def test_coloured_ink_keeps_its_colour(tmp_path):
+    word = Image.new("RGBA", (9, 9))
+    word.putpixel((4, 4), (0, 0, 255, 255))
+    word.save(tmp_path / "blue.png")
+    assert paint(Scene.of_picture(tmp_path / "blue.png", (9, 9), 0)).getpixel((4, 4)) == (0, 0, 255)

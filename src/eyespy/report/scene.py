@@ -47,7 +47,7 @@ class Scene:
     layers: tuple[Layer, ...] = ()
     outlines: tuple[Outline, ...] = ()
     grey_ink: bool = True
-    """Plain ink on a transparent ground gets one middle grey, so that it shows under a map however
+    """Grey ink on a transparent ground gets one middle grey, so that it shows under a map however
     faint or black it was. Without this, only ink that would be hard to see gets it."""
 
     @classmethod
@@ -95,6 +95,8 @@ def _legible(picture: Image.Image, grey: int, grey_ink: bool) -> Image.Image:
     alpha = picture.getchannel("A")
     if alpha.getextrema()[0] != 0:
         return picture
+    if any(picture.convert("HSV").getchannel("S").histogram(alpha)[1:]):
+        return picture  # its colour may be the point, as in a Stroop word
     inks = np.flatnonzero(picture.convert("L").histogram(alpha))
     if len(inks) != 1 or (not grey_ink and abs(inks[0] - grey) >= _INK_CONTRAST):
         return picture

@@ -27,7 +27,6 @@ def build(study: StudyData) -> Section:
     inaudible = {Reason.INAUDIBLE.value: study.answers["excluded"] == Reason.INAUDIBLE.value}
     values = {
         "recognised": study.heard["spoken"].any(),
-        "has_words": study.has_words,
         "n_spoken": len(spoken),
         "status": spoken["status"].value_counts().reindex(_STATUSES, fill_value=0).to_dict(),
         "n_unanswered": (
@@ -36,6 +35,8 @@ def build(study: StudyData) -> Section:
         "n_doubtful": study.n_doubtful,
         "n_late": spoken["late"].sum(),
         "audit": _audit(study.session_facts),
+        "has_words": study.has_words,
+        "has_scores": study.has_scores,
         "settings": study.settings.answers,
     }
     return Section(

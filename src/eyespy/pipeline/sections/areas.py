@@ -50,10 +50,9 @@ def build(study: StudyData) -> Section:
         else {"fixated_percent": "Fixated (%)", "first_entry_ms": "First entry (ms)"}
     ) | {"dwell_ms": "Dwell (ms)"}
     read = people[(people["area"] == ANY_WORD) & (people["period"] == WHOLE_TRIAL)]
-    words = {
-        "skipped": overall(mean_interval, read, "skipped_percent"),
-        "gaze": overall(mean_interval, read, "gaze_duration_ms"),
-    }
+    skipped, gaze = (
+        overall(mean_interval, read, name) for name in ("skipped_percent", "gaze_duration_ms")
+    )
     periods = study.settings.analysis.periods
     return Section(
         tables={"area_means": means},
@@ -62,7 +61,11 @@ def build(study: StudyData) -> Section:
             "shown": shown,
             "n_more": means["area"].nunique() - len(names),
             "is_text": is_text,
-            "words": words if len(read) else None,
+            "n_readers": len(read),
+            "skipped": None
+            if skipped is None
+            else skipped.rename({"mean": "percent"}).clip(0, 100),
+            "gaze": gaze,
             "periods": periods,
         },
         warnings=[

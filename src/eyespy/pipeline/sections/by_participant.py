@@ -35,9 +35,13 @@ def build(study: StudyData) -> Section:
     figures = {}
     if "percent_correct" in measures and people["participant"].nunique() > 1:
         figures["by_participant"] = partial(performance_figure, people, measures)
-    if factors and measures and len(cells := _cells(trials, factors)):
+    # Where every word is timed, a trial has no one answer whose speed could be drawn.
+    is_answered = study.has_scores or not study.has_words
+    if factors and measures and is_answered and len(cells := _cells(trials, factors)):
         figures["by_level"] = partial(levels_figure, cells, measures)
-    return Section({"by_participant": table}, figures, {"factors": factors})
+    return Section(
+        {"by_participant": table}, figures, {"factors": factors, "has_scores": study.has_scores}
+    )
 
 
 def _cells(trials: pd.DataFrame, factors: list[str]) -> pd.DataFrame:
