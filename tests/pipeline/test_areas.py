@@ -196,6 +196,8 @@ def test_a_simulated_namer_s_span_is_recovered(tmp_path):
     mean = results.table("area_means").iloc[0]
     assert f"first pass in {mean.skipped_percent:.1f}% of" in words(tmp_path / "ran")
     left_out = results.table("left_out")
+    misread = spoken.query("match in ('wrong', 'omitted') and status != 'doubtful'")
+    assert left_out.query("code == 'misread'")["n"].sum() == len(misread)
     assert (
         left_out.loc[left_out["what"].str.contains("spans"), "n"].sum()
         == person.n_words - person.n_spans

@@ -27,7 +27,7 @@ class Model:
 
     @property
     def has_items(self) -> bool:
-        return self.rows[self.outcome.item].nunique() >= FEWEST_MEMBERS
+        return int(self.rows[self.outcome.item].nunique()) >= FEWEST_MEMBERS
 
     @property
     def n_without_level(self) -> int:
