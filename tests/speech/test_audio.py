@@ -83,3 +83,12 @@ def test_a_channel_with_only_the_beeps_is_not_taken_for_the_voice(tmp_path, wave
         beeps[start : start + 1600] = 0.5 * wave(np.sin(np.arange(1600) * 2 * np.pi * hz / 16000))
     soundfile.write(tmp_path / "a.wav", np.roll(np.c_[TRACK, beeps], first, axis=1), 16000)
     np.testing.assert_allclose(read_audio(tmp_path / "a.wav").samples, TRACK, atol=1e-4)
+
+
+@pytest.mark.parametrize("rate_hz", [16000, 44100])
+def test_an_mp3_is_decoded_without_gaps(tmp_path, capfd, rate_hz):
+    time_s = np.arange(4 * rate_hz) / rate_hz
+    glide = 0.3 * np.sin(2 * np.pi * (200 + 100 * time_s) * time_s)
+    soundfile.write(tmp_path / "a.mp3", glide, rate_hz)
+    assert np.abs(read_audio(tmp_path / "a.mp3").samples - glide)[2000:-2000].max() < 0.06
+    assert not capfd.readouterr().err

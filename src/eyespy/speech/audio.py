@@ -58,7 +58,7 @@ class Sound:
 def read_audio(
     path: Path | str, rate_hz: int | None = None, span_ms: tuple[float, float] = WHOLE
 ) -> Sound:
-    """Read a WAV or FLAC file, or a span of it, resampled to ``rate_hz`` if given.
+    """Read a sound file, or a span of it, resampled to ``rate_hz`` if given.
 
     Of several channels the one with the clearest voice is taken: averaging would add the noise
     of an unused input or the beeps of a loop-back, and cancel a balanced one.
@@ -92,9 +92,10 @@ def _decode(path: Path, span_ms: tuple[float, float]) -> tuple[Samples, int, boo
             )
             if first:
                 file.seek(first)
-            for at in range(first, last, rate_hz // 2):
-                block = file.read(min(rate_hz // 2, last - at), "float32", always_2d=True)
-                blocks.append(block)
+            # Blocks save what precedes a break. An MP3 would lose some sound after each block.
+            step = max(last - first, 1) if file.format == "MP3" else rate_hz // 2
+            for at in range(first, last, step):
+                blocks.append(file.read(min(step, last - at), "float32", always_2d=True))
     except soundfile.LibsndfileError as fault:
         if not blocks:
             raise UnusableAudio(path, f"unreadable: {fault.error_string.rstrip('.')}") from None
