@@ -9,6 +9,9 @@ from tests.rig import MissingRig, virtual_screen, virtual_sound
 
 SHARED = Path(__file__).parents[2] / "shared"
 
+# The first model stands in for the larger one, which is a gigabyte to fetch; in subprocesses too.
+os.environ["EYESPY_SECOND_MODEL"] = "openai/whisper-base"
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
@@ -87,11 +90,3 @@ def analysed_once(tmp_path_factory):
 def analysed(analysed_once, tmp_path):
     """A copy, in another place, of a study of four simulated people with its results."""
     return shutil.copytree(analysed_once, tmp_path / "moved study")
-
-
-@pytest.fixture(scope="session", autouse=True)
-def one_speech_model():
-    """The first model stands in for the larger one, which is a gigabyte to fetch."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("eyespy.study.settings.speech.LARGER_MODEL", "openai/whisper-base")
-        yield

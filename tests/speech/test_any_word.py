@@ -1,6 +1,8 @@
 """`eyespy speech --listen answer`, and words that are long, unlisted or among hundreds."""
 
 import itertools
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -13,11 +15,10 @@ from eyespy.cli.app import main
 from eyespy.common.errors import InputError
 from eyespy.speech.answers import MODEL_PROBLEM
 from eyespy.speech.choice import first_answer
-from eyespy.speech.expected import read_expected
+from eyespy.speech.expected import is_right, read_expected
 from eyespy.speech.listening import Listening, Window
 from eyespy.speech.recognition.hearing import Hearing
 from eyespy.speech.timing.utterances import find_utterances
-from eyespy.study.settings import speech as settings
 from tests.speech.trials import said, save, trial, vowel
 
 
@@ -35,7 +36,7 @@ def test_files_of_any_format_are_written_down_and_scored(tmp_path):
     )
     out, key = tmp_path / "out.csv", tmp_path / "key.csv"
     main(["speech", str(tmp_path), "--out", str(out), "--listen", "answer", "--expect", str(key)])
-    table = pd.read_csv(out).fillna("")
+    table = pd.read_csv(out).astype(object).fillna("")
     assert list(table)[-5:] == ["problem", "folder", "said", "expect", "correct"]
     assert table["said"].str.lower().tolist() == [*files.values(), ""]
     assert table["answer"].tolist() == ["Yellow", "violet", "", "black", ""]
@@ -65,12 +66,46 @@ def test_a_word_is_found_at_the_end_of_a_list_of_hundreds(tmp_path):
 def test_the_larger_model_is_sought_only_for_the_unsure_who_stay_doubtful_without(
     tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(settings, "LARGER_MODEL", "./absent")
+    monkeypatch.setenv("EYESPY_SECOND_MODEL", "./absent")
     save(tmp_path / "1.wav", track((500, said("yellow", "cori"))))
     assert not transcribe(tmp_path, listen="answer", words="yellow,red").attrs[MODEL_PROBLEM]
     table = transcribe(tmp_path, listen="answer", words="blue,red")
     assert table[["said", "status"]].to_numpy().tolist() == [["yellow", "doubtful"]]
     assert "larger speech model './absent'" in table.attrs[MODEL_PROBLEM]
+
+
+def test_a_subprocess_of_a_test_does_not_want_the_large_download():
+    code = "from eyespy.study.settings.speech import Answers as A; print(A(words={}).larger_model)"
+    named = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert named.strip() == "openai/whisper-base"
+
+
+@pytest.mark.parametrize("in_study", [False, True])
+def test_synonyms_that_were_listed_hold_for_the_right_answers(tmp_path, in_study):
+    for name, word in {"1": "purple", "2": "purple", "3": "seven", "4": "yellow"}.items():
+        save(tmp_path / f"{name}.wav", track((500, said(word, "cori"))))
+    (key := tmp_path / "key.csv").write_text("file,expect\n1,violet\n2,Purple\n3,7\n4,violet")
+    (tmp_path / "study.toml").write_text('[answers.words]\nviolet = ["violet", "purple"]\n')
+    listed = {"study": tmp_path} if in_study else {"words": "violet|purple,seven,yellow"}
+    table = transcribe(tmp_path, listen="answer", expect=key, **listed)
+    assert table["answer"][:2].tolist() == ["violet", "violet"]
+    assert table["expect"].tolist() == ["violet", "Purple", "7", "violet"]
+    assert table["correct"][:3].tolist() == [True, True, True]
+    assert not table["correct"].fillna(False)[3]
+
+
+def test_a_study_that_knows_every_right_answer_keeps_its_list(tmp_path):
+    save(tmp_path / "1.wav", track((500, said("purple", "cori"))))
+    save(tmp_path / "2.wav", track((500, said("yellow", "cori"))))
+    (key := tmp_path / "key.csv").write_text("file,expect\n1,P\n2,purple")
+    (tmp_path / "study.toml").write_text('[answers.words]\nP = "purple"\nY = "yellow"\n')
+    table = transcribe(tmp_path, tmp_path, listen="answer", expect=key)
+    assert table[["answer", "correct"]].to_numpy().tolist() == [["P", True], ["Y", False]]
+
+
+def test_a_digit_is_right_as_a_figure_and_as_a_word():
+    rows = pd.DataFrame({"answer": ["seven", "7", "six"], "said": "", "status": "", "onset_ms": 1})
+    assert is_right(rows, pd.Series(["7", "Seven", "7"])).tolist() == [True, True, False]
 
 
 def test_a_closed_list_leaves_an_unlisted_word_doubtful(tmp_path):

@@ -62,6 +62,17 @@ def test_the_list_does_not_supply_a_start_that_the_recording_missed():
     assert named(("Voyager", 0.1, "Voyager", 0.9), onset_ms=4)[2]
 
 
+@pytest.mark.parametrize(("listed", "written"), [("twelve", "12"), ("12", "Twelve")])
+def test_a_number_written_the_other_way_is_not_accepted_as_another_word(listed, written):
+    texts, answers = (written, 1, written, 1), Answers().expecting([listed, "dog"])
+    assert named(texts, texts, answers) == (None, written.lower(), False)
+    assert named(texts, texts, Answers(words={}))[2]
+
+
+def test_no_text_is_not_a_listed_sign():
+    assert named(("", 1, "", 1), answers=Answers().expecting(["+", "dog"])) == (None, "", False)
+
+
 def test_without_a_list_one_clear_text_is_enough():
     assert named(("Bag", 0.81, "Bag", 0.81), answers=Answers(words={})) == (None, "bag", True)
 
@@ -88,10 +99,11 @@ def test_words_as_written():
     assert not any(map(has_several_syllables, ["nine", "three", "eight", "four"]))
 
 
-def test_a_list_from_right_answers():
+def test_a_list_from_right_answers(monkeypatch):
+    monkeypatch.delenv("EYESPY_SECOND_MODEL")
     words = Answers().expecting(["sofa | couch", "Dog", "dog", "cup|mug", "mug", ""]).words
     assert words == {"sofa": ("sofa", "couch"), "Dog": ("Dog",), "cup": ("cup",), "mug": ("mug",)}
-    assert Answers().larger_model == "" and LIST.larger_model.startswith("openai/whisper")
+    assert Answers().larger_model == "" and LIST.larger_model == "openai/whisper-small"
 
 
 def test_no_list_from_right_answers_gives_a_word_two_meanings():

@@ -4,6 +4,7 @@ import statistics
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 
+from eyespy.speech.audio import Samples
 from eyespy.speech.recognition.hearing import Hearing
 from eyespy.speech.recognition.wording import has_several_syllables
 from eyespy.speech.timing.utterances import Cut, Utterance
@@ -28,6 +29,11 @@ class Candidate:
     """Something loud was said before it, such as a false start, so its onset is in doubt."""
     whole: Cut | None = None
     """The utterance that it was cut from. All of that is written down: "hot dog" is no "dog"."""
+
+    @property
+    def clip(self) -> Samples:
+        """The sound to write down."""
+        return (self.whole or self.cut).beginning
 
 
 def loudest_voice(utterances: Sequence[Utterance]) -> Candidate | None:

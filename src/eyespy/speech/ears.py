@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence, Set
 from dataclasses import replace
+from itertools import compress
 from typing import TYPE_CHECKING
 
 from eyespy.speech.choice import (
@@ -112,7 +113,22 @@ class Ears:
                 if whole and whole is not chosen[n].cut and written.answer != scored[n].answer:
                     # The lead was dropped for a word that was not said.
                     chosen[n] = replace(chosen[n], cut=whole, led=True)
+        for n in self._fragments(asked, named):
+            named[n] = replace(named[n], disputed=True)
         return [(chosen.get(n), named.get(n)) for n in range(len(choices))]
+
+    def _fragments(self, asked: dict[int, Candidate], named: dict[int, Naming]) -> list[int]:
+        """Return the answers that would be accepted, but of which only a part was said."""
+        if not self._model:
+            return []
+        from eyespy.speech.fragments import find_fragments
+
+        heard = {
+            n: (choice.clip, named[n].said)
+            for n, choice in asked.items()
+            if named[n].sure(self._answers)
+        }
+        return list(compress(heard, find_fragments(self._model, list(heard.values()))))
 
     def _strays(self, cuts: Sequence[Cut]) -> set[Cut] | None:
         """Return the sounds that are no words; None where nothing is written down."""
@@ -164,7 +180,8 @@ class Ears:
             self.problem = (
                 f"The larger speech model '{name}' is not available, so the answers that it would "
                 "have heard stay doubtful. Connect to the internet and run this again; or, under "
-                '[answers] in study.toml, set second_model to a folder that holds it, or to "".'
+                '[answers] in study.toml, set second_model to a folder that holds it, or to "". '
+                "With no study, set the environment variable EYESPY_SECOND_MODEL."
             )
             return None
 

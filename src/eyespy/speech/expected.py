@@ -1,6 +1,7 @@
 """Right answers: reading them for loose files, and scoring by them. Recognition never does."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
@@ -8,7 +9,9 @@ import pandas as pd
 from eyespy.common.errors import InputError
 from eyespy.common.schemas import Column
 from eyespy.common.table_files import read_table
+from eyespy.study.settings.speech import DIGIT_WORDS
 
+_FIGURES = {said[0]: figure for figure, said in DIGIT_WORDS.items()}
 _COLUMNS = {"file": Column("text", required=True), "expect": Column("text", required=True)}
 
 
@@ -40,6 +43,16 @@ def read_expected(path: Path, files: Sequence[Path]) -> dict[Path, str]:
     return {Path(*parts): expect for parts, expect in unused.items()} | found
 
 
+def with_synonyms(expect: str, known: Iterable[Sequence[str]]) -> str:
+    """Put first the words of each ``known`` group of synonyms that ``expect`` names."""
+    ways = expect.split("|")
+    named = (group for group in known if not _keys(group).isdisjoint(_keys(ways)))
+    words: dict[str, str] = {}
+    for word in chain(*named, ways):
+        words.setdefault(_key(word), word)
+    return "|".join(words.values())
+
+
 def is_right(answers: pd.DataFrame, expects: pd.Series) -> pd.Series:
     """Score rows with ``answer``, ``said``, ``status`` and ``onset_ms`` by such as "sofa|couch".
 
@@ -47,7 +60,7 @@ def is_right(answers: pd.DataFrame, expects: pd.Series) -> pd.Series:
     """
     given = answers["answer"].fillna(answers["said"])
     correct = [
-        answer == expect or _key(answer) in set(map(_key, str(expect).split("|"))) - {""}
+        answer == expect or _key(answer) in _keys(str(expect).split("|"))
         for answer, expect in zip(given, expects, strict=True)
     ]
     wordless = given.isna() & answers["onset_ms"].notna()
@@ -55,8 +68,13 @@ def is_right(answers: pd.DataFrame, expects: pd.Series) -> pd.Series:
     return pd.Series(correct, answers.index, "boolean").mask(unscored)
 
 
+def _keys(words: Iterable[str]) -> set[str]:
+    return set(map(_key, words)) - {""}
+
+
 def _key(word: object) -> str:
-    return word.strip().casefold() if isinstance(word, str) else ""
+    key = word.strip().casefold() if isinstance(word, str) else ""
+    return _FIGURES.get(key, key)
 
 
 def _parts(path: Path) -> tuple[str, ...]:

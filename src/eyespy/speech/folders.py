@@ -12,8 +12,9 @@ from pydantic import ValidationError
 from eyespy.common.errors import InputError
 from eyespy.common.progress import track
 from eyespy.speech.answers import MODEL_PROBLEM, hear_recordings
-from eyespy.speech.expected import is_right, read_expected
+from eyespy.speech.expected import is_right, read_expected, with_synonyms
 from eyespy.speech.listening import Listening, Window
+from eyespy.speech.recognition.wording import WordList
 from eyespy.speech.words.files import find_words
 from eyespy.study.folder import Study
 from eyespy.study.settings.base import read_settings
@@ -75,11 +76,17 @@ def transcribe(
     expected = {} if expect is None else read_expected(Path(expect), files)
     listed = [*filter(str.strip, words.split(",") if isinstance(words, str) else words)]
     if listen == "words":
-        return find_words(
-            files, _with_model(_on_its_own(study, listed, language)[1], model), expected
-        )
+        answers = _on_its_own(_stated(study, language), listed)[1]
+        return find_words(files, _with_model(answers, model), expected)
+    right: dict[Path, str] = {}
     if listen:
-        protocols = len(sessions) * [_on_its_own(study, [*listed, *expected.values()], language)]
+        stated = _stated(study, language)
+        known = [*(each.split("|") for each in listed), *_spoken_groups(stated)]
+        right = {file: with_synonyms(each, known) for file, each in expected.items()}
+        own = WordList(stated)
+        enough = not listed and all(way in own for r in right.values() for way in r.split("|"))
+        expects = [] if enough else [*listed, *right.values()]
+        protocols = len(sessions) * [_on_its_own(stated, expects)]
     else:
         named = None if study is None else [Study.open(study).root]
         protocols = [_protocol(named or _with_settings(session[0])) for session in sessions]
@@ -96,7 +103,7 @@ def transcribe(
     table = pd.concat(tables, ignore_index=True)
     if expect is not None:
         table["expect"] = pd.Series([expected.get(file) for file in files], dtype="str")
-        table["correct"] = is_right(table, table["expect"])
+        table["correct"] = is_right(table, pd.Series(map(right.get, files), dtype="str"))
     table.attrs[MODEL_PROBLEM] = max(each.attrs[MODEL_PROBLEM] for each in tables)
     return table
 
@@ -105,20 +112,27 @@ def _with_model(answers: Answers, model: Path | str | None) -> Answers:
     return answers if model is None else answers.model_copy(update={"model": str(model)})
 
 
-def _on_its_own(
-    study: Path | str | None, expects: list[str], language: str | None
-) -> tuple[Listening, Answers]:
-    """Listen to the whole file. Only a study's own list is closed to other words."""
+def _stated(study: Path | str | None, language: str | None) -> Answers:
+    """Return the study's answer settings, or else an empty list, in the language asked for."""
     answers = Answers(words={})
     if study is not None:
         opened = Study.open(study)
         answers = opened.settings.answers.located(opened.root)
     try:
-        answers = Answers(**answers.model_dump() | {"language": language or answers.language})
+        return Answers(**answers.model_dump() | {"language": language or answers.language})
     except ValidationError:
         raise InputError(
             f"--language: '{language}' is no code that Whisper knows, such as en, de or fr."
         ) from None
+
+
+def _spoken_groups(answers: Answers) -> list[tuple[str, ...]]:
+    """Return each answer with the words for it. The English digits are known anyway."""
+    return [] if answers.are_digits else [(key, *said) for key, said in answers.words.items()]
+
+
+def _on_its_own(answers: Answers, expects: list[str]) -> tuple[Listening, Answers]:
+    """Listen to the whole file. Only a study's own list is closed to other words."""
     if answers.words and not expects:
         return Listening((Window(1, 0, math.inf),)), answers
     return Listening((Window(1, 0, math.inf, "any word"),)), answers.expecting(expects)

@@ -55,7 +55,7 @@ class Naming:
 def by_list(choice: Candidate, recognition: Recognition, answers: Answers) -> Naming:
     """Take the listed answer that scored best, and the likeliest of its synonyms."""
     answer, words = list(answers.words.items())[recognition.answer]
-    word = choice.hearing.word if choice.hearing and choice.hearing.word in words else words[0]
+    word = choice.hearing.among(words) if choice.hearing else words[0]
     return Naming(answer, word, recognition.confidence)
 
 
@@ -126,6 +126,7 @@ class Namer:
         text, inside = written.text, self._list.within(written.text)
         disputed = is_hesitation(text) or is_stock_phrase(text) or written.not_speech > 0.3
         disputed |= bool(inside) or self._list.likeness(text) >= _NEAR
+        disputed |= self._list.may_be_rewritten(text)
         answer = self._list.answer_of[inside] if inside else None
         return Naming(answer, spoken_form(text), _confidence(written, needed), disputed)
 
@@ -141,7 +142,7 @@ class Namer:
         """Return each sound's text, written freely and after the list."""
         from eyespy.speech.recognition.transcriber import batches, positions_for
 
-        clips = [(choice.whole or choice.cut).beginning for choice in choices]
+        clips = [choice.clip for choice in choices]
         written: dict[int, tuple[Transcript, Transcript]] = {}
         for batch in batches([positions_for(clip) for clip in clips]):
             _, heard = model.encode([clips[n] for n in batch])

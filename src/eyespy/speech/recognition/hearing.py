@@ -1,5 +1,6 @@
 """What the recogniser reports about one sound."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -36,6 +37,10 @@ class Hearing:
     def confidence(self) -> float:
         """The best answer's share against the runner-up, unlisted words and noise, from 0 to 1."""
         return float(self.scores.max() / (np.sort(self.scores)[-2:].sum() + self.against))
+
+    def among(self, synonyms: Sequence[str]) -> str:
+        """Return which of an answer's words it was, or else the usual one."""
+        return self.word if self.word in synonyms else synonyms[0]
 
     def averaged(self, other: "Hearing") -> "Hearing":
         """Pool this with another hearing of the same sound."""

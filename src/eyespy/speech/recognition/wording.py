@@ -5,7 +5,7 @@ import unicodedata
 from difflib import SequenceMatcher
 
 from eyespy.speech.words.comparing import plain
-from eyespy.study.settings.speech import Answers
+from eyespy.study.settings.speech import DIGIT_WORDS, Answers
 
 _HESITATION = re.compile(r"(?:[uäeaö]+h+m*|u+m+|h+m+|m+h*m+|erm|euh|(?:h[ae])+h|h[ae](?:h[ae])+)+")
 _STOCK = re.compile(r"you|bye(?:bye)?|thank(?:you|s).*|(?:vielen)?danke?|merci|gracias|grazie")
@@ -48,8 +48,14 @@ class WordList:
 
     def __init__(self, answers: Answers) -> None:
         self.answer_of = {word: key for key, said in answers.words.items() for word in said}
-        figures = {key: said[0] for key, said in answers.words.items() if key.isdecimal()}
-        self._spelt = figures | {plain(word): word for word in self.answer_of}
+        self._known = set(map(plain, [*answers.words, *self.answer_of]))
+        figures = {key: said[0] for key, said in DIGIT_WORDS.items() if said[0] in self.answer_of}
+        figures |= {key: said[0] for key, said in answers.words.items() if key.isdecimal()}
+        self._spelt = figures | {plain(word): word for word in self.answer_of if plain(word)}
+
+    def __contains__(self, text: str) -> bool:
+        """Tell whether ``text`` is an answer or one of its words."""
+        return plain(text) in self._known
 
     def word(self, text: str) -> str | None:
         """Return the listed word that is all of ``text``, but for an "uh"."""
@@ -59,6 +65,12 @@ class WordList:
     def within(self, text: str) -> str | None:
         """Return the first listed word in ``text``, as in "a dog"."""
         return next(filter(None, map(self.word, [text, *spoken_form(text).split()])), None)
+
+    def may_be_rewritten(self, text: str) -> bool:
+        """Tell whether ``text`` may be a listed number: "12" for "twelve", or the reverse."""
+        return bool(self.answer_of) and any(
+            sign.isdecimal() for word in (text, *self.answer_of) for sign in word
+        )
 
     def likeness(self, text: str) -> float:
         """Return how near ``text`` comes to the nearest listed word."""

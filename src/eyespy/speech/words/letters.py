@@ -36,8 +36,7 @@ class Layout:
 
 def lay_out(phrase: Phrase, words: Sequence[str]) -> Layout:
     """Place lower-case words in a phrase. Every letter and space gets at least one position."""
-    letters = "".join(f" {word}" for word in words)
-    fit = np.sqrt(softmax(phrase.attention(letters)[_LAYERS, _HEADS], axis=-1)).mean(axis=0)
+    fit = letter_fit(phrase, words)
     paused = _pauses(phrase.clip)[: fit.shape[1]]
     firsts = np.cumsum([1, *(len(word) + 1 for word in words)])
     fit[np.ix_(firsts - 1, paused)] += _PAUSE_BONUS
@@ -46,6 +45,13 @@ def lay_out(phrase: Phrase, words: Sequence[str]) -> Layout:
         for row in firsts[:-1]
     ]
     return Layout(rising_path(fit)[[*firsts[:-1], -1]], paused, np.array(lean))
+
+
+def letter_fit(phrase: Phrase, words: Sequence[str]) -> Floats:
+    """Return how well each position fits each word's space and letters, and then the end."""
+    logits = phrase.attention("".join(f" {word}" for word in words))[_LAYERS, _HEADS]
+    fit: Floats = np.sqrt(softmax(logits, axis=-1)).mean(axis=0)
+    return fit
 
 
 def rising_path(fit: Floats) -> NDArray[np.intp]:

@@ -8,6 +8,7 @@ plays no part.
 from collections.abc import Iterable, Iterator, Sequence
 
 from eyespy.speech.recognition.recogniser import Recogniser
+from eyespy.speech.recognition.wording import WordList
 from eyespy.speech.words.blocks import Block
 from eyespy.speech.words.chain import choose_words
 from eyespy.speech.words.comparing import bare, plain
@@ -32,9 +33,7 @@ def hear_naming(
         strange = [run for run, recognition, _ in chosen if recognition.confidence < _UNLISTED]
         unlisted = _unlisted(strange, recogniser, answers)
         for n, (run, recognition, log_odds) in enumerate(chosen):
-            synonyms = items[recognition.answer]
-            said = run.hearing.word if run.hearing.word in synonyms else synonyms[0]
-            said = unlisted.get(run.first, said)
+            said = unlisted.get(run.first, run.hearing.among(items[recognition.answer]))
             onset_ms, poor = run.cut.edges.onset(said)
             sure = recognition.confidence >= answers.min_confidence and log_odds > 0
             gap = syllables[run.stop : chosen[n + 1][0].first if n + 1 < len(chosen) else None]
@@ -50,11 +49,11 @@ def hear_naming(
 
 def _unlisted(runs: Sequence[Run], recogniser: Recogniser, answers: Answers) -> dict[int, str]:
     """Return what the model writes, where that is clear and not listed, by the run's start."""
-    listed = {plain(word) for answer, said in answers.words.items() for word in (answer, *said)}
+    listed = WordList(answers)
     primer = ", ".join(said[0] for said in answers.words.values())
     written = recogniser.transcriber.write([run.cut.clip for run in runs], primer)
     return {
         run.first: bare(each.text)
         for run, each in zip(runs, written, strict=True)
-        if each.probability >= _CLEAR and plain(each.text) not in {"", *listed}
+        if each.probability >= _CLEAR and plain(each.text) and each.text not in listed
     }

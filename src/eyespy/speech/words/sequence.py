@@ -8,6 +8,7 @@ from typing import NamedTuple
 from eyespy.speech.audio import UnusableAudio, read_audio
 from eyespy.speech.listening import Listening, Window
 from eyespy.speech.recognition.model_files import NoModel, find_model
+from eyespy.speech.recognition.wording import WordList
 from eyespy.speech.timing.spectra import RATE_HZ, fit_tones, without_tones
 from eyespy.speech.timing.tones import sight_tones, with_tones
 from eyespy.speech.words.blocks import Block, voiced_blocks
@@ -63,8 +64,8 @@ def hear_words(
 def naming_list(expected: Sequence[str], answers: Answers) -> Answers | None:
     """Return the items of which the speech is a string, or None if it is prose."""
     wanted = {plain(way): bare(way) for word in expected for way in word.split("|")}
-    listed = {plain(word) for answer, said in answers.words.items() for word in (answer, *said)}
-    if 0 < len(answers.words) <= _MOST_ITEMS and wanted.keys() <= listed:
+    listed = WordList(answers)
+    if 0 < len(answers.words) <= _MOST_ITEMS and all(word in listed for word in wanted):
         return answers
     if not wanted:
         return None

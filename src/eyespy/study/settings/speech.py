@@ -1,5 +1,6 @@
 """The part of study.toml that lists the answers and says how they are recognised."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -76,7 +77,7 @@ class Answers(Section):
         """The ``second_model`` in force; empty if there is none."""
         if self.second_model is not None:
             return self.second_model
-        return "" if self.are_digits else LARGER_MODEL
+        return "" if self.are_digits else os.environ.get("EYESPY_SECOND_MODEL", LARGER_MODEL)
 
     def located(self, study_folder: Path) -> Self:
         """Return these settings with model folders inside the study given by their full paths."""
