@@ -297,3 +297,20 @@ def test_a_clip_reports_its_levels_and_is_saved_exactly(tmp_path):
     (tmp_path / "bad.wav").write_text("no sound")
     with pytest.raises(InputError, match="WAV or FLAC"):
         read_audio(tmp_path / "bad.wav", 48000)
+
+
+def test_the_longest_trial_keeps_its_times_across_the_rings_end_and_a_loss(tmp_path):
+    bench, after_ms = Bench(tmp_path), [1000, 94_000, 99_000]
+    with bench.audio as audio:
+        audio.measure_loop_delay()
+        bench.clock.sleep_ms(24_000)  # The rings then come round 93 to 94 s into the trial.
+        start_ms = bench.clock.now_ms() + 500
+        for each_ms in after_ms:
+            bench.card.mouth.say(np.full(80, 0.9, np.float32), start_ms + each_ms)
+        bench.clock.sleep_ms(50_000)
+        bench.faults.overruns = 3
+        clip = audio.cut(start_ms, start_ms + 101_500)
+    loud = np.flatnonzero(clip.samples > 15_000)
+    starts = loud[np.diff(loud, prepend=-clip.rate_hz) > 100]
+    found_ms = clip.start_ms - start_ms + clip.speed * 1000 * starts / clip.rate_hz
+    assert clip.overruns and found_ms == pytest.approx(after_ms, abs=2)

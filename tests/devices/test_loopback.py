@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -51,6 +52,17 @@ def test_neither_process_outlives_the_other_unnoticed(pulse, killed):
         # The audio's process holds this pipe too, so it closes only once both have ended.
         _, errors = experiment.communicate(timeout=20)
     assert (b"stopped responding" in errors) == (killed == "audio")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends Ctrl-C to a process group")
+def test_ctrl_c_reaches_only_the_experiment_and_leaves_nothing(pulse):
+    code = f"import signal; signal.signal(2, signal.default_int_handler)\n{OPEN_STREAM}"
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", code], process_group=0, **pipes) as experiment:
+        experiment.stdout.readline()
+        os.killpg(experiment.pid, signal.SIGINT)
+        _, errors = experiment.communicate(timeout=20)
+    assert errors.count(b"KeyboardInterrupt") == 1
 
 
 def test_a_device_that_does_not_exist_is_named(pulse):

@@ -7,6 +7,7 @@ The process runs this module, not multiprocessing, which on Windows would run th
 again. It gets one request and gives one reply, and ends when its input closes: also after a kill.
 """
 
+import faulthandler
 import gc
 import json
 import os
@@ -27,7 +28,7 @@ from eyespy.devices.interfaces import Clock
 from eyespy.devices.libraries import load_library
 from eyespy.study.settings.rig import Audio
 
-_CLOSING_S = 3
+_OPENING_S, _CLOSING_S = 30, 3
 _PRIORITY = 4
 """Real-time, and below the sound server's 5."""
 
@@ -81,7 +82,7 @@ def _mapped(handle: Any, size: int) -> mmap:
 
 
 def _start(asio: bool, inherited: list[int]) -> subprocess.Popen[bytes]:
-    changes = {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
+    changes = {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "OPENBLAS_NUM_THREADS": "1"}
     return subprocess.Popen(
         [sys.executable, "-P", "-m", __name__],
         stdin=subprocess.PIPE,
@@ -99,8 +100,8 @@ def _ask(process: subprocess.Popen[bytes], request: dict[str, Any]) -> dict[str,
             process.stdin.flush()
         if not (line := process.stdout.readline()):
             raise DeviceError(
-                f"The sound driver crashed (status {process.wait()}). Restart the computer, or "
-                "choose other devices under [audio] in rig.toml."
+                f"The sound driver crashed or hung (status {process.wait()}). Restart the "
+                "computer, or choose other devices under [audio] in rig.toml."
             )
         reply: dict[str, Any] = json.loads(line)
         if "fault" in reply:
@@ -130,11 +131,19 @@ def _answer(request: dict[str, Any], stack: ExitStack) -> dict[str, Any]:
     memory = _mapped(request["memory"], memory_bytes(settings.rate_hz))
     gc.freeze()  # Or a collection would go through every module inside a callback.
     if sys.platform == "linux":  # Elsewhere the system itself puts audio first.
-        with suppress(PermissionError):
+        with suppress(OSError):
             os.sched_setscheduler(0, os.SCHED_RR, os.sched_param(_PRIORITY))
     card = open_card(sounddevice, settings, clock, request["listen"], memory)
     stack.callback(card.close)
     return {"host_api": card.host_api, "latency_ms": card.latency_ms}
+
+
+def _end_within(limit_s: float) -> None:
+    """A driver that hangs must not freeze the experiment, or keep the microphone after its kill.
+
+    This timer works even if the driver has Python's lock.
+    """
+    faulthandler.dump_traceback_later(limit_s, exit=True, file=1)
 
 
 def _serve() -> None:
@@ -144,13 +153,16 @@ def _serve() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         if not (line := sys.stdin.readline()):
             return
+        _end_within(_OPENING_S)
         try:
             reply = _answer(json.loads(line), stack)
         except DeviceError as fault:
             reply = {"fault": str(fault)}
+        faulthandler.cancel_dump_traceback_later()
         with suppress(OSError):  # The experiment may have been killed by now.
             os.write(replies.fileno(), f"{json.dumps(reply)}\n".encode())
         sys.stdin.read()
+        _end_within(_CLOSING_S)
 
 
 if __name__ == "__main__":
