@@ -1,5 +1,6 @@
 import json
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -63,6 +64,22 @@ def test_the_bundle_has_the_rig_and_the_calls_and_nothing_of_a_participant(
     assert json.loads(files["sound-devices.json"])[0]["hostapi"] == "ALSA"
     for private in (b"Zelda77", b"RIFF", str(lab.root).encode()):
         assert not any(private in content for content in files.values())
+
+
+def test_the_bundle_names_no_folder(lab, tmp_path, virtual_devices, monkeypatch):
+    def refuse(*_, **__):
+        raise RuntimeError(str(Path.home() / "x").replace("/", "\\\\"))
+
+    monkeypatch.setattr(Path, "home", lambda: Path("/Users/Zelda"))
+    monkeypatch.setattr(doctor, "open_window", refuse)
+    rig = {"backup_folder": "/unplugged/Zelda/copies", "luminance": {"file": r"D:\Zelda\lux.csv"}}
+    edited(lab.study, {}, rig)
+    with pytest.raises(RuntimeError):
+        list(doctor.check_study_rig(lab.root, dummy=True, bundle=tmp_path / "rig.zip"))
+    with zipfile.ZipFile(tmp_path / "rig.zip") as saved:
+        text = b"".join(map(saved.read, saved.namelist())).decode()
+    assert "BACKUP" in text and "lux.csv" in text and 'File "test_doctor.py"' in text
+    assert "Zelda" not in text
 
 
 def test_a_crash_of_the_doctor_is_in_the_bundle(lab, tmp_path, virtual_devices, monkeypatch):

@@ -6,13 +6,15 @@ Nothing is read from the study's sessions, and no sound is kept.
 import json
 import logging
 import platform
+import re
+import sys
 import tempfile
 import traceback
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from importlib import metadata
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from eyespy.common.errors import DeviceError, InputError
 from eyespy.common.files import replacing
@@ -63,24 +65,47 @@ def _require_free(path: Path) -> None:
         raise InputError(f"{path}: this is there already. Give --bundle a new name, like rig.zip.")
 
 
+def _without_folders(text: str, study: Study) -> str:
+    """A folder's path often holds somebody's name. Python's messages double its backslashes."""
+    folders = {
+        Path.home(): "~",
+        Path(tempfile.gettempdir()): "TEMP",
+        Path(sys.prefix): "PYTHON",
+        study.root / Path(study.rig.backup_folder).expanduser(): "BACKUP",
+        study.root: "STUDY",
+    }
+    spellings = {
+        str(spelt): name
+        for folder, name in folders.items()
+        for spelt in (folder, folder.absolute(), folder.resolve())
+        if len(spelt.parts) > 1
+    }
+    for spelt in sorted(spellings, key=len, reverse=True):
+        pattern = r"[\\/]+".join(map(re.escape, re.split(r"[\\/]+", spelt)))
+        text = re.sub(pattern, spellings[spelt], text, flags=re.IGNORECASE)
+    return re.sub(r'(?<=File ")[^"\n]*[\\/]', "", text)  # In a traceback.
+
+
 def _save(study: Study, path: Path, checks: str, folder: Path) -> None:
     try:
         sound: object = load_sounddevice().devices()
     except DeviceError as fault:
-        sound = str(fault)
+        sound = _without_folders(str(fault), study)
     versions = {"python": platform.python_version(), "system": platform.platform()}
     packages = {each.name: each.version for each in metadata.distributions()}
+    # Windows's paths take either slash.
+    luminance = study.rig.luminance
+    luminance = luminance.model_copy(update={"file": PureWindowsPath(luminance.file).name})
+    rig = study.rig.model_copy(update={"backup_folder": "", "luminance": luminance})
     texts = {
-        "checks.txt": checks,
-        "rig.toml": settings_text(study.rig.model_copy(update={"backup_folder": ""})),
+        "checks.txt": _without_folders(checks, study),
+        "rig.toml": settings_text(rig),
         "versions.json": json.dumps(versions | {"packages": packages}, indent=1),
         "sound-devices.json": json.dumps(sound, indent=1, ensure_ascii=False),
     }
     with replacing(path) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as bundle:
         bundle.comment = _COMMENT
         for name, text in texts.items():
-            # A folder's path often holds somebody's name.
-            text = text.replace(str(study.root.absolute()), "STUDY").replace(str(Path.home()), "~")
             bundle.writestr(name, text)
         for kept in sorted(folder.iterdir()):
             bundle.write(kept, kept.name)
