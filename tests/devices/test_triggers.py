@@ -59,8 +59,7 @@ def test_an_unplugged_box_is_named_after_the_frame_and_not_in_it(box):
     with context as triggers:
         box.unplug()
         triggers.send("STIMULUS_ON", clock.now_ms())
-        with pytest.raises(DeviceError, match="cable"):
-            triggers.check()
+        assert box.port in triggers.fault
 
 
 @pytest.mark.parametrize("given", ["0", "256", "1.5", "-1", "high"])

@@ -1,21 +1,28 @@
 """What the operator sees and is asked, and what an EEG recording is told."""
 
 import re
+from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
 import pytest
 import soundfile
 
+from eyespy.common import holds
 from eyespy.devices.audio.stream import AudioStream
 from eyespy.devices.interfaces import Bitmap
+from eyespy.devices.lab import SystemClock
 from eyespy.devices.level_meter import LevelMeter
+from eyespy.devices.triggers import Triggers
 from eyespy.pipeline.analyze import analyze
 from eyespy.simulation.host import screens
 from eyespy.simulation.rigs import SimulatedRig
-from eyespy.study.records import Calibrated
+from eyespy.study.records import Calibrated, Interrupted
+from eyespy.study.settings.rig import TriggerSettings
 from tests.devices.bench import Bench
+from tests.devices.terminal import trigger_box
 from tests.tasks.virtual import assert_whole, at_trial, says
 
 
@@ -26,7 +33,7 @@ def add_devices(monkeypatch, **more):
 
 def test_each_trial_gives_a_line_and_its_events_as_triggers(lab, monkeypatch):
     lines, sent = [], []
-    triggers = mock.Mock(unheard=False)
+    triggers = mock.Mock(unheard=False, fault="")
     triggers.send = lambda name, at_ms: sent.append((name, at_ms, lab.rig.clock.now_ms()))
     begin, streams = AudioStream._begin, []
     monkeypatch.setattr(AudioStream, "_begin", lambda audio: streams.append(begin(audio)))
@@ -46,6 +53,55 @@ def test_each_trial_gives_a_line_and_its_events_as_triggers(lab, monkeypatch):
     events = [(event.name, event.local_ms) for trial in trials for event in trial.events]
     assert sorted((name, at_ms) for name, at_ms, _ in sent) == sorted(events)
     assert max(now_ms - at_ms for _, at_ms, now_ms in sent) < 0.01
+
+
+@pytest.mark.parametrize(("comes_back", "lacking"), [(False, 3), (True, 1)])
+def test_a_port_that_vanishes_costs_neither_session_nor_calibration(
+    lab, monkeypatch, tmp_path, comes_back, lacking
+):
+    lines, port = [], tmp_path / "port"
+
+    def watch(scene, flip_ms):
+        triggers._clock = lab.rig.clock
+        if scene.cue.trial == 1:
+            box.unplug()
+            port.unlink(missing_ok=True)
+        if comes_back and says(scene, "without triggers"):
+            port.symlink_to(spare.port)
+            lab.rig.keys.press("n")
+
+    triggers = Triggers(TriggerSettings(serial_port=str(port), pulse_ms=0), SystemClock())
+    with trigger_box() as box, trigger_box() as spare, closing(triggers):
+        port.symlink_to(box.port)
+        add_devices(monkeypatch, tell_operator=lines.append, triggers=triggers)
+        lab.run("viewing", watch=watch)
+        assert spare.read() == [1, 2] * (3 - lacking)
+
+    session = lab.session("viewing")
+    assert_whole(session)
+    assert len(session.parts) == 1
+    assert sum(says(scene, "without triggers") for scene in lab.shown()) == 1
+    assert ["TRIGGERS LOST" in line for line in lines] == [n < lacking for n in range(3)]
+    assert sum("lacks triggers" in entry.cause for entry in session.of(Interrupted)) == lacking
+
+
+def test_a_table_that_is_open_in_excel_delays_no_trial(lab, monkeypatch):
+    waits_s, lines = [], []
+    add_devices(monkeypatch, unattended=False, tell_operator=lambda _: lines.append(sum(waits_s)))
+    monkeypatch.setattr(holds, "time", mock.Mock(sleep=waits_s.append))
+
+    def refusing(action):
+        def held(*arguments, **options):
+            if any(str(path).endswith("trials.csv") for path in arguments) and lab.rig:
+                raise PermissionError
+            return action(*arguments, **options)
+
+        return held
+
+    for name in ("open", "replace"):
+        monkeypatch.setattr(Path, name, refusing(getattr(Path, name)))
+    lab.run("viewing")
+    assert lines == [0, 0, 0]
 
 
 def operator_forgets_to_validate(monkeypatch, visits):
@@ -82,12 +138,26 @@ def test_going_on_without_a_validation_asks_and_the_report_names_the_trials(
     operator_forgets_to_validate(monkeypatch, {visit})
     slip = at_trial(1, lambda: setattr(lab.faults, "drift_deg", 9 * (visit == 2)))
 
-    lab.run("viewing", watch=slip)
+    summary = lab.run("viewing", watch=slip)
 
     assert_whole(lab.session("viewing"))
     assert sum(says(scene, "no validation") for scene in lab.shown()) == 1
+    assert "Validation error: none was made (poor)" in str(summary)
     analyze(lab.root, jobs=1)
     assert f"P01/viewing: {trials}" in (lab.root / "results/report.html").read_text("utf-8")
+
+
+def test_a_validation_after_a_new_calibration_is_not_the_closing_one(lab, monkeypatch):
+    assert "at the end" in str(lab.run("viewing"))
+    operator_forgets_to_validate(monkeypatch, {2})
+    calibrate_only = screens.Screens.set_up
+
+    def then_validate(self):
+        calibrate_only(self)
+        self._present_targets(calibrating=False)
+
+    monkeypatch.setattr(screens.Screens, "set_up", then_validate)
+    assert "at the end" not in str(lab.run("viewing", "P02"))
 
 
 @pytest.mark.parametrize(

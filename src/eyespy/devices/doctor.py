@@ -130,9 +130,10 @@ def _triggers(rig: Rig, clock: Clock) -> Check:
             for name in dict.fromkeys([ONSET, *settings.codes]):
                 triggers.send(name, clock.now_ms())
                 clock.sleep_ms(settings.pulse_ms + 100)
-            triggers.check()
         except DeviceError as fault:
             return Check("triggers", False, str(fault))
+        if triggers.fault:
+            return Check("triggers", False, f"{triggers.fault} Check its cable.")
         sent = []
         if settings.serial_port:
             sent.append(f"{' '.join(map(str, settings.codes.values()))} on {settings.serial_port}")

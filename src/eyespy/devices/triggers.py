@@ -69,6 +69,7 @@ class Triggers:
                     f"The trigger port {settings.serial_port} cannot be opened ({fault}). Plug it "
                     "in, close other programs that use it, and check [triggers] in rig.toml."
                 ) from None
+            self._fault = ""
         if settings.is_on and self._thread is None:
             self._thread = threading.Thread(target=self._send_ahead, daemon=True)
             self._thread.start()
@@ -80,7 +81,6 @@ class Triggers:
 
     def begin_trial(self, number: int, variables: Mapping[str, str]) -> None:
         if self._settings.is_on:
-            self.open()
             self._onset_code = onset_code(variables)
             self.mark(f"TRIALID {number}", self._clock.now_ms())
 
@@ -106,14 +106,11 @@ class Triggers:
         with self._changed:
             self._ahead.clear()
 
-    def check(self) -> None:
-        """Raise DeviceError if a byte could not be sent since the last call."""
-        fault, self._fault = self._fault, ""
-        if fault:
-            raise DeviceError(
-                f"A trigger could not be sent on {self._settings.serial_port} ({fault}). Check "
-                "its cable."
-            )
+    @property
+    def fault(self) -> str:
+        """Why the port takes no bytes, until it is opened again; empty if it does."""
+        port = self._settings.serial_port
+        return self._fault and f"A trigger could not be sent on {port} ({self._fault})."
 
     def close(self) -> None:
         with self._changed:

@@ -54,7 +54,7 @@ def measure_quality(
     table = spans.iloc[np.repeat(np.arange(len(spans)), len(eyes))].reset_index(drop=True)
     table["eye"] = pd.array(list(eyes) * len(spans), dtype="str")
     table = table.assign(**dict(zip(_COLUMNS, values[:, 1:].T, strict=True)))
-    validations = _validations_before(recording, table["eye"], values[:, 0])
+    validations = validations_before(recording, table["eye"], values[:, 0])
     in_fixations = [table.pop(name) for name in IN_FIXATIONS]
     return pd.concat([table.astype({"n_samples": "int64"}), validations, *in_fixations], axis=1)
 
@@ -72,12 +72,12 @@ def recording_quality(recording: Recording, screen: "Screen | None" = None) -> p
         "end_ms": np.sort(np.append(end_ms, time_ms[-1:] + 0.5))[-1:],
     }
     table = measure_quality(recording, pd.DataFrame(edges), screen, recorded_only=True)
-    validations = _validations_before(recording, table["eye"], np.repeat(start_ms[-1:], len(table)))
+    validations = validations_before(recording, table["eye"], np.repeat(start_ms[-1:], len(table)))
     return table.assign(**{str(name): column for name, column in validations.items()})
 
 
-def _validations_before(recording: Recording, eyes: pd.Series, time_ms: np.ndarray) -> pd.DataFrame:
-    """A validation stops counting once the eye is calibrated again."""
+def validations_before(recording: Recording, eyes: pd.Series, time_ms: np.ndarray) -> pd.DataFrame:
+    """Return each eye's validation at its time. One stops counting at the next calibration."""
     validations, rows = recording.validations, np.full(len(eyes), -1)
     for eye in recording.eyes:
         own = np.flatnonzero(validations["eye"] == eye)

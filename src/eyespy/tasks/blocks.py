@@ -104,6 +104,7 @@ def _run_trial(stage: Stage, trial: TrialScript, planned: Planned) -> TrialEnd |
         require_disk_space(log.folder)
         if stage.has_audio:
             stage.audio.renew()
+        stage.insist_on_triggers()
         stage.triggers.begin_trial(number, planned.variables)
         try:
             finished = _try(TrialRun(stage, planned, number), trial)
@@ -116,12 +117,12 @@ def _run_trial(stage: Stage, trial: TrialScript, planned: Planned) -> TrialEnd |
             stage.interrupted = True
     log.add(finished)
     stage.interrupted = False
+    if fault := stage.triggers.fault:
+        log.add(Interrupted(cause=f"Trial {number} lacks triggers. {fault}"))
     if not stage.devices.unattended:
-        log.write_trials()
+        log.write_trials(wait=False)
     if stage.devices.tell_operator:
         stage.devices.tell_operator(live_line(stage, finished))
-    # Only now, so that a loose cable does not cost the gaze and voice of this trial.
-    stage.triggers.check()
     return finished
 
 

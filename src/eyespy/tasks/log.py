@@ -36,12 +36,17 @@ class SessionLog:
     def is_done(self, step: str) -> bool:
         return StepDone(step=step) in self.session.of(StepDone)
 
-    def write_trials(self) -> None:
-        """Rewrite trials.csv, unless another program holds it: the journal has it all."""
+    def write_trials(self, *, wait: bool = True) -> None:
+        """Rewrite trials.csv, unless another program holds it: the journal has it all.
+
+        Between trials there is no time to ``wait`` for it, as when it is open in Excel.
+        """
         rows = [_row(trial) for trial in self.session.trials]
         table = pd.DataFrame(rows) if rows else pd.DataFrame(columns=["trial", "block", "stimulus"])
         with suppress(OSError):
             self._require_journal()
+            if not wait:
+                (self.folder / TRIALS).open("ab").close()
             write_table(self.folder / TRIALS, table.round(3))
 
 

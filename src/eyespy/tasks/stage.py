@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from eyespy.common.errors import InputError
+from eyespy.common.errors import DeviceError, InputError
 from eyespy.common.files import replacing
 from eyespy.devices.audio.card import SoundCard
 from eyespy.devices.audio.stream import AudioStream
@@ -77,6 +77,7 @@ class Stage:
         self.quit_presses = 0
         self.skip_pressed = False
         self.interrupted = self.part > 1
+        self._without_triggers = False
 
     @property
     def window(self) -> Any:
@@ -183,6 +184,21 @@ class Stage:
         texts = self.texts.operator
         while not self._agrees(texts.unvalidated, texts.unvalidated_keys, Cue("key", key="y")):
             if self._set_up(closing=False):
+                return
+
+    def insist_on_triggers(self) -> None:
+        """Open a port that was lost, or have the operator agree to do without until it is back."""
+        while True:
+            try:
+                self.triggers.open()
+            except DeviceError as fault:
+                self._without_triggers = self._without_triggers or self._agrees(
+                    str(fault), self.texts.operator.no_triggers_keys, Cue("key", key="y")
+                )
+                if self._without_triggers:
+                    return
+            else:
+                self._without_triggers = False
                 return
 
     def _set_up(self, closing: bool) -> bool:

@@ -5,8 +5,11 @@ from pathlib import Path
 from statistics import fmean
 
 import numpy as np
+import pandas as pd
 
 from eyespy.common.errors import InputError
+from eyespy.recordings.model import Recording
+from eyespy.recordings.quality import validations_before
 from eyespy.recordings.read import read_recording
 from eyespy.study.judgements import Grade
 from eyespy.study.keys import FIRST_SESSION
@@ -150,7 +153,7 @@ def _validations_deg(session: SessionRecord, trials: list[TrialEnd]) -> tuple[fl
         if not starts_ms:
             continue
         try:
-            found = read_recording(session.folder / str(part.edf)).validations
+            recording = read_recording(session.folder / str(part.edf))
         except InputError:
             said = [entry for entry in session.of(Calibrated) if entry.part == part.part]
             errors_deg = {entry.closing: entry.error_deg for entry in said}
@@ -158,11 +161,18 @@ def _validations_deg(session: SessionRecord, trials: list[TrialEnd]) -> tuple[fl
             in_force_deg.append(np.nan if opening_deg is None else opening_deg)
             closing_deg = errors_deg.get(True)
             continue
-        # The eyes' results of one validation are written within moments of each other.
-        occasion = (found["time_ms"].diff() > 1000).cumsum()
-        best = found.groupby(occasion)[["time_ms", "mean_error_deg"]].min()
-        errors = np.array([np.inf, *best["mean_error_deg"].fillna(np.inf)])
-        latest = np.searchsorted(best["time_ms"], starts_ms)
-        in_force_deg += errors[latest].tolist()
-        closing_deg = float(errors[-1]) if latest[-1] < len(best) else None
+        eyes = pd.Series(np.tile(recording.eyes, len(starts_ms)))
+        found = validations_before(recording, eyes, np.repeat(starts_ms, len(recording.eyes)))
+        by_trial = found["validation_mean_deg"].fillna(np.inf).to_numpy(float)
+        in_force_deg += by_trial.reshape(len(starts_ms), -1).min(axis=1, initial=np.inf).tolist()
+        closing_deg = _closing_deg(recording, starts_ms[-1])
     return float(np.fmax.reduce(in_force_deg)), closing_deg
+
+
+def _closing_deg(recording: Recording, last_trial_ms: float) -> float | None:
+    """A validation that follows a new calibration says nothing of the last trials."""
+    calibrated_ms = recording.calibrations["time_ms"]
+    until_ms = min(calibrated_ms[calibrated_ms > last_trial_ms], default=np.inf)
+    found = recording.validations
+    found = found[found["time_ms"].between(last_trial_ms, until_ms, inclusive="neither")]
+    return None if found.empty else float(found.groupby("eye")["mean_error_deg"].last().min())

@@ -12,6 +12,7 @@ class OperatorTexts(Section):
     quit_keys: str = "Y: end it, to resume later     N: go on"
     unvalidated: str = "The tracker reports no validation, so its accuracy is unknown."
     unvalidated_keys: str = "Y: go on without one     N: back to the set-up"
+    no_triggers_keys: str = "Y: go on without triggers     N: try the port again"
     setup: str = "Eye tracker set-up: calibrate, then validate"
     last_setup: str = "Eye tracker check: validate once more"
     setup_keys: str = (
