@@ -104,6 +104,8 @@ def test_trials_variables_and_fixations_agree_with_the_text(shared_data, tmp_pat
     found = found[~found["before_stimulus"]].sort_values(["start_ms", "eye"])
     for row, trial in zip(rows, trials, strict=True):
         sent = {column: trial["variables"].get(name, "") for name, column in columns.items()}
+        # Experiment Builder writes a full stop for a missing value.
+        sent = {column: "" if value == "." else value for column, value in sent.items()}
         assert {column: row[column] for column in sent} == sent
         onset_ms, end_ms = row["onset_tracker_ms"], trial.get("end", float("inf"))
         assert trial["start"] <= onset_ms < end_ms
