@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import soundfile
 
 from eyespy.cli.app import app, main
 from eyespy.sessions import columns
@@ -51,6 +52,25 @@ def write_fixation_table():
     pd.DataFrame(table).to_csv("fixations.csv", index=False)
 
 
+def write_recordings():
+    Path("recordings").mkdir()
+    for number, word in enumerate(["tree", "boat"], 1):
+        clip = ROOT / f"src/eyespy/speech/voices/{word}_john.flac"
+        soundfile.write(f"recordings/trial-{number}.wav", *soundfile.read(clip))
+
+
+def steps(page):
+    """Yield the commands of a page, and write each file that it asks for on the way."""
+    step = r"(?:(Save this as|to the end of)\s+`([^`]+)`:\n\n)?^```(\w+)\n(.*?)^```"
+    text = page.read_text(encoding="utf-8")
+    for verb, path, language, block in re.findall(step, text, re.M | re.S):
+        if path:
+            before = "" if verb == "Save this as" else Path(path).read_text(encoding="utf-8")
+            Path(path).write_text(before + block, encoding="utf-8")
+        if language == "console":
+            yield from commands_in(block, "$ ")
+
+
 def run(words, monkeypatch):
     words = [str(next(Path().glob(word))) if "*." in word else word for word in words]
     if words[0] == "python":
@@ -73,7 +93,8 @@ def test_a_pages_commands_run(page, analysed, monkeypatch):
     if ["eyespy", "init", "my-study"] not in [words[:3] for words in session]:
         shutil.move(analysed, "my-study")
     write_fixation_table()
-    for words in session:
+    write_recordings()
+    for words in steps(page):
         before = {path: path.stat().st_mtime_ns for path in Path().rglob("*")}
         run(words, monkeypatch)
         if "--out" in words and words[1] not in ONLY_PARSED:
@@ -89,6 +110,7 @@ def test_a_pages_commands_run(page, analysed, monkeypatch):
 def test_a_pages_python_runs(page, analysed):
     with contextlib.chdir(analysed.parent):
         shutil.move(analysed, "my-study")
+        write_recordings()
         names = {}
         exec("\n".join(blocks(page, "python")), names)
     assert len(names) > 2
@@ -104,17 +126,11 @@ def test_commands_that_need_a_lab_are_spelt_rightly_and_links_lead_somewhere(pag
 
 def follow(name, monkeypatch):
     """Do what a tutorial says, with three participants and few digits."""
-    text = (TUTORIALS / name).read_text(encoding="utf-8")
-    step = r"(?:(Save this as|to the end of)\s+`([^`]+)`:\n\n)?^```(\w+)\n(.*?)^```"
-    for verb, path, language, block in re.findall(step, text, re.M | re.S):
-        if path:
-            before = "" if verb == "Save this as" else Path(path).read_text(encoding="utf-8")
-            Path(path).write_text(before + block, encoding="utf-8")
-        for words in commands_in(block, "$ ") if language == "console" else []:
-            if words[1] == "simulate":
-                words[words.index("--participants") + 1] = "3"
-                keep_few_digits(Path(words[2], "stimuli/stimuli.csv"))
-            run(words + ["--jobs", "1"] * (words[1] in ("simulate", "analyze")), monkeypatch)
+    for words in steps(TUTORIALS / name):
+        if words[1] == "simulate":
+            words[words.index("--participants") + 1] = "3"
+            keep_few_digits(Path(words[2], "stimuli/stimuli.csv"))
+        run(words + ["--jobs", "1"] * (words[1] in ("simulate", "analyze")), monkeypatch)
 
 
 def keep_few_digits(path):
