@@ -71,7 +71,20 @@ def steps(page):
             yield from commands_in(block, "$ ")
 
 
+def keep_few_digits(path):
+    if path.exists():
+        table = pd.read_csv(path, dtype=str)
+        few = table.groupby(["block", "tasks"], dropna=False).cumcount() < 2
+        table[few | (table["stimulus"] == "test-4370")].to_csv(path, index=False)
+
+
 def run(words, monkeypatch):
+    """Run a command cheaply: with few digits, at most three people, and one process."""
+    if words[1] == "simulate":
+        count = words.index("--participants") + 1
+        words[count] = str(min(int(words[count]), 3))
+        keep_few_digits(Path(words[2], "stimuli/stimuli.csv"))
+    words = words + ["--jobs", "1"] * (words[1] in ("simulate", "analyze"))
     words = [str(next(Path().glob(word))) if "*." in word else word for word in words]
     if words[0] == "python":
         monkeypatch.setattr(sys, "argv", words[1:])
@@ -125,19 +138,8 @@ def test_commands_that_need_a_lab_are_spelt_rightly_and_links_lead_somewhere(pag
 
 
 def follow(name, monkeypatch):
-    """Do what a tutorial says, with three participants and few digits."""
     for words in steps(TUTORIALS / name):
-        if words[1] == "simulate":
-            words[words.index("--participants") + 1] = "3"
-            keep_few_digits(Path(words[2], "stimuli/stimuli.csv"))
-        run(words + ["--jobs", "1"] * (words[1] in ("simulate", "analyze")), monkeypatch)
-
-
-def keep_few_digits(path):
-    if path.exists():
-        table = pd.read_csv(path, dtype=str)
-        few = table.groupby(["block", "tasks"], dropna=False).cumcount() < 2
-        table[few | (table["stimulus"] == "test-4370")].to_csv(path, index=False)
+        run(words, monkeypatch)
 
 
 def test_the_digit_tutorial_ends_with_a_report_and_maps(tmp_path, monkeypatch):
