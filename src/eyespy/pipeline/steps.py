@@ -17,8 +17,8 @@ from eyespy.gaze.maps import Kernel
 from eyespy.pipeline.cache import gather, key_of
 from eyespy.pipeline.session_steps import SessionSteps, plan_steps, read_ahead, update
 from eyespy.pipeline.session_tables import GAZE_TABLES, JOINED_TABLES, kernel_of
-from eyespy.pipeline.swaps import swapped_sounds
 from eyespy.pipeline.stored_shape import stored_geometry
+from eyespy.pipeline.swaps import swapped_sounds
 from eyespy.pipeline.workers import run_jobs
 from eyespy.recordings.trials import one_spelling
 from eyespy.sessions.readers import settings_as_run

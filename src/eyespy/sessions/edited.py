@@ -16,7 +16,8 @@ _BOX = ["left_px", "top_px", "right_px", "bottom_px"]
 
 def with_gaze_edits(session: Session, edits: Iterable[TrialEdit]) -> Session:
     """Return the session with its areas as edited, its trials' shifts, and its mended lines."""
-    trials, areas, drawn, lines = session.trials.copy(), session.areas, session.drawn_areas, {}
+    trials, areas, drawn = session.trials.copy(), session.areas, session.drawn_areas
+    lines: dict[tuple[int, float], int] = {}
     for edit in edits:
         match change := edit.change:
             case Shift():

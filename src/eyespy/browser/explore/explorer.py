@@ -93,7 +93,7 @@ class Explorer:
         return replays.describe(number) | {
             "id": trial_id,
             "facts": records(listing.table.iloc[[row]].dropna(axis=1))[0],
-            "n_alike": len(self._alike(row)),
+            "n_alike": len(listing.alike(row)),
             "decisions": self.decisions(own["made"]),
             **listing.around(row, rows),
         }
@@ -107,14 +107,6 @@ class Explorer:
             | {"ids": trial_ids(own[:_MOST_LINKED])}
             for when, own in edits.groupby("made")
         ][::-1]
-
-    def _alike(self, row: int) -> pd.DataFrame:
-        """Return the task's trials with gaze that showed the same stimulus and picture."""
-        table = self.now.listing.table
-        picture = table["image"].fillna("").str.replace(".*/", "", regex=True)
-        shown = table[["task", "stimulus"]].assign(picture=picture)
-        same = (shown == shown.iloc[row]).all(axis=1)
-        return table[(same & table["recording"].notna()) | (table.index == row)]
 
     def decide(self, proposal: Proposal) -> Json:
         """Save a decision. Return how many trials it is about, and what names it."""
@@ -133,14 +125,15 @@ class Explorer:
 
     def _trials_of(self, proposal: Proposal) -> pd.DataFrame:
         (replays, number, row), change = self.now.find(proposal.trial), proposal.change
+        listing = self.now.listing
         if isinstance(change, MendedLine):
             if change.line > (n_lines := replays.n_lines(number)):
                 raise InputError(f"There is no line {change.line}: the text has {n_lines}.")
             if set(change.starts_tracker_ms) - replays.fixation_starts_ms(number):
                 raise InputError("The trial no longer has these fixations. Reload the page.")
         if not isinstance(change, AreaBox):
-            return self.now.listing.table.iloc[[row]]
-        trials = self._alike(row) if proposal.alike else self.now.listing.table.iloc[[row]]
+            return listing.table.iloc[[row]]
+        trials = listing.table.iloc[listing.alike(row) if proposal.alike else [row]]
         if (area_id := change.area_id) is None:
             return trials
         if (box := replays.area_box(number, area_id)) is None:

@@ -1,6 +1,7 @@
 """The table of a study's trials, to filter and sort."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -72,6 +73,18 @@ class Listing:
             if (key := (who.participant, who.session, who.task, int(number))) in self._keys:
                 return int(self._keys.get_indexer([key])[0])
         raise InputError(f"The study has no trial {trial_id}. Choose one under Trials.")
+
+    @cached_property
+    def _showings(self) -> Indices:
+        """A number for each task, stimulus and picture; -1 without a stimulus or without gaze."""
+        picture = self.table["image"].fillna("").str.replace(".*/", "", regex=True)
+        numbers = self.table.groupby(["task", "stimulus", picture]).ngroup()
+        return np.asarray(numbers.where(self.table["recording"].notna()).fillna(-1), np.intp)
+
+    def alike(self, row: int) -> Indices:
+        """Return the rows of the trials that showed what this one did, itself among them."""
+        own = self._showings[row]
+        return np.flatnonzero(self._showings == own) if own >= 0 else np.array([row])
 
     def around(self, row: int, rows: Indices) -> Json:
         """Return a trial's place among ``rows``, and its neighbours there."""

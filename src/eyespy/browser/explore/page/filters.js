@@ -36,11 +36,11 @@ export async function filters(kind, offer, tests, change, id) {
       return make("label", {}, column, control("select", `${column}=`, fits, {}, new Option("any", ""), options));
     }
     const edge = (sign, placeholder = "") =>
-      control("input", column + sign, (text) => isFinite(text), { type: "number", step: "any", placeholder });
-    return [make("label", {}, `${column} from`, edge(">=", range[0])), make("label", {}, "to", edge("<=", range[1]))];
+      control("input", column + sign, (text) => isFinite(text), { type: "number", step: "any", placeholder, ariaLabel: column + sign });
+    return make("label", {}, `${column} from, to`, make("span", {}, edge(">=", range[0]), " ", edge("<=", range[1])));
   }
 
-  const shown = menus.flatMap(labelled);
+  const shown = menus.map(labelled);
   const others = offer.columns.filter((name) => !columns.includes(name)).sort();
   const more = make("select", { id: `${id}-more` }, new Option("column…", ""), others.map((name) => new Option(name)));
   const add = button("Add", async () => {

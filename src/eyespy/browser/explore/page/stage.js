@@ -32,7 +32,7 @@ export class Stage {
     const moment = Math.min(ms, (trial.end_ms ?? Infinity) - 0.01);
     const screens = trial.screens.filter((row) => stands(row, moment));
     const areas = trial.areas.filter((row) => stands(row, moment));
-    const nBegun = isWhole ? Infinity : trial.fixations.filter((each) => each.trial_ms <= ms).length;
+    const nBegun = isWhole || this.draft.chosen || this.draft.shift ? Infinity : trial.fixations.filter((each) => each.trial_ms <= ms).length;
     const size = [canvas.clientWidth, canvas.clientHeight];
     const key = JSON.stringify([screens.map((row) => row.number), areas.map((row) => trial.areas.indexOf(row)),
       nBegun, size, devicePixelRatio, this.options, this.draft]);
@@ -43,6 +43,7 @@ export class Stage {
       this.#screens(pen, screens);
       if (this.options.areas) for (const area of areas) this.#area(pen, area, AREA, areas.length <= 12 || !screens.some((row) => row.picture));
       if (this.draft.area) this.#area(pen, this.draft.area, DRAFT, true);
+      if (this.draft.chosen) this.#lineNumbers(pen, areas);
       if (this.options.path) this.#path(pen, nBegun);
     }
     const pen = sized(canvas);
@@ -106,6 +107,13 @@ export class Stage {
     if (isNamed) pen.fillText(area.text ?? area.area ?? "", left + 3, top + 12 / this.fit.scale, across);
   }
 
+  #lineNumbers(pen, areas) {
+    const left = Math.min(...areas.map((area) => area.left_px)) - 6 / this.fit.scale;
+    const lines = new Map(this.trial.fixations.filter((each) => each.line).map((each) => [each.line, each.clean_y_px]));
+    Object.assign(pen, { fillStyle: DRAFT, textAlign: "right" });
+    for (const [line, y] of lines) pen.fillText(line, left, y + 4 / this.fit.scale);
+  }
+
   #path(pen, nBegun) {
     const { fixations } = this.trial, { scale } = this.fit, { places } = this;
     const [first, last] = this.draft.chosen ?? [];
@@ -119,7 +127,8 @@ export class Stage {
       const radius = (Math.sqrt(each.duration_ms) * (isNumbered ? 0.6 : 0.35)) / scale;
       pen.beginPath();
       pen.arc(x, y, radius, 0, 7);
-      Object.assign(pen, { fillStyle: ink, strokeStyle: ink, globalAlpha: isChosen ? 0.6 : 0.25 }).fill();
+      Object.assign(pen, { strokeStyle: "white", lineWidth: 3 / scale, globalAlpha: 0.7 }).stroke(); // for dark ink
+      Object.assign(pen, { fillStyle: ink, strokeStyle: ink, lineWidth: 1.2 / scale, globalAlpha: isChosen ? 0.6 : 0.25 }).fill();
       if (each.line && !this.draft.shift) {
         pen.moveTo(x, y);
         pen.lineTo(x, each.clean_y_px);
