@@ -57,7 +57,7 @@ class Page:
 
     def wait(self, until=lambda: True):
         idle = "return document.body.ariaBusy === 'false'"
-        WebDriverWait(self.browser, 25, 0.03).until(lambda b: b.execute_script(idle) and until())
+        WebDriverWait(self.browser, 60, 0.03).until(lambda b: b.execute_script(idle) and until())
 
     def expect(self, selector, words):
         self.wait(lambda: words in self.text(selector))
@@ -171,7 +171,7 @@ def test_maps_from_menus_are_compared_saved_and_traced_to_trials(browser, url, k
     assert console_faults(browser) == []
 
 
-def test_a_trial_is_saved_as_a_picture_and_as_a_silent_video(browser, url):
+def test_a_trial_is_saved_as_a_picture_and_as_a_video_that_is_silent_unless_asked(browser, url):
     page = Page(browser, f"{url}#trial?id=s1/adopted/2")
     page.find("#picture").click()
     picture = Image.open(io.BytesIO(page.saved())).convert("RGB")
@@ -181,6 +181,11 @@ def test_a_trial_is_saved_as_a_picture_and_as_a_silent_video(browser, url):
     video = page.saved()
     assert len(video) > 2000
     assert not any(codec in video for codec in (b"OPUS", b"Opus", b"VORBIS", b"mp4a"))
+    if browser.name == "chrome":  # Firefox has no sound card here
+        page.find("#voiced").click()
+        page.find("#video").click()
+        voiced = page.saved()
+        assert any(codec in voiced for codec in (b"OPUS", b"Opus", b"mp4a"))
 
 
 def require_gaze_with_the_sound(browser, url, study):

@@ -3,6 +3,7 @@
 import { colour, download, make, say, study } from "./common.js";
 
 const FORMATS = ["video/mp4;codecs=avc1", "video/webm"];
+const LONGEST_START_MS = 3000;
 export const fileName = (trial, suffix) => `${trial.id.replaceAll("/", "_")}.${suffix}`;
 
 export function composed(stage, traces, sheet = make("canvas")) {
@@ -20,14 +21,24 @@ export function composed(stage, traces, sheet = make("canvas")) {
 }
 
 /** Start recording a canvas, with the sound that reaches `tap`. Return a function that ends it. */
-export function record(trial, sheet, tap) {
+export async function record(trial, sheet, tap, repaint) {
   const stream = new MediaStream([...sheet.captureStream(30).getTracks(), ...(tap?.stream.getTracks() ?? [])]);
   const mimeType = FORMATS.find((format) => MediaRecorder.isTypeSupported(format));
   const recorder = new MediaRecorder(stream, { mimeType: mimeType.split(";")[0], videoBitsPerSecond: 4e6 });
-  recorder.start();
+  // A coder starts only when it has been given frames, and loses what comes before.
+  const feeding = setInterval(repaint, 30);
+  await new Promise((done) => {
+    recorder.onstart = done;
+    setTimeout(done, LONGEST_START_MS);
+    recorder.start();
+  });
+  clearInterval(feeding);
   say("Recording the video while the trial plays. Keep this tab in view; Space ends it early.");
   return (isWanted) => {
-    if (isWanted) recorder.ondataavailable = ({ data }) => download(data, fileName(trial, mimeType.match(/\/(\w+)/)[1]));
+    recorder.ondataavailable = ({ data }) => {
+      if (isWanted && data.size) download(data, fileName(trial, mimeType.match(/\/(\w+)/)[1]));
+      else if (isWanted) say("The browser made no video. Try again when the computer is less busy.", true);
+    };
     recorder.stop();
   };
 }

@@ -96,12 +96,15 @@ function replay(trial, sound, parameters, signal) {
     if (signal.aborted) return;
     if (sound && !card) say("This computer plays no sound, so the replay is silent.", true);
     if (isWhole || isVideo || player.ms >= untilMs) player.seek(fromMs);
+    isWhole = false;
     if (isVideo && !video) {
+      player.pause();
+      draw();
       const sheet = composed(stage.canvas, traces.canvas);
       player.tap = byId("voiced").checked ? card?.createMediaStreamDestination() : null;
-      video = { sheet, end: record(trial, sheet, player.tap) };
+      video = { sheet, end: await record(trial, sheet, player.tap, () => composed(stage.canvas, traces.canvas, sheet)) };
+      if (signal.aborted) return endVideo(false);
     }
-    isWhole = false;
     player.play();
     draw();
   }
