@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from cyclopts import App
 
+from eyespy.cli.options import open_page
 from eyespy.common.wording import how_many
 
 if TYPE_CHECKING:
@@ -60,14 +61,9 @@ def import_textgrids(study: Path, /, *textgrids: Path, undo: bool = False) -> No
 
 
 def _announce(ready: "Ready") -> None:
-    import threading
-    import webbrowser
-
     for warning in ready.warnings:
         print(f"Warning: {warning}", file=sys.stderr)
     if ready.n_passages:
         print(f"Recordings with doubtful words: {ready.n_passages}.")
-    print(f"Answers to check: {ready.n_waiting}. Ctrl+C stops the page.\n{ready.url}", flush=True)
-    if sys.stdin.isatty() and sys.stdout.isatty():
-        # Some browsers return only when they close, and the page is not served until this does.
-        threading.Thread(target=webbrowser.open, args=[ready.url], daemon=True).start()
+    print(f"Answers to check: {ready.n_waiting}.", end=" ")
+    open_page(ready.url)

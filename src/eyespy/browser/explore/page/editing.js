@@ -56,7 +56,9 @@ export function editing(trial, stage, redraw, signal) {
     fields.label.disabled = fields.shape.disabled = false;
     fill(["x_px", "y_px"], shiftOf(trial));
     preview();
-    form.querySelector("fieldset:enabled :is(input, select)")?.focus();
+    const first = form.querySelector("fieldset:enabled :is(input, select)");
+    first?.focus();
+    first?.select?.();
   }
 
   fields.area_id.append(new Option("a new one", ""), ...areas.map((area) => new Option(`${area.area_id} ${nameOf(area)}`, area.area_id)));

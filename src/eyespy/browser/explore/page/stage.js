@@ -127,7 +127,7 @@ export class Stage {
       const radius = (Math.sqrt(each.duration_ms) * (isNumbered ? 0.6 : 0.35)) / scale;
       pen.beginPath();
       pen.arc(x, y, radius, 0, 7);
-      Object.assign(pen, { strokeStyle: "white", lineWidth: 3 / scale, globalAlpha: 0.7 }).stroke(); // for dark ink
+      if (isNumbered && !each.line) Object.assign(pen, { strokeStyle: "white", lineWidth: 3 / scale, globalAlpha: 0.7 }).stroke(); // for dark ink
       Object.assign(pen, { fillStyle: ink, strokeStyle: ink, lineWidth: 1.2 / scale, globalAlpha: isChosen ? 0.6 : 0.25 }).fill();
       if (each.line && !this.draft.shift) {
         pen.moveTo(x, y);
