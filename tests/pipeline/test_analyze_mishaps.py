@@ -120,7 +120,7 @@ def test_drift_that_the_host_did_not_tell_comes_from_its_recording(analysed):
 def test_a_manual_study_has_pictures_in_its_gallery(analysed):
     for session in analysed.glob("data/*/verbal"):
         shutil.rmtree(session)
-    assert analyze(analysed).report.read_text(encoding="utf-8").count("data:image/webp") == 5
+    assert analyze(analysed).report.read_text(encoding="utf-8").count('src="data:image/webp') == 5
 
 
 def test_a_resumed_session_gives_the_same_gaze_from_the_link_as_from_its_edfs(tmp_path):

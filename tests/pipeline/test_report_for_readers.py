@@ -26,8 +26,11 @@ def test_who_is_out_stands_above_the_findings_with_task_reason_and_note(analysed
     assert "3 participants (3 in the manual task, 2 in the verbal task)" in top
     assert "P02 verbal rated poor: “fell <asleep>”" in top
     assert f"P04, stimulus {stimulus} manual, verbal listed under [exclude]" in top
-    assert "B smoothed 210" in top
     assert "joins" not in words(analysed)
+
+
+def test_condition_codes_are_explained_above_the_findings(analysed_once):
+    assert "B smoothed 210" in words(analysed_once).partition("Findings Gaze before")[0]
 
 
 def test_every_figure_is_also_a_vector_drawing(analysed_once):

@@ -32,7 +32,7 @@ def test_a_sound_card_that_runs_slow_stretches_the_times_in_its_file():
         prompts={"prompt": 1, "opens_ms": 4500, "closes_ms": 5500},
     )
     heard = pd.DataFrame({"trial": [1], "prompt": 1, "answer": "4", "status": "accepted"}).assign(
-        onset_ms=5000.0, offset_ms=6000.0, onset_doubtful=False
+        onset_ms=5000.0, offset_ms=6000.0, onset_doubtful=False, said="four"
     )
     answer = answer_rows(session, trial_rows(session, Exclude(), {}), heard, {}).iloc[0]
     assert answer[["onset_ms", "offset_ms", "response_ms"]].tolist() == [4805, 5806, 305]

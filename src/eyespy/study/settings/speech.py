@@ -30,7 +30,7 @@ class Answers(Section):
     """The recogniser: a Whisper model's name on huggingface.co, or a folder that holds one."""
     second_model: str | None = Field(None, examples=[LARGER_MODEL])
     """A larger recogniser for the answers that the first leaves unsure, or "" for none. Unless
-    this is set, English digits have none and all other answers have openai/whisper-small."""
+    this is set, it is openai/whisper-small, or none if the answers are English numerals."""
     min_confidence: Share = 0.6
     """An answer with less confidence than this is doubtful, and waits for a listener."""
     words: dict[str, tuple[str, ...]] = Field(default_factory=lambda: dict(DIGIT_WORDS))
