@@ -205,7 +205,7 @@ def update(steps: SessionSteps) -> SessionSteps:
 def _read(steps: SessionSteps) -> Session:
     study, analysis = steps.study, steps.study.settings.analysis
     whole = with_shown_pictures(read_session(study, steps.folder), steps.pictures)
-    whole = with_gaze_edits(read_session(study, steps.folder), steps.edits)
+    whole = with_gaze_edits(whole, steps.edits)
     session = without_foreign_sounds(study.root, steps.folder, whole, steps.digests, steps.copies)
     unheard = whole.audio[~whole.audio["trial"].isin(session.audio["trial"])]
     unheard = unheard.assign(**session.key._asdict(), why=Reason.OTHER_SOUND.value)
