@@ -38,6 +38,7 @@ class Scenes:
         self._trials = _ByTrial(sessions.table("trials", [*TRIAL, "image", "start_ms", "end_ms"]))
         self._screens = _ByTrial(sessions.table("screens"))
         self._own_pictures = sessions.rig is not None
+        self._only_ink_differs = self._own_pictures and not sessions.settings.task
         areas = sessions.table("area_shapes")
         # The one area that eyespy gives a picture of its own is only that picture's box.
         self.has_areas = len(areas) > 0 and (not sessions.rig or areas.duplicated(TRIAL).any())
@@ -70,9 +71,9 @@ class Scenes:
     def shared_by(self, rows: pd.DataFrame) -> Scene | None:
         """Return the scene behind these trials or fixations, or None if their pictures differ.
 
-        eyespy's own conditions of a stimulus differ in ink alone, so they count as one picture.
+        The [[conditions]] of a stimulus differ in ink alone, so they count as one picture.
         """
-        if self._own_pictures:
+        if self._only_ink_differs:
             return self.typical_of(rows) if rows["stimulus"].nunique() == 1 else None
         keys = rows[TRIAL].drop_duplicates().itertuples(index=False, name=None)
         first = self.of_trial(next(keys))
