@@ -10,19 +10,9 @@ import tempfile
 from pathlib import Path
 
 AREAS = (
-    *("stimuli", "orders", "devices", "live", "engine", "simulation", "recordings"),
-    *(
-        "speech",
-        "single_words",
-        "review",
-        "explorer",
-        "gaze",
-        "areas",
-        "learning",
-        "models",
-        "analysis",
-        "scale",
-    ),
+    *("stimuli", "orders", "devices", "live", "engine", "simulation"),
+    *("recordings", "speech", "single_words", "words", "review", "explorer"),
+    *("gaze", "areas", "learning", "models", "analysis", "scale"),
 )
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import BaseModel, ConfigDict
 
 from eyespy.common.files import digest
@@ -12,6 +13,7 @@ from eyespy.common.files import digest
 _FRAME_MS, _MOST_FRAMES = 25, 2400
 _BAND_HZ = 100, 3400  # what every sampling rate keeps
 _RANGE_DB = 50
+_FRAMES_AT_ONCE = 64
 _ALIKE_DB, _ALIKE_MS = 3, 3
 
 
@@ -35,8 +37,12 @@ class SoundPrint(BaseModel):
                 rate_hz, duration_ms = file.samplerate, 1000 * file.frames / file.samplerate
                 frame_ms = max(_FRAME_MS, duration_ms / _MOST_FRAMES)
                 edges = np.rint(np.arange(0, duration_ms, frame_ms) * rate_hz / 1000).astype(int)
-                frames = (file.read(n, "float32", always_2d=True) for n in np.diff(edges))
-                power = np.array([_power(frame.sum(axis=1), rate_hz) for frame in frames])
+                power = np.zeros(0)
+                for first in range(0, len(edges) - 1, _FRAMES_AT_ONCE):
+                    own = edges[first : first + _FRAMES_AT_ONCE + 1] - edges[first]
+                    samples = file.read(own[-1], "float32", always_2d=True).sum(axis=1)
+                    frames = sliding_window_view(samples, np.diff(own).min())[own[:-1]]
+                    power = np.append(power, _power(frames, rate_hz))
         except (soundfile.LibsndfileError, ValueError):
             return cls(digest=digest(path), duration_ms=0, outline="")
         under_db = 10 * np.log10(power.max(initial=1e-30) / power).clip(0, _RANGE_DB / 10)
@@ -57,8 +63,9 @@ class SoundPrint(BaseModel):
         )
 
 
-def _power(frame: np.ndarray, rate_hz: int) -> float:
-    frame = np.nan_to_num(frame)
-    hz = np.fft.rfftfreq(len(frame), 1 / rate_hz)
-    spectrum = np.abs(np.fft.rfft((frame - frame.mean()) * np.hanning(len(frame)))) / len(frame)
-    return float(np.sum(spectrum[(hz >= _BAND_HZ[0]) & (hz <= _BAND_HZ[1])] ** 2)) + 1e-30
+def _power(frames: np.ndarray, rate_hz: int) -> np.ndarray:
+    frames, n = np.nan_to_num(frames), frames.shape[1]
+    hz = np.fft.rfftfreq(n, 1 / rate_hz)
+    spectra = np.fft.rfft((frames - frames.mean(axis=1, keepdims=True)) * np.hanning(n))
+    in_band = np.abs(spectra[:, (hz >= _BAND_HZ[0]) & (hz <= _BAND_HZ[1])]) / n
+    return np.asarray((in_band**2).sum(axis=1) + 1e-30)

@@ -44,7 +44,14 @@ def demo(folder: Path | str = "demo-study", participants: int = PARTICIPANTS) ->
 
 
 def _in_two_conditions(root: Path) -> Study:
-    settings = write_template(root, "digits").settings
+    """One eye and 16 kHz sound are all that the analysis uses, and are quicker to simulate."""
+    study = write_template(root, "digits")
+    settings, rig = study.settings, study.rig
+    lighter = {
+        "tracker": rig.tracker.model_copy(update={"eyes": "right"}),
+        "audio": rig.audio.model_copy(update={"rate_hz": 16_000}),
+    }
+    write_text(root / "rig.toml", settings_text(rig.model_copy(update=lighter)))
     kept = tuple(each for each in settings.conditions if each.name in _CONDITIONS)
     write_text(root / "study.toml", settings_text(settings.model_copy(update={"conditions": kept})))
     build_stimuli(study := Study.open(root))
