@@ -55,6 +55,8 @@ class Seat:
             screen.passed_by = {"button": "space", "drift_target": "space", "setup": "o"}.get(
                 screen.asks
             )
+            if screen.key == "y":  # go on without a validation
+                screen.passed_by = "y"
             yield screen
             if screen.asks == "drift_target":
                 point(512, 384)
