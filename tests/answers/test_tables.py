@@ -137,3 +137,8 @@ def test_rate_intervals_cover_the_truth_when_people_differ_widely():
     rows = pd.DataFrame({"study": study, "participant": participant, "right": right.ravel()})
     table = percent_interval(rows, ["study"], "right")
     assert 0.92 < ((table["low"] < 75) & (table["high"] > 75)).mean() < 0.99
+
+
+def test_a_synonym_is_no_confusion(answers):
+    right = answers.assign(label="sofa|couch", answer="couch", correct=True, status="accepted")
+    assert confusions.confusion_pairs(right).empty and confusions.most_confusing(right).empty

@@ -15,8 +15,15 @@ from eyespy.sessions.trial_key import TRIAL
 _STIMULUS = ["group", "stimulus", "label"]
 
 
-def _settled(answers: pd.DataFrame) -> pd.DataFrame:
+def _by_label(answers: pd.DataFrame) -> pd.DataFrame:
+    """Return the usable rows with each right answer spelt as its label, such as sofa|couch."""
     rows = usable(answers)
+    right = rows["correct"].fillna(False) & rows["label"].notna()
+    return rows.assign(answer=rows["answer"].mask(right, rows["label"]))
+
+
+def _settled(answers: pd.DataFrame) -> pd.DataFrame:
+    rows = _by_label(answers)
     if (irregular := rows["stimulus_type"].str.lower() == "irregular").any():
         rows = rows[irregular]
     return rows[~rows["doubtful"]]
@@ -37,7 +44,7 @@ def _commonest_error(rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
 
 def distributions(answers: pd.DataFrame) -> pd.DataFrame:
     """Return how often each stimulus got each answer. An empty answer is written ``()``."""
-    rows = usable(answers).loc[~pd.col("doubtful")]
+    rows = _by_label(answers).loc[~pd.col("doubtful")]
     return _shares(rows.fillna({"answer": EMPTY}), _STIMULUS, "answer")
 
 
