@@ -1,14 +1,19 @@
 """What every benchmark shares: its row of results, and timing in this process or a new one."""
 
+import compileall
+import io
 import os
 import subprocess
 import sys
+import tarfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-DATA = Path(os.environ.get("EYESPY_DATA", Path(__file__).parents[2] / "shared" / "data"))
+_TOP = Path(__file__).parents[1]
+DATA = Path(os.environ.get("EYESPY_DATA", _TOP.parent / "shared" / "data"))
+RELEASE = "4223cbb"  # the commit of release 0.1.0
 
 # A process inherits its parent's peak memory, so a small one stands in between.
 _STOPWATCH = """
@@ -56,14 +61,31 @@ def time_call(work: Callable[[], object], repeats: int = 1) -> Cost:
     return Cost(min(wall for wall, _ in costs), min(cpu for _, cpu in costs))
 
 
-def time_python(arguments: Sequence[object]) -> Cost:
-    """Run Python anew. CPU time includes its workers; peak memory is the largest process's."""
+def time_python(arguments: Sequence[object], sources: Path | None = None) -> Cost:
+    """Run Python anew. CPU time includes its workers; peak memory is the largest process's.
+
+    ``sources``, from `released_sources`, takes the place of today's eyespy.
+    """
     command = [sys.executable, "-S", "-c", _STOPWATCH, sys.executable, *map(str, arguments)]
-    printed = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
+    env = os.environ | ({"PYTHONPATH": str(sources)} if sources else {})
+    printed = subprocess.run(command, stdout=subprocess.PIPE, check=True, env=env).stdout
     wall_s, cpu_s, peak = map(float, printed.split())
     return Cost(wall_s, cpu_s, peak / (1e6 if sys.platform == "darwin" else 1e3))
 
 
-def time_command(*arguments: object) -> Cost:
+def time_command(*arguments: object, sources: Path | None = None) -> Cost:
     """Time one ``eyespy`` command, start-up included."""
-    return time_python(["-m", "eyespy", *arguments])
+    return time_python(["-m", "eyespy", *arguments], sources)
+
+
+def released_sources(work: Path) -> Path:
+    """Unpack release 0.1.0 from the git history into ``work``, once, and return its sources."""
+    folder = work / "released"
+    if not folder.exists():
+        archive = ["git", "-C", str(_TOP), "archive", RELEASE, "src"]
+        with tarfile.open(fileobj=io.BytesIO(subprocess.check_output(archive))) as tar:
+            tar.extractall(folder)
+        # Both are compiled ahead, as an installed package is, so that no timed run pays for it.
+        for sources in (folder, _TOP / "src"):
+            compileall.compile_dir(sources, quiet=1)
+    return folder / "src"
