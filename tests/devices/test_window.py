@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from eyespy.devices.interfaces import ELSEWHERE
+
 pytestmark = pytest.mark.realtime
 SIZES = {"full": (1024, 768), "even": (28, 28), "odd": (27, 29), "wide": (701, 500)}
 
@@ -90,7 +92,7 @@ def test_keys_are_named_by_the_keyboards_layout(found):
 
 
 def test_keys_typed_in_another_window_do_not_count(found):
-    assert (found["in_another_window"], found["after_a_click"]) == ([], ["space"])
+    assert (found["in_another_window"], found["after_a_click"]) == ([ELSEWHERE] * 2, ["space"])
 
 
 def test_the_pointer_counts_from_the_top_left(found):

@@ -12,7 +12,7 @@ import soundfile
 
 from eyespy.common import holds
 from eyespy.devices.audio.stream import AudioStream
-from eyespy.devices.interfaces import Bitmap
+from eyespy.devices.interfaces import ELSEWHERE, Bitmap
 from eyespy.devices.lab import SystemClock
 from eyespy.devices.level_meter import LevelMeter
 from eyespy.devices.triggers import Triggers
@@ -53,6 +53,18 @@ def test_each_trial_gives_a_line_and_its_events_as_triggers(lab, monkeypatch):
     events = [(event.name, event.local_ms) for trial in trials for event in trial.events]
     assert sorted((name, at_ms) for name, at_ms, _ in sent) == sorted(events)
     assert max(now_ms - at_ms for _, at_ms, now_ms in sent) < 0.01
+
+
+def test_a_key_that_went_to_another_window_is_in_its_trial_s_entry_and_line(lab, monkeypatch):
+    lines = []
+    add_devices(monkeypatch, tell_operator=lines.append)
+
+    lab.run(watch=at_trial(2, lambda: lab.rig.keys.press(ELSEWHERE, lab.rig.clock.now_ms() + 300)))
+
+    first, second, third = lab.session().trials
+    assert first.ignored_keys_local_ms == third.ignored_keys_local_ms == ()
+    assert second.ignored_keys_local_ms == pytest.approx([second.onset_local_ms + 300], abs=1)
+    assert ["ANOTHER WINDOW" in line for line in lines] == [False, True, False]
 
 
 @pytest.mark.parametrize(("comes_back", "lacking"), [(False, 3), (True, 1)])

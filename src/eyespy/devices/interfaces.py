@@ -17,6 +17,8 @@ from eyespy.study.timeline import Box
 
 Point = tuple[float, float]
 CLICK = "click"
+ELSEWHERE = "typed in another window"
+"""Stands for any key while the window lacks the focus. Which key is nobody's business."""
 
 
 class QuitRequested(Exception):

@@ -9,7 +9,7 @@ from psychopy.hardware import keyboard
 
 from eyespy.common.errors import DeviceError
 from eyespy.devices.desktop import has_focus, name_in_layout
-from eyespy.devices.interfaces import Clock, KeyPress
+from eyespy.devices.interfaces import ELSEWHERE, Clock, KeyPress
 from eyespy.devices.window import PsychopyDisplay
 
 _NAMES = {"enter": "return", "add": "plus", "equal": "plus", "subtract": "minus"}
@@ -50,10 +50,8 @@ class PsychopyKeys:
         if not new:
             return []
         warned, self._ignoring = self._ignoring, not any(map(has_focus, pyglet.app.windows))
-        if self._ignoring:
-            if not warned:
-                _LOG.warning("Keys do not count until you click on the experiment's window.")
-            return []
+        if self._ignoring and not warned:
+            _LOG.warning("Keys do not count until you click on the experiment's window.")
         zero_ms = self._zero_ms()
         new.sort(key=lambda key: key.tDown)
         return [KeyPress(self._name(key), zero_ms + 1000 * key.tDown) for key in new]
@@ -63,6 +61,8 @@ class PsychopyKeys:
         return min(-1000 * float(core.getTime()) + self._clock.now_ms() for _ in range(3))
 
     def _name(self, key: Any) -> str:
+        if self._ignoring:
+            return ELSEWHERE
         name = str(key.name).lower().removeprefix("num_")
         # The top row answers with its digits, even where they need Shift, as on AZERTY.
         if not name.isdigit():

@@ -224,6 +224,8 @@ class TrialEnd(Placed):
     """Set if the trial asks for an answer by hand, which the next two give if it came."""
     key_answer: str | None = None
     key_local_ms: float | None = None
+    ignored_keys_local_ms: tuple[float, ...] = ()
+    """Presses since the onset that did not count, because another window had the focus."""
     planned_onset_local_ms: float | None = None
     planned_offset_local_ms: float | None = None
     frame_work_ms: float | None = None

@@ -24,6 +24,7 @@ def live_line(stage: Stage, trial: TrialEnd) -> str:
     warnings = {
         "CLIPPED": trial.clipped_share,
         "AUDIO LOST": trial.audio_overruns,
+        "KEYS WENT TO ANOTHER WINDOW": trial.ignored_keys_local_ms,
         "TRIGGERS LOST": stage.triggers.fault,
         "NOBODY RECEIVES THE LSL MARKERS": stage.triggers.unheard,
     }

@@ -12,6 +12,7 @@ from eyespy.common.files import replacing
 from eyespy.devices.audio.card import SoundCard
 from eyespy.devices.audio.stream import AudioStream
 from eyespy.devices.interfaces import (
+    ELSEWHERE,
     Clock,
     Cue,
     Display,
@@ -76,6 +77,7 @@ class Stage:
         self.has_audio, self.listens = False, log.start.listens
         self.quit_presses = 0
         self.skip_pressed = False
+        self.ignored_keys_ms: list[float] = []
         self.interrupted = self.part > 1
         self._without_triggers = False
 
@@ -108,7 +110,8 @@ class Stage:
             if press.name not in self.answer_keys:
                 self.quit_presses += press.name in QUIT_KEYS
                 self.skip_pressed |= press.name == SKIP_KEY
-        return presses
+        self.ignored_keys_ms += [press.time_ms for press in presses if press.name == ELSEWHERE]
+        return [press for press in presses if press.name != ELSEWHERE]
 
     def settle_quit(self) -> None:
         """If the quit key was pressed, ask, and end the session on a yes."""

@@ -155,6 +155,7 @@ class TrialRun:
             trial=self.number,
             part=stage.part,
             after_interruption=stage.interrupted,
+            ignored_keys_local_ms=tuple(t for t in stage.ignored_keys_ms if t >= playback.onset_ms),
             **self._planned.model_dump(include=named | {"condition", "image"}),
             timeline=self.timeline,
             variables=variables,
