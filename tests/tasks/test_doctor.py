@@ -8,6 +8,7 @@ import pytest
 from eyespy.common.errors import DeviceError, InputError
 from eyespy.lab import bundle, doctor
 from eyespy.simulation.clock import VirtualClock
+from eyespy.simulation.sound import VirtualSounddevice
 from tests.devices.bench import Bench
 from tests.stimuli.studies import edited
 
@@ -80,6 +81,27 @@ def test_the_bundle_names_no_folder(lab, tmp_path, virtual_devices, monkeypatch)
         text = b"".join(map(saved.read, saved.namelist())).decode()
     assert "BACKUP" in text and "lux.csv" in text and 'File "test_doctor.py"' in text
     assert "Zelda" not in text
+
+
+@pytest.mark.parametrize("choice", ["zoë", "Zoë's lost one"])
+def test_the_bundle_names_no_device_s_owner(lab, tmp_path, virtual_devices, monkeypatch, choice):
+    channels = {"hostapi": 0, "max_input_channels": 1, "max_output_channels": 2}
+    devices = [{"name": name, **channels} for name in ("Zoë's AirPods", "USB Headset (ZOË 2)")]
+    api = {"name": "ALSA", "devices": [0, 1], "default_output_device": 0}
+    monkeypatch.setattr(VirtualSounddevice, "query_devices", lambda _: devices)
+    monkeypatch.setattr(VirtualSounddevice, "query_hostapis", lambda _: [api])
+    edited(lab.study, {}, {"audio": {"microphone": choice}})
+    path = tmp_path / "rig.zip"
+
+    found = list(doctor.check_study_rig(lab.root, dummy=True, interactive=False, bundle=path))
+
+    assert any("Zoë" in check.text for check in found)
+    with zipfile.ZipFile(path) as saved:
+        files = {name: saved.read(name).decode(errors="ignore") for name in saved.namelist()}
+    assert not any("zoë" in text.lower() for text in files.values())
+    names = [device["name"] for device in json.loads(files["sound-devices.json"])]
+    assert names == ["<1>'<2> AirPods", "USB Headset (<1> 2)"]
+    assert 'microphone = "<1>' in files["rig.toml"]
 
 
 def test_a_crash_of_the_doctor_is_in_the_bundle(lab, tmp_path, virtual_devices, monkeypatch):

@@ -26,6 +26,14 @@ from eyespy.study.settings.base import settings_text
 
 _COMMENT = b"eyespy doctor bundle, format 1"
 _CALLS = "tracker-calls.tsv"
+_QUOTED = re.compile(r"""(?<!\w)(['"]).*?\1(?!\w)""")
+_DEVICE_WORDS = """
+    alsa array asio audio bluetooth built capture core default definition device digital
+    directsound driver external free hands hdmi headphones headset high hw in input internal ks line
+    mapper mic microphone microsoft mme out output pipewire primary pulse sound speaker speakers
+    stereo usb wasapi wdm windows
+    airpods behringer focusrite intel motu nvidia presonus realtek rme scarlett steinberg
+"""
 
 
 def bundled(study: Study, path: Path, check: Callable[[Path], Iterator[Check]]) -> Iterator[Check]:
@@ -35,6 +43,7 @@ def bundled(study: Study, path: Path, check: Callable[[Path], Iterator[Check]]) 
     """
     _require_free(path)
     lines: list[str] = []
+    names = _DeviceNames()
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         (folder / _CALLS).write_text("start_ms\ttook_ms\tcall\targuments\treply\n")
@@ -44,7 +53,7 @@ def bundled(study: Study, path: Path, check: Callable[[Path], Iterator[Check]]) 
         try:
             with closing(handler):
                 for found in check(folder):
-                    lines.append(str(found))
+                    lines.append(names.masked_in(found))
                     yield found
         except BaseException:
             lines.append(traceback.format_exc())
@@ -52,7 +61,7 @@ def bundled(study: Study, path: Path, check: Callable[[Path], Iterator[Check]]) 
         finally:
             CALL_LOG.removeHandler(handler)
             CALL_LOG.setLevel(logging.NOTSET)
-            _save(study, path, "\n".join(lines), folder)
+            _save(study, path, "\n".join(lines), folder, names)
     yield Check("bundle", True, f"saved as {path}")
 
 
@@ -86,9 +95,31 @@ def _without_folders(text: str, study: Study) -> str:
     return re.sub(r'(?<=File ")[^"\n]*[\\/]', "", text)  # In a traceback.
 
 
-def _save(study: Study, path: Path, checks: str, folder: Path) -> None:
+class _DeviceNames:
+    """A headset is often named after its owner, so each word that we do not know gets a number."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[str, int] = {}
+
+    def masked(self, name: str) -> str:
+        return re.sub(r"[^\W\d_]+", self._word, name)
+
+    def masked_in(self, check: Check) -> str:
+        """A fault of the sound card quotes the names."""
+        if check.name not in ("microphone", "loudspeaker"):
+            return str(check)
+        return _QUOTED.sub(lambda quoted: self.masked(quoted[0]), str(check))
+
+    def _word(self, found: re.Match[str]) -> str:
+        if (word := found[0].lower()) in _DEVICE_WORDS.split():
+            return found[0]
+        return f"<{self._numbers.setdefault(word, len(self._numbers) + 1)}>"
+
+
+def _save(study: Study, path: Path, checks: str, folder: Path, names: _DeviceNames) -> None:
     try:
-        sound: object = load_sounddevice().devices()
+        devices = load_sounddevice().devices()
+        sound: object = [each | {"name": names.masked(each["name"])} for each in devices]
     except DeviceError as fault:
         sound = _without_folders(str(fault), study)
     versions = {"python": platform.python_version(), "system": platform.platform()}
@@ -96,7 +127,9 @@ def _save(study: Study, path: Path, checks: str, folder: Path) -> None:
     # Windows's paths take either slash.
     luminance = study.rig.luminance
     luminance = luminance.model_copy(update={"file": PureWindowsPath(luminance.file).name})
-    rig = study.rig.model_copy(update={"backup_folder": "", "luminance": luminance})
+    chosen = study.rig.audio.model_dump(include={"microphone", "loudspeaker"})
+    audio = study.rig.audio.model_copy(update={k: names.masked(str(v)) for k, v in chosen.items()})
+    rig = study.rig.model_copy(update={"backup_folder": "", "luminance": luminance, "audio": audio})
     texts = {
         "checks.txt": _without_folders(checks, study),
         "rig.toml": settings_text(rig),
