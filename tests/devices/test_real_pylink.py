@@ -1,9 +1,9 @@
-import importlib.util
 import json
 import os
 import re
 import subprocess
 import sys
+from importlib.machinery import PathFinder
 from pathlib import Path
 
 import pytest
@@ -15,9 +15,11 @@ from tests.devices.bench import Bench
 
 @pytest.fixture
 def real_pylink(no_network):
-    if importlib.util.find_spec("pylink") is None:
-        pytest.skip('needs the eyelink extra: pip install ".[eyelink]"')
-    return [*no_network, sys.executable]
+    """Python with pylink, which scripts/test installs where no other test can import it."""
+    path = [str(Path(sys.prefix, "pylink")), *sys.path]
+    if PathFinder.find_spec("pylink", path) is None:
+        pytest.skip("needs sr-research-pylink, which scripts/test installs")
+    return [*no_network, "env", f"PYTHONPATH={os.pathsep.join(path)}", sys.executable]
 
 
 def calls_of_the_driver():
