@@ -174,12 +174,17 @@ def test_the_export_has_data_viewer_s_names_and_a_pair_of_reports_a_period(resul
     ]
 
 
-def test_a_poor_validation_costs_the_trial_its_gaze(tmp_path):
+def test_a_poor_or_missing_validation_costs_the_trial_its_gaze(tmp_path):
     said = "!CAL VALIDATION HV9 R RIGHT FAIR ERROR 1.20 avg. 1.90 max OFFSET 0.1 deg. 1.0,1.0 pix."
     trials = [trial_lines(1, True), [f"MSG\t15000 {said}"], trial_lines(2, True)]
+    trials += [[f"MSG\t25000 {said.replace('1.20', '0.90')}"], trial_lines(3, True)]
     study = adopted(tmp_path, [trials], "[analysis]\nmax_validation_deg = 1")
     reasons = eyespy.analyze(study, jobs=1).table("areas").groupby("trial")["excluded"].first()
-    assert reasons.fillna("").tolist() == ["", "validation error over 1 degrees"]
+    assert reasons.fillna("").tolist() == [
+        "not validated, which max_validation_deg requires",
+        "validation error over 1 degrees",
+        "",
+    ]
 
 
 def test_a_simulated_namer_s_span_is_recovered(tmp_path):

@@ -35,6 +35,7 @@ def cut_gaze(session: Session, recording: Recording, analysis: Analysis) -> dict
     trials = trials.merge(
         chosen[["trial", "eye", "data_loss"]].rename(columns={"data_loss": "gaze_loss"}), how="left"
     )
+    limit_deg = analysis.max_validation_deg
     validation_deg = trials[["trial"]].merge(chosen, "left")["validation_mean_deg"]
     drift_deg = held["drift_deg"]
     if drift_deg.isna().any():  # not every Host tells it over the link
@@ -46,7 +47,8 @@ def cut_gaze(session: Session, recording: Recording, analysis: Analysis) -> dict
             wording[Reason.NO_EYE]: trials["eye"].isna(),
             wording[Reason.GAZE_LOST]: trials["gaze_loss"] > analysis.max_gaze_loss,
             wording[Reason.DRIFT]: drift_deg >= analysis.max_drift_deg,
-            wording[Reason.VALIDATION]: validation_deg > (analysis.max_validation_deg or np.inf),
+            wording[Reason.VALIDATION]: validation_deg > (limit_deg or np.inf),
+            wording[Reason.NO_VALIDATION]: validation_deg.isna() & (limit_deg is not None),
         }
     )
     events = {name: _in_trials(getattr(recording, name), trials) for name in EVENT_COLUMNS}

@@ -29,6 +29,7 @@ class Reason(Enum):
     GAZE_LOST = "over {share:.0%} of gaze lost"
     DRIFT = "drift of {limit_deg:g} degrees or more"
     VALIDATION = "validation error over {limit_deg:g} degrees"
+    NO_VALIDATION = "not validated, which max_validation_deg requires"
     NO_PERIOD = "an event is missing, or the period is empty"
     NO_EVENT = "the event is missing"
     WINDOW_LOST = "more of the window lost than max_loss"

@@ -107,7 +107,7 @@ class Analysis(Section):
     max_drift_deg: Positive = 5
     """Likewise a trial whose drift error was this large."""
     max_validation_deg: Positive | None = Field(None, examples=[1])
-    """Likewise a trial whose last validation had a larger mean error."""
+    """Likewise a trial whose last validation had a larger mean error, or that had none."""
     pool_designs: bool = False
     """Also analyse sessions that ran with other stimuli or timing than most. The report says so."""
     sigma_deg: Angle = 0.96
