@@ -9,7 +9,8 @@ import numpy as np
 
 from eyespy.devices.audio.sounds import tone
 from eyespy.devices.audio.stream import AudioStream
-from eyespy.devices.lab import SystemClock, load_sounddevice
+from eyespy.devices.clock import SystemClock
+from eyespy.devices.lab import load_sounddevice
 from eyespy.study.settings.rig import Audio
 
 AFTER_MS = np.array([0, 333.3, 1012.7, 4500])

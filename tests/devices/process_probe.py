@@ -6,7 +6,8 @@ import numpy as np
 
 from eyespy.devices.audio.sounds import tone
 from eyespy.devices.audio.stream import AudioStream
-from eyespy.devices.lab import SystemClock, load_sounddevice
+from eyespy.devices.clock import SystemClock
+from eyespy.devices.lab import load_sounddevice
 from eyespy.simulation.clock import block_ms
 from eyespy.study.settings.rig import Audio
 

@@ -15,13 +15,13 @@ from types import SimpleNamespace
 from PIL import Image
 
 from eyespy.common.errors import DeviceError
+from eyespy.devices.clock import SystemClock
 from eyespy.devices.eyelink import backdrop, calibration
 from eyespy.devices.eyelink import link as eyelink_link
 from eyespy.devices.eyelink.driver import EyeLinkTracker
 from eyespy.devices.eyelink.library import load_pylink
 from eyespy.devices.eyelink.names import edf_name
 from eyespy.devices.interfaces import KeyPress, QuitRequested
-from eyespy.devices.lab import SystemClock
 from eyespy.simulation.console import VirtualDisplay
 from eyespy.study.settings.rig import Rig
 

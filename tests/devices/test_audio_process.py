@@ -7,7 +7,7 @@ import pytest
 
 from eyespy.common.errors import DeviceError
 from eyespy.devices.audio import process
-from eyespy.devices.lab import SystemClock
+from eyespy.devices.clock import SystemClock
 from eyespy.study.settings.rig import Audio
 
 HANGING = """

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from eyespy.common.errors import DeviceError, InputError
+from eyespy.devices.clock import SystemClock
 from eyespy.devices.doctor import check_rig
-from eyespy.devices.lab import SystemClock
 from eyespy.devices.triggers import Triggers, onset_code
 from eyespy.study.settings.rig import Rig, TriggerSettings
 from tests.devices.terminal import trigger_box

@@ -6,7 +6,7 @@ import socket
 import struct
 from pathlib import Path
 
-from eyespy.devices.lab import SystemClock
+from eyespy.devices.clock import SystemClock
 from eyespy.devices.triggers import Triggers
 from eyespy.study.settings.rig import TriggerSettings
 

@@ -11,9 +11,10 @@ import numpy as np
 from PIL import Image, ImageGrab
 
 from eyespy.common.errors import DeviceError
+from eyespy.devices.clock import SystemClock
 from eyespy.devices.eyelink.calibration import make_screen
 from eyespy.devices.interfaces import Cross, GazeWindow, Picture, Target, Text
-from eyespy.devices.lab import SystemClock, open_window
+from eyespy.devices.lab import open_window
 from eyespy.study.settings.rig import Screen
 from eyespy.study.settings.texts import OperatorTexts
 
@@ -68,7 +69,7 @@ def main(folder):
     found["flips_ms"] = [display.show(blank) for _ in range(11)]
 
     screen = make_screen(SimpleNamespace(EyeLinkCustomDisplay=Hairs))
-    screen.attach(None, None, (clock, display, keys, None), "q", OperatorTexts())
+    screen.attach(None, None, (clock, display, keys, None), OperatorTexts())
     with screen.running("Eye tracker set-up: calibrate, then validate"):
         screen.setup_cal_display()
         grab("menu")

@@ -12,8 +12,8 @@ import soundfile
 
 from eyespy.common import holds
 from eyespy.devices.audio.stream import AudioStream
+from eyespy.devices.clock import SystemClock
 from eyespy.devices.interfaces import ELSEWHERE, Bitmap
-from eyespy.devices.lab import SystemClock
 from eyespy.devices.level_meter import LevelMeter
 from eyespy.devices.triggers import Triggers
 from eyespy.pipeline.analyze import analyze

@@ -17,6 +17,7 @@ from eyespy.study.timeline import Box
 
 Point = tuple[float, float]
 CLICK = "click"
+QUIT_KEY = "q"
 ELSEWHERE = "typed in another window"
 """Stands for any key while the window lacks the focus. Which key is nobody's business."""
 

@@ -5,7 +5,6 @@ import sys
 
 from eyespy.devices.audio.card import SoundCard
 from eyespy.devices.audio.process import CardProcess
-from eyespy.devices.clock import SystemClock as SystemClock
 from eyespy.devices.interfaces import Clock, Display, Keys
 from eyespy.devices.libraries import load_library
 from eyespy.study.settings.rig import Screen

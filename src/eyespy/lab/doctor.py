@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from eyespy.common.errors import DeviceError, InputError
+from eyespy.devices.clock import SystemClock
 from eyespy.devices.doctor import Check, check_rig
 from eyespy.devices.interfaces import Display, Keys
-from eyespy.devices.lab import SystemClock, load_sounddevice, open_window
+from eyespy.devices.lab import load_sounddevice, open_window
 from eyespy.devices.makes import load_driver
 from eyespy.devices.tracker import TrackerDriver
 from eyespy.lab.bundle import bundled

@@ -12,9 +12,10 @@ from traceback import format_exc
 import numpy as np
 
 from eyespy.common.errors import DeviceError, EyespyError, InputError
+from eyespy.devices.clock import SystemClock
 from eyespy.devices.disk import require_disk_space
 from eyespy.devices.interfaces import Clock, Display
-from eyespy.devices.lab import SystemClock, load_sounddevice, open_window
+from eyespy.devices.lab import load_sounddevice, open_window
 from eyespy.devices.makes import load_driver
 from eyespy.devices.tracker import TrackerDriver
 from eyespy.devices.triggers import Triggers

@@ -13,6 +13,7 @@ from eyespy.devices.audio.card import SoundCard
 from eyespy.devices.audio.stream import AudioStream
 from eyespy.devices.interfaces import (
     ELSEWHERE,
+    QUIT_KEY,
     Clock,
     Cue,
     Display,
@@ -31,7 +32,7 @@ from eyespy.study.timeline import Timeline
 from eyespy.tasks.log import SessionLog
 
 Result = TypeVar("Result")
-QUIT_KEYS = ("q", "escape")
+QUIT_KEYS = (QUIT_KEY, "escape")
 SKIP_KEY = "s"
 # One press that bounces, or two in haste, must not pass a slide unread.
 _DEAF_MS = 250

@@ -17,6 +17,7 @@ from eyespy.devices.audio.sounds import tone
 from eyespy.devices.audio.stream import AudioStream
 from eyespy.devices.eyelink.camera_image import CameraImage
 from eyespy.devices.interfaces import (
+    QUIT_KEY,
     Bitmap,
     Clock,
     Cue,
@@ -73,11 +74,10 @@ class CalibrationScreen:
         pylink: Any,
         link: Any,
         devices: tuple[Clock, Display, Keys, AudioStream | None],
-        quit_key: str,
         texts: OperatorTexts,
     ) -> None:
         self._texts = texts
-        self._pylink, self._link, self._quit_key = pylink, link, quit_key
+        self._pylink, self._link = pylink, link
         self._clock, self._display, self._keys, self._audio = devices
         self._camera = CameraImage(self._display.size_px)
         self._fault: BaseException | None = None
@@ -118,7 +118,7 @@ class CalibrationScreen:
             self._show()
             return
         self._drift = None
-        menu = Text(self._texts.setup_keys.replace("{quit}", self._quit_key.upper()), size=0.9)
+        menu = Text(self._texts.setup_keys.replace("{quit}", QUIT_KEY.upper()), size=0.9)
         self._show(Text(self._heading, y=0.2), menu, *self._alerts(), cue=Cue("setup"))
 
     @_guarded()
@@ -161,7 +161,7 @@ class CalibrationScreen:
             self.setup_cal_display()
         codes = []
         for press in self._keys.poll() if self._fault is None else ():
-            if press.name == self._quit_key:
+            if press.name == QUIT_KEY:
                 self.keep(QuitRequested())
             elif code := KEY_CODES.get(press.name, len(press.name) == 1 and ord(press.name)):
                 codes.append(code)

@@ -47,11 +47,10 @@ class EyeLinkTracker(HostConnection):
         audio: AudioStream | None = None,
         background: int = 240,
         texts: OperatorTexts | None = None,
-        quit_key: str = "q",
     ) -> None:
         super().__init__(pylink, rig, clock)
         self._display, self._keys, self._audio = display, keys, audio
-        self._background, self._quit_key = background, quit_key
+        self._background = background
         self._texts = texts or OperatorTexts()
         self._screen: CalibrationScreen | None = None
         self._link_file: LinkFile | None = None
@@ -276,7 +275,7 @@ class EyeLinkTracker(HostConnection):
             assert self._display is not None and self._keys is not None
             self._screen = make_screen(self._pylink)
             devices = (self._clock, self._display, self._keys, self._audio)
-            self._screen.attach(self._pylink, self._link, devices, self._quit_key, self._texts)
+            self._screen.attach(self._pylink, self._link, devices, self._texts)
             self._pylink.openGraphicsEx(self._screen)
         return self._screen
 
