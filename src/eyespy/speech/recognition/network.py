@@ -53,8 +53,10 @@ class Whisper:
         self._decoder = [f"decoder.layers.{n}." for n in range(config["decoder_layers"])]
         self.decoder_shape = len(self._decoder), self._heads
         self._weights: dict[str, Tensor] = {}
+        # Workers share a mapped file, but its pages would stay in memory beside converted weights.
+        backend = "mmap" if dtype == torch.float32 else "pread"
         for shard in weight_files(folder):
-            with safe_open(shard, "pt") as file:
+            with safe_open(shard, "pt", backend=backend) as file:
                 for name in file.keys():  # noqa: SIM118 (not a dict)
                     tensor = file.get_tensor(name).to(device, dtype)
                     self._weights[name.removeprefix("model.")] = tensor

@@ -21,7 +21,7 @@ from eyespy.speech.timing.spectra import RATE_HZ
 
 PER_POSITION = RATE_HZ // 50  # samples
 _SHORTEST, _DENSE = 32, 160  # positions: the fewest given to a sound, and where words end
-_BATCH = 32
+_BATCH = 16
 _TOKENS_PER_POSITION = 0.25  # faster than anyone speaks; it ends a decoder that loops
 _VARIANTS = 8  # how many of the likeliest tokens are searched for the same letters
 

@@ -149,16 +149,19 @@ def _start_log_likelihoods(scores: Floats, headroom_db: float) -> Floats:
     evidence = np.exp(0.25 * np.minimum(2 * (scores - 1), 2))
     # The more the word stands out, the less likely is any part of it to stay unseen.
     unseen = np.exp(-0.1 * np.exp((min(headroom_db, 60) - 30) / 11))
-    _, views, shapes = scores.shape
-    seen, hidden = np.full((views, shapes), 1 / shapes), np.zeros((views, 1))
-    steps = [np.ones((views, 1))]
-    for frame in evidence:
-        arriving = (_SWITCH * (1 - hidden) + _EMERGE * hidden) / shapes
-        seen = ((1 - _SWITCH - _HIDE) * seen + arriving) * frame
-        hidden = ((1 - _EMERGE) * hidden + _HIDE * (1 - hidden)) * unseen
-        steps.append(total := seen.sum(axis=1, keepdims=True) + hidden)
-        seen, hidden = seen / total, hidden / total
-    return np.cumsum(np.log(np.hstack(steps)), axis=1, dtype=np.float32)
+    frames, views, shapes = scores.shape
+    moves = np.full((shapes + 1, shapes + 1), _SWITCH / shapes)
+    moves += (1 - _SWITCH - _HIDE) * np.eye(shapes + 1)
+    moves[-1] = _EMERGE / shapes
+    moves[:, -1] = unseen * np.append(np.full(shapes, _HIDE), 1 - _EMERGE)
+    # Over so few frames, 64 bits hold the chances with no rescaling.
+    chances = np.ones((frames + 1, views, shapes + 1))
+    chances[0] = np.append(np.full(shapes, 1 / shapes), 0)
+    chances[1:, :, :-1] = evidence
+    for last, following in pairwise(chances):
+        following *= last @ moves
+    log_likelihoods: Floats = np.log(chances.sum(axis=2).T).astype(np.float32)
+    return log_likelihoods
 
 
 def _tail_frames(scores: Floats) -> int:
