@@ -9,7 +9,6 @@ from scipy import sparse
 from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.svm import SVC, LinearSVC
-from sklearn.utils.multiclass import _ovr_decision_function
 from sklearn.utils.validation import check_is_fitted
 
 from eyespy.common.errors import InputError
@@ -54,8 +53,12 @@ class LinearSvm(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             return np.hstack([-margins, margins])
         if not len(self.sides_):
             return margins
-        # SVC counts its votes with this. A saved model has only the planes, and so is no SVC.
-        return np.asarray(_ovr_decision_function(margins < 0, -margins, len(self.classes_)))
+        # A saved model has only the planes, so the votes are counted here, as SVC counts them.
+        first, second = np.eye(len(self.classes_))[self.sides_.T]
+        votes = (margins >= 0) @ first + (margins < 0) @ second
+        lead = margins @ (first - second)
+        # Within a third of a vote either way, the margins can only break ties.
+        return np.asarray(votes + lead / (3 * (np.abs(lead) + 1)))
 
     def decision_function(self, X: Floats) -> Floats:
         scores = self.class_scores(X)
