@@ -1,4 +1,6 @@
+import base64
 import io
+import re
 
 import matplotlib
 import numpy as np
@@ -8,6 +10,7 @@ from PIL import Image
 
 from eyespy.gaze.maps import Kernel, heat_map
 from eyespy.gaze.paired import compare_pairs
+from eyespy.report.gaze_crowds import circles_mask
 from eyespy.report.gaze_images import backdrop, painted, thumbnail, view_box
 from eyespy.report.gaze_maps import heat_map_figure, overlay_figure
 from eyespy.report.gaze_pairs import pair_figure
@@ -90,3 +93,57 @@ def test_a_pairs_figure_gives_its_counts_and_its_standing(n_people, n_fixations,
 def test_a_16_bit_stimulus_keeps_its_greys_under_a_map(tmp_path):
     Image.fromarray(np.full((4, 4), 100 * 257, np.uint16)).save(tmp_path / "deep.png")
     assert backdrop(tmp_path / "deep.png", (8, 8)).getpixel((4, 4)) == (100, 100, 100)
+
+
+def as_pixels(figure):
+    """Return the screen's part of a figure as it is saved."""
+    left, bottom, right, top = figure.axes[0].bbox.extents.round().astype(int)
+    saved = np.asarray(Image.open(io.BytesIO(figure_bytes(figure))).convert("RGB"), int)
+    return saved[len(saved) - top : len(saved) - bottom, left:right]
+
+
+def test_a_saved_map_is_the_painted_one_the_right_way_up():
+    heat = heat_map(FIXATIONS, KERNEL)
+    figure, expected = heat_map_figure(heat, BLANK, "all"), np.asarray(painted(heat.values, BLANK))
+    assert (as_pixels(figure) == expected).all()
+    svg = figure_bytes(figure, "svg").decode()
+    packed, stretch = re.findall(r'base64,([^"]+)"[^>]+matrix\(([^)]+)\)', svg)[-1]
+    across, _, _, down = map(float, stretch.split()[:4])
+    embedded = np.asarray(Image.open(io.BytesIO(base64.b64decode(packed))))[..., :3]
+    assert (embedded[:: int(np.sign(down))] == expected).all()
+    assert (across, abs(down)) == pytest.approx((72 / 120,) * 2)
+
+
+def test_the_scale_runs_from_the_cutoff_to_the_peak():
+    figure = heat_map_figure(heat_map(FIXATIONS, Kernel((1024, 768), cutoff=1 / 3)), BLANK, "")
+    at_in = {text.get_text(): text.get_position()[0] for text in figure.texts}
+    left_in = figure.get_figwidth() - 2.9  # the scale has 2.6 inches for 300 to 900 ms
+    assert (at_in["400"], at_in["800"]) == pytest.approx(left_in + 2.6 * np.array([1, 5]) / 6)
+    assert "200" not in at_in
+
+
+def test_circles_add_up_as_layers_of_glass_do():
+    rng = np.random.default_rng(0)
+    place_px, across_px = rng.integers(0, (200, 150), (12, 2)), rng.integers(5, 90, 12)
+    y_px, x_px = np.indices((150, 200))[..., None]
+    outside_px = np.hypot(x_px - place_px[:, 0], y_px - place_px[:, 1]) - across_px / 2
+    expected = 255 * (1 - 0.8 ** (outside_px < 0).sum(axis=2))
+    found = np.asarray(circles_mask(place_px + 0.5, across_px, (200, 150), 0.2))
+    off_the_rims = (np.abs(outside_px) > 1.3).all(axis=2)
+    assert found[off_the_rims] == pytest.approx(expected[off_the_rims], abs=0.51)
+
+
+@pytest.mark.parametrize("screen_px", [(1920, 1080), (640, 480)])
+def test_a_crowd_looks_as_it_would_if_each_mark_were_drawn(monkeypatch, screen_px):
+    rng, n = np.random.default_rng(1), 2400
+    x_px, y_px = (rng.normal((0.3, 0.6), 0.12, (n, 2)) * screen_px).T
+    crowd = pd.DataFrame({"x_px": x_px, "y_px": y_px, "duration_ms": rng.gamma(3, 100, n)})
+    crowd, under = crowd.assign(trial=np.arange(n) // 6), backdrop(None, screen_px)
+    quick = as_pixels(overlay_figure(crowd, under, ""))
+    monkeypatch.setattr("eyespy.report.gaze_maps._CROWD", n)
+    assert np.abs(quick - as_pixels(overlay_figure(crowd, under, ""))).mean() < 1.5
+
+
+def test_a_sample_of_saccades_is_called_one():
+    crowd = pd.DataFrame({"x_px": np.arange(2500) % 1000, "y_px": 50})
+    assert "2,000 of the 2,499 saccades" in overlay_figure(crowd, BLANK, "").texts[-1].get_text()

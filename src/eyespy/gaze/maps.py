@@ -90,7 +90,7 @@ class Points:
 
     @property
     def n_trials(self) -> int:
-        return len(set(self.trial.tolist()))
+        return len(pd.unique(self.trial))
 
     def weights(self, weighting: Weighting) -> Floats:
         return self.duration_ms if weighting == "duration" else np.ones(len(self), np.float32)

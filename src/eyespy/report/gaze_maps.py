@@ -2,28 +2,35 @@
 
 import textwrap
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
+from matplotlib.backend_bases import RendererBase
 from matplotlib.collections import EllipseCollection, LineCollection
-from matplotlib.colors import LinearSegmentedColormap, Normalize
+from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
-from PIL import Image
+from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import Affine2D, Bbox, BboxBase, TransformedBbox
+from PIL import Image, ImageColor, ImageDraw, ImageOps
 
 from eyespy.common.wording import how_many
 from eyespy.gaze.areas import Area
 from eyespy.gaze.maps import HeatMap, trial_numbers
-from eyespy.report.gaze_images import HEAT_COLOURS, painted
+from eyespy.report.gaze_crowds import circles_mask
+from eyespy.report.gaze_images import heat_layer, painted
 from eyespy.report.style import COLOURS, new_figure, styled
 
-_HEAT = LinearSegmentedColormap.from_list("heat", np.array(HEAT_COLOURS) / 255)
+_CROWD = 2000
+"""More circles than this are painted into the picture, and no more saccades are drawn."""
 _MOST_LABELS = 60
 _LONGEST_SACCADE_MS = 200
 _USUAL_LONGEST_MS = 1000  # stands in for a duration that is not given
 _PAPER = {"facecolor": "white", "alpha": 0.6, "linewidth": 0, "pad": 0.5}  # for dark pictures
-_SIDE_IN, _MARGIN_IN, _FOOT_IN = 1024 / 120, 0.15, 0.8
+_SIDE_PX = 1024
+_SIDE_IN, _MARGIN_IN, _FOOT_IN = _SIDE_PX / 120, 0.15, 0.8
 
 
 @styled
@@ -37,16 +44,26 @@ def heat_map_figure(
         f"{how_many(heat.n_trials, 'trial')}\nPeak {_figures(heat.peak)} {unit} per trial\n"
         f"Sigma {heat.kernel.sigma_px:g} px, cut-off {100 * heat.kernel.cutoff:g}% of the peak"
     )
-    figure, axes = _screen(painted(heat.values, under), title, facts, banner)
+    figure, axes = _screen(painted(heat.values, under), under.size, title, facts, banner)
     _outline(axes, areas)
-    width_in, height_in = figure.get_size_inches()
-    scale = figure.add_axes((1 - 2.9 / width_in, 0.5 / height_in, 2.6 / width_in, 0.14 / height_in))
-    peak = heat.peak or 1
-    colours = ScalarMappable(Normalize(0, peak), _HEAT)
-    figure.colorbar(colours, scale, orientation="horizontal", label=f"{unit} per trial")
-    scale.set_xlim(min(heat.kernel.cutoff, 0.9) * peak, peak)
-    scale.locator_params(nbins=5)
+    _scale(figure, min(heat.kernel.cutoff, 0.9), heat.peak or 1, f"{unit} per trial")
     return figure
+
+
+def _scale(figure: Figure, lowest: float, peak: float, label: str) -> None:
+    """Draw the colours from a share of the peak up to it. A colour bar takes as long as the map."""
+    inches = figure.dpi_scale_trans
+    box = Bbox.from_bounds(figure.get_figwidth() - 2.9, 0.5, 2.6, 0.14)
+    colours = heat_layer(np.linspace(lowest, 1, 256, dtype=np.float32)[None]).convert("RGB")
+    figure.add_artist(_Picture(colours, TransformedBbox(box, inches)))
+    lines = [box.corners()[[0, 1, 3, 2, 0]]]
+    for value in MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]).tick_values(lowest * peak, peak):
+        if 0 <= (share := (value / peak - lowest) / (1 - lowest)) <= 1 + 1e-9:
+            x_in = box.x0 + share * box.width
+            lines.append(np.array([(x_in, box.y0), (x_in, box.y0 - 0.05)]))
+            figure.text(x_in, 0.4, f"{value:,.6g}", ha="center", va="top", transform=inches)
+    figure.add_artist(LineCollection(lines, colors="black", linewidths=0.8, transform=inches))
+    figure.text(box.x0 + box.width / 2, 0.13, label, ha="center", transform=inches)
 
 
 @styled
@@ -59,7 +76,8 @@ def overlay_figure(
 ) -> Figure:
     """Draw fixations as circles whose area follows duration, joined by their saccades.
 
-    Up to 60 are labelled with their time in the trial, or else with their order.
+    Up to 60 are labelled with their time in the trial, or else with their order. Of more than
+    2,000 saccades a random sample is drawn, and the caption says so.
     """
     place_px, trial = fixations[["x_px", "y_px"]].to_numpy(float), trial_numbers(fixations)
     given = fixations.reindex(columns=["duration_ms", "trial_ms"]).astype(float)
@@ -72,29 +90,71 @@ def overlay_figure(
     timed = given["trial_ms"].notna().all()
     if n <= _MOST_LABELS:
         facts.append(f"Labels: {'start in the trial, in ms' if timed else 'order in the trial'}")
-    figure, axes = _screen(under, title, "\n".join(facts), banner)
-
-    colours = np.array(COLOURS[:6] if n_trials <= 6 else COLOURS[:1])
-    opacity = float(np.clip((40 / max(n, 1)) ** 0.5, 0.03, 1))
-    own = colours[trial % len(colours)]
     steps = _saccades(fixations, trial)
-    lines = LineCollection(
-        list(place_px[steps]), colors=own[steps[:, 0]] if len(colours) > 1 else colours
-    )
-    lines.set(linewidth=0.8, alpha=0.7 * opacity**1.5, rasterized=n > 5000)
-    axes.add_collection(lines)
-    across_px = np.sqrt(given["duration_ms"].fillna(200).clip(lower=20)) * max(under.size) / 600
-    own = own if len(colours) > 1 else colours
-    circles = EllipseCollection(
-        across_px, across_px, 0, units="xy", offsets=place_px, offset_transform=axes.transData
-    )
-    circles.set(facecolor=own, edgecolor=own, alpha=0.5 * opacity, zorder=3, rasterized=n > 5000)
-    axes.add_collection(circles)
+    if len(steps) > _CROWD:
+        facts.append(f"Lines: a random {_CROWD:,} of the {len(steps):,} saccades")
+        steps = np.random.default_rng(0).choice(steps, _CROWD, replace=False)
+    across_px = np.sqrt(given["duration_ms"].fillna(200).clip(lower=20).to_numpy())
+    across_px *= max(under.size) / 600
+    marks = _Marks(place_px, across_px, trial % 6 if n_trials <= 6 else 0 * trial, steps)
+    picture = marks.painted_on(under) if n > _CROWD else under
+    figure, axes = _screen(picture, under.size, title, "\n".join(facts), banner)
+    if n <= _CROWD:
+        marks.draw_on(axes)
     if n <= _MOST_LABELS:
         order = pd.Series(trial).groupby(trial).cumcount() + 1
         _label(axes, place_px, given["trial_ms"] if timed else order, under.size)
     _outline(axes, areas)
     return figure
+
+
+@dataclass(frozen=True)
+class _Marks:
+    """An overlay's circles, the number of each one's colour, and the pairs that a line joins."""
+
+    place_px: np.ndarray
+    across_px: np.ndarray
+    colour: np.ndarray
+    steps: np.ndarray
+
+    @property
+    def _circle_opacity(self) -> float:
+        return 0.5 * float(np.clip((40 / max(len(self.colour), 1)) ** 0.5, 0.03, 1))
+
+    @property
+    def _line_opacity(self) -> float:
+        return 0.7 * float((40 / np.clip(len(self.colour), 40, _CROWD)) ** 0.75)
+
+    def draw_on(self, axes: Axes) -> None:
+        own, across_px = to_rgba_array(COLOURS)[self.colour], self.across_px
+        lines = LineCollection(list(self.place_px[self.steps]), colors=own[self.steps[:, 0]])
+        lines.set(linewidth=0.8, alpha=self._line_opacity)
+        circles = EllipseCollection(
+            across_px,
+            across_px,
+            0,
+            units="xy",
+            offsets=self.place_px,
+            offset_transform=axes.transData,
+        )
+        circles.set(facecolor=own, edgecolor=own, alpha=self._circle_opacity, zorder=3)
+        axes.add_collection(lines, autolim=False)
+        axes.add_collection(circles, autolim=False)
+
+    def painted_on(self, under: Image.Image) -> Image.Image:
+        picture = ImageOps.contain(under.convert("RGB"), (_SIDE_PX,) * 2, Image.Resampling.HAMMING)
+        zoom = _SIDE_PX / max(under.size)
+        place_px, across_px = zoom * self.place_px, zoom * self.across_px
+        pen, alpha = ImageDraw.Draw(picture, "RGBA"), round(255 * self._line_opacity)
+        inks = [(*ImageColor.getrgb(colour), alpha) for colour in COLOURS]
+        ends_px = place_px[self.steps].reshape(-1, 4).tolist()
+        for line_px, colour in zip(ends_px, self.colour[self.steps[:, 0]], strict=True):
+            pen.line(line_px, inks[colour])
+        for colour in np.unique(self.colour):
+            own = self.colour == colour
+            mask = circles_mask(place_px[own], across_px[own], picture.size, self._circle_opacity)
+            picture.paste(COLOURS[colour], mask=mask)
+        return picture
 
 
 def _saccades(fixations: pd.DataFrame, trial: np.ndarray) -> np.ndarray:
@@ -138,7 +198,9 @@ def _figures(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
-def _screen(picture: Image.Image, title: str, facts: str, banner: str) -> tuple[Figure, Axes]:
+def _screen(
+    picture: Image.Image, screen_px: tuple[int, int], title: str, facts: str, banner: str
+) -> tuple[Figure, Axes]:
     """Return a figure with the picture on axes in screen pixels, a title above and facts below."""
     width_in, height_in = _SIDE_IN * np.array(picture.size) / max(picture.size)
     lines = textwrap.wrap(title, 85, max_lines=4)
@@ -146,12 +208,8 @@ def _screen(picture: Image.Image, title: str, facts: str, banner: str) -> tuple[
     figure = new_figure(page[0], page[1], banner, fit=False)
     corner = np.array([(page[0] - width_in) / 2, _FOOT_IN]) / page
     axes = figure.add_axes((*corner, width_in / page[0], height_in / page[1]))
-    extent = (0, picture.width, picture.height, 0)
-    if max(picture.size) > 1024:
-        picture = picture.copy()
-        picture.thumbnail((1024, 1024), Image.Resampling.HAMMING)
-    axes.imshow(picture.convert("RGBA"), extent=extent, interpolation="none")
-    axes.set_autoscale_on(False)
+    axes.set(xlim=(0, screen_px[0]), ylim=(screen_px[1], 0))
+    axes.add_artist(_Picture(picture, axes.bbox))
     axes.set_axis_off()
     left = _MARGIN_IN / page[0]
     figure.text(
@@ -159,6 +217,29 @@ def _screen(picture: Image.Image, title: str, facts: str, banner: str) -> tuple[
     )
     figure.text(left, (_FOOT_IN - 0.1) / page[1], facts, va="top", linespacing=1.4)
     return figure, axes
+
+
+class _Picture(Artist):
+    """A picture that fills a box. ``imshow`` resamples it even when it fits, which is slow."""
+
+    def __init__(self, picture: Image.Image, box: BboxBase) -> None:
+        super().__init__()
+        self._picture, self._box = picture, box
+
+    def draw(self, renderer: RendererBase) -> None:
+        picture, box, pen = self._picture, self._box, renderer.new_gc()
+        if renderer.option_scale_image():  # SVG and PDF
+            stretch = Affine2D().scale(box.width, box.height)
+            renderer.draw_image(pen, box.x0, box.y0, _upside_down(picture), stretch)
+        else:
+            size_px = max(round(box.width), 1), max(round(box.height), 1)
+            picture = picture.resize(size_px, Image.Resampling.HAMMING)
+            renderer.draw_image(pen, round(box.x0), round(box.y0), _upside_down(picture))
+        pen.restore()
+
+
+def _upside_down(picture: Image.Image) -> np.ndarray:
+    return np.array(picture.convert("RGBA"))[::-1]
 
 
 def _outline(axes: Axes, areas: Sequence[Area]) -> None:

@@ -3,6 +3,7 @@
 import functools
 import io
 import warnings
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
@@ -35,7 +36,7 @@ _LOOK: dict[Any, Any] = {
 # Without dates, the same figure gives the same bytes.
 _SAVING: dict[str, dict[str, Any]] = {
     "pdf": {"metadata": {"CreationDate": None}},
-    "png": {"pil_kwargs": {"compress_level": 3}},
+    "png": {"pil_kwargs": {"compress_type": zlib.Z_RLE}},
     "svg": {"metadata": {"Date": None}},
     "webp": {"pil_kwargs": {"quality": 85, "method": 2}},
 }

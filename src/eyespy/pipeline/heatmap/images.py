@@ -4,21 +4,24 @@ import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from eyespy.common.files import file_stem, folded
 from eyespy.common.progress import track
 from eyespy.gaze.areas import Area
-from eyespy.gaze.maps import TRIAL_COLUMNS, WEIGHTINGS, Kernel, heat_map
-from eyespy.pipeline.heatmap.backdrops import Backdrops
-from eyespy.pipeline.heatmap.selections import Chosen
+from eyespy.gaze.maps import WEIGHTINGS, Kernel, Points, map_of_points
 from eyespy.pipeline.workers import run_jobs
 from eyespy.report.gaze_maps import heat_map_figure, overlay_figure
 from eyespy.report.scene import Scene, paint
 from eyespy.report.style import save_figure
 
-_DRAWN = (*TRIAL_COLUMNS, "x_px", "y_px", "duration_ms", "trial_ms", "start_ms", "order")
+if TYPE_CHECKING:  # a worker loads this module, and needs no reader
+    from eyespy.pipeline.heatmap.backdrops import Backdrops
+    from eyespy.pipeline.heatmap.selections import Chosen
+
+_DRAWN = ("x_px", "y_px", "duration_ms", "trial_ms", "start_ms")
 # Below this many selections, starting workers takes longer than it saves.
 _WORTH_WORKERS = 30
 
@@ -34,10 +37,10 @@ class _Drawing:
 
 
 def draw_selections(
-    chosen: Sequence[Chosen],
+    chosen: Sequence["Chosen"],
     kernels: Sequence[Kernel],
     areas: Sequence[Area],
-    backdrops: Backdrops,
+    backdrops: "Backdrops",
     out: Path,
     image_format: str,
 ) -> list[str | None]:
@@ -62,7 +65,9 @@ def draw_selections(
         if len(shown) > 1:
             title += f" ({len(shown):,} stimuli pooled)"
         outlined = [area for area in areas if one.gaze.showing.of(area, rows).all()]
-        drawn = fixations.assign(order=order_in(one.gaze)[rows]).filter(_DRAWN)
+        drawn = fixations.filter(_DRAWN).assign(
+            trial=one.gaze.points.trial[rows], order=order_in(one.gaze)[rows]
+        )
         drawings.append(_Drawing(drawn, title, scene, kernel, outlined, stem))
 
     draw = functools.partial(_draw, chosen[0].gaze.source.banner, out, image_format)
@@ -71,7 +76,7 @@ def draw_selections(
     return stems
 
 
-def _stem(one: Chosen) -> str:
+def _stem(one: "Chosen") -> str:
     cells = one.selection.cells
     if one.selection.name:
         return file_stem("_".join([one.selection.name, *one.selection.group.values()]))
@@ -85,7 +90,8 @@ def _draw(banner: str, out: Path, image_format: str, drawing: _Drawing) -> None:
     common = paint(drawing.scene), drawing.title, banner, drawing.areas
     figure = overlay_figure(drawing.fixations, *common)
     save_figure(figure, out / f"{drawing.stem}_overlay.{image_format}")
+    points = Points.of(drawing.fixations, drawing.kernel)
     for weighting in WEIGHTINGS:
-        if (heat := heat_map(drawing.fixations, drawing.kernel, weighting)).peak:
+        if (heat := map_of_points(points, drawing.kernel, weighting)).peak:
             figure = heat_map_figure(heat, *common)
             save_figure(figure, out / f"{drawing.stem}_{weighting}.{image_format}")
