@@ -1,14 +1,20 @@
 """The whole job for one participant, beside the tools that a lab would glue together."""
 
+import gzip
 import shutil
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
+import pandas as pd
+
 import eyespy
-from benchmarks.harness import DATA, Row, time_call, time_command, time_python
+from benchmarks import reader
+from benchmarks.harness import DATA, Cost, Row, time_call, time_command, time_python
+from benchmarks.peer_whisper import converted
 from eyespy.recordings.asc import writer as asc_writer
 from eyespy.recordings.items import Blink, Fixation, Setup
+from eyespy.study.settings.speech import DIGIT_WORDS
 
 
 def write_asc(edf: Path, asc: Path) -> None:
@@ -34,32 +40,62 @@ def write_asc(edf: Path, asc: Path) -> None:
             out.write(asc_writer.end_block(block.end_ms, setup))
 
 
-def run(work: Path, quick: bool) -> Iterator[Row]:
-    yield Row("eyespy --help", time_command("--help").wall_s, "s")
-
-    study = eyespy.init_study(work / "one").root
-    eyespy.simulate_participants(study, 1, seed=12, voices=DATA / "speech" / "digits16k")
+def _cold(study: Path, repeats: int) -> Cost:
+    """Return the median cost of the command, with nothing cached."""
     costs = []
-    for _ in range(1 if quick else 3):
+    for _ in range(repeats):
         shutil.rmtree(study / "results", ignore_errors=True)
         costs.append(time_command("analyze", study))
-    ours = sorted(costs, key=lambda cost: cost.wall_s)[len(costs) // 2]
-    yield Row(
-        "one participant again, nothing changed, command",
-        time_command("analyze", study).wall_s,
-        "s",
+    return sorted(costs, key=lambda cost: cost.cpu_s)[repeats // 2]
+
+
+def _glued(job: str, asc: Path, wavs: Path, work: Path) -> Cost:
+    return time_python(["-m", "benchmarks.glued", job, asc, wavs, converted(work), work / job])
+
+
+def _percent_right(answers: pd.DataFrame, truth: pd.DataFrame) -> float:
+    """Count a text as right if its first word is the digit that was spoken."""
+    digits = {word: digit for digit, words in DIGIT_WORDS.items() for word in (digit, *words)}
+    first = answers["said"].astype("str").str.lower().str.extract(r"(\w+)")[0].map(digits)
+    both = truth.dropna(subset="answer").merge(
+        answers[["trial", "prompt"]].assign(got=first), "left"
     )
+    return 100 * (both["got"] == both["answer"]).mean()
+
+
+def _digits(work: Path, quick: bool) -> Iterator[Row]:
+    study = eyespy.init_study(work / "one").root
+    eyespy.simulate_participants(study, 1, seed=12, voices=DATA / "speech" / "digits16k")
+    ours, name = _cold(study, 1 if quick else 3), "one digit participant"
+    yield Row(f"{name}, command", ours.wall_s, "s")
+    yield Row(f"{name}, nothing changed, command", time_command("analyze", study).wall_s, "s")
     shutil.rmtree(study / "results")
-    by_api = time_call(lambda: eyespy.analyze(study))
-    if quick:
-        yield Row("one participant, command", ours.wall_s, "s")
-        yield Row("one participant, Python", by_api.wall_s, "s")
-        return
+    yield Row(f"{name}, Python", time_call(lambda: eyespy.analyze(study)).wall_s, "s")
     session = study / "data" / "P01" / "verbal"
     write_asc(next(session.glob("*.edf")), work / "glued.asc")
-    glued = time_python(["-m", "benchmarks.glued", work / "glued.asc", session, work / "glued"])
-    peer = "MNE + Silero + whisper-base + scipy"
-    yield Row("one participant, command", ours.wall_s, "s", peer, glued.wall_s, "15 times")
-    yield Row("one participant, command", ours.cpu_s, "CPU s", peer, glued.cpu_s)
-    yield Row("one participant, command", ours.peak_mb, "MB", peer, glued.peak_mb)
-    yield Row("one participant, Python", by_api.wall_s, "s", peer, glued.wall_s)
+    truth = pd.read_csv(session / "truth.csv", dtype={"answer": "str"})
+    heard = eyespy.analyze(study).table("answers").query("task == 'verbal'")
+    right = _percent_right(heard.assign(said=heard["answer"]), truth)
+    for job in ("packed",) if quick else ("packed", "one_by_one"):
+        glued, peer = _glued(job, work / "glued.asc", session, work), f"glued, {job}"
+        theirs = _percent_right(pd.read_csv(work / job / "answers.csv"), truth)
+        yield Row(f"{name}, command", ours.cpu_s, "CPU s", peer, glued.cpu_s, "20 times")
+        yield Row(f"{name}, command", ours.peak_mb, "MB", peer, glued.peak_mb)
+        yield Row(f"{name}, answers right", right, "%", peer, theirs)
+
+
+def _reading(work: Path, quick: bool) -> Iterator[Row]:
+    study, asc = reader.real_reader(work).root, work / "reader.asc"
+    asc.write_bytes(gzip.decompress(next(reader.SOURCE.glob("*.asc.gz")).read_bytes()))
+    ours, glued = _cold(study, 1 if quick else 3), _glued("reading", asc, reader.SOURCE, work)
+    name = "one real reader"
+    yield Row(f"{name}, command", ours.wall_s, "s")
+    yield Row(f"{name}, command", ours.cpu_s, "CPU s", "glued", glued.cpu_s, "3 times")
+    found = eyespy.analyze(study).table("words")["match"].eq("right").sum()
+    theirs = pd.read_csv(work / "reading" / "words.csv")["onset_s"].count()
+    yield Row(f"{name}, printed words found", found, "words", "glued", theirs)
+
+
+def run(work: Path, quick: bool) -> Iterator[Row]:
+    yield from _digits(work, quick)
+    yield from _reading(work, quick)

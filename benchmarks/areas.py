@@ -10,6 +10,7 @@ from scipy import ndimage, special
 import eyespy
 from benchmarks import areas_material
 from benchmarks.harness import DATA, Row, time_call
+from benchmarks.reader import real_reader
 from eyespy.answers.statistics import ALPHA
 from eyespy.gaze.courses.bins import bin_looks, window_loss
 from eyespy.gaze.courses.clusters import compare_courses
@@ -38,7 +39,7 @@ def run(work: Path, quick: bool) -> Iterator[Row]:
             name = f"null runs that fire, {design}, items' SD {item_sd}"
             yield Row(name, ours, "%", "by participants alone", usual, "about 5")
     yield from _speed(fixations, words, quick)
-    yield from _real_reader(folder / "oral_reading", work)
+    yield from _real_reader(work)
     for template, n_people in () if quick else _TEMPLATES.items():
         eyespy.init_study(work / template, template)
         eyespy.simulate_participants(work / template, n_people)
@@ -46,22 +47,8 @@ def run(work: Path, quick: bool) -> Iterator[Row]:
         yield from (planted_looks if template == "visual-world" else planted_span)(work / template)
 
 
-def _real_reader(source: Path, work: Path) -> Iterator[Row]:
-    pd.concat(
-        pd.read_csv(path).assign(stimulus=path.name.replace("words.csv", "png"))
-        for path in sorted(source.glob("*.words.csv"))
-    ).to_csv(work / "words.csv", index=False)
-    eyespy.adopt(
-        source,
-        work / "reader",
-        stimulus="picture_name",
-        onset="DISPLAY_Sentence",
-        end="KEYBOARD_END",
-        images=source,
-        areas=work / "words.csv",
-        read_aloud=True,
-    )
-    words = eyespy.analyze(work / "reader").table("words")
+def _real_reader(work: Path) -> Iterator[Row]:
+    words = eyespy.analyze(real_reader(work).root).table("words")
     words = words[words["expected_index"].notna() & (words["match"] != "repeated")]
     for name in ("onset_span_ms", "span_areas"):
         yield Row(f"a real reader's words with {name}", 100 * words[name].notna().mean(), "%")

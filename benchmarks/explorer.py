@@ -14,7 +14,8 @@ import psutil
 import pyarrow as pa
 
 import eyespy
-from benchmarks.harness import DATA, Row
+from benchmarks.harness import Row
+from benchmarks.reader import real_reader
 from benchmarks.scale import clone
 from eyespy.pipeline.cache import Step
 from eyespy.pipeline.session_steps import plan_steps
@@ -113,20 +114,6 @@ def measure(study: Study, size: str) -> Iterator[Row]:
 
 def _cpu_s(process: psutil.Process) -> float:
     return sum(process.cpu_times()[:2])
-
-
-def real_reader(work: Path) -> Study:
-    source = DATA / "paradigms/oral_reading"
-    words = pd.concat(
-        pd.read_csv(path).assign(stimulus=path.name.replace("words.csv", "png"))
-        for path in source.glob("*.words.csv")
-    )
-    words.rename(columns={"word": "text"}).assign(area="word").to_csv(work / "w.csv", index=False)
-    marks = {"stimulus": "picture_name", "onset": "DISPLAY_Sentence", "end": "KEYBOARD_END"}
-    eyespy.adopt(
-        source, work / "reader", images=source, areas=work / "w.csv", read_aloud=True, **marks
-    )
-    return Study.open(work / "reader")
 
 
 def run(work: Path, quick: bool) -> Iterator[Row]:

@@ -1,80 +1,123 @@
-"""One participant from ASC and WAVs to tables and maps, with the tools that a lab has today.
+"""One participant from ASC and WAVs to tables and pictures, with the tools that a lab has today.
 
-MNE reads the gaze, Silero finds the answers, stock whisper-base names them, and scipy makes and
-measures the maps. Usage: ``python -m benchmarks.glued ASC WAV_FOLDER OUT``.
+MNE reads the gaze, Silero finds the answers, faster-whisper writes them down, and numpy makes and
+measures the maps. Usage: ``python -m benchmarks.glued JOB ASC WAV_FOLDER MODEL OUT``, where JOB is
+``one_by_one`` or ``packed`` for the digit study, or ``reading``.
 """
 
+import difflib
+import re
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
-import matplotlib.image
 import mne
 import numpy as np
 import pandas as pd
 import soundfile
-from scipy import ndimage, signal
+import soxr
+from faster_whisper.vad import get_vad_model
+from PIL import Image, ImageDraw
 
-from benchmarks.speech_peers import RATE_HZ, silero, stock_whisper
+from benchmarks import peer_whisper
+from benchmarks.peer_whisper import RATE_HZ
+
+_VAD_STEP, _SIGMA_PX, _CUTOFF = 512, 24, 0.1075
 
 
-def read_fixations(asc: str) -> pd.DataFrame:
+def read_fixations(asc: str, onset: str) -> pd.DataFrame:
     raw = mne.io.read_raw_eyelink(asc, verbose="error")
     x_px, y_px = raw.get_data(["xpos_right", "ypos_right"])
-    events = raw.annotations
-    onsets_s = events.onset[[text.endswith("STIMULUS_ON") for text in events.description]]
+    events, rate_hz = raw.annotations, raw.info["sfreq"]
+    onsets_s = events.onset[[text.endswith(onset) for text in events.description]]
     rows = []
     for event in events:
         trial = np.searchsorted(onsets_s, event["onset"])
         if event["description"] == "fixation" and "xpos_right" in event["ch_names"] and trial:
-            samples = slice(
-                *raw.time_as_index([event["onset"], event["onset"] + event["duration"]])
-            )
+            first = round(event["onset"] * rate_hz)
+            samples = slice(first, first + round(event["duration"] * rate_hz) + 1)
             start_s = event["onset"] - onsets_s[trial - 1]
             rows.append(
                 (trial, start_s, event["duration"], x_px[samples].mean(), y_px[samples].mean())
             )
-    table = pd.DataFrame(rows, columns=["trial", "start_s", "duration_s", "x_px", "y_px"])
-    return table[
-        (table["start_s"] < 6) & table["x_px"].between(0, 1023) & table["y_px"].between(0, 767)
-    ]
+    return pd.DataFrame(rows, columns=["trial", "start_s", "duration_s", "x_px", "y_px"]).dropna()
 
 
-def hear(folder: str) -> pd.DataFrame:
-    rows, clips = [], []
-    for trial, wav in enumerate(sorted(Path(folder).glob("*.wav")), 1):
-        sound, rate_hz = soundfile.read(wav, dtype="float32")
-        sound = signal.resample_poly(sound, RATE_HZ, rate_hz)
+def read_sound(wav: Path) -> np.ndarray:
+    sound, rate_hz = soundfile.read(wav, dtype="float32", always_2d=True)
+    return soxr.resample(sound[:, 0], rate_hz, RATE_HZ)
+
+
+def hear_answers(folder: Path, write: Callable[[list[np.ndarray]], list[str]]) -> pd.DataFrame:
+    rows, clips, silero = [], [], get_vad_model()  # faster-whisper's copy, which needs no torch
+    for trial, wav in enumerate(sorted(folder.glob("*.wav")), 1):
+        sound = read_sound(wav)
         for prompt, from_s in enumerate((0.15, 4.65), 1):
-            onset_s = from_s + silero(sound[int(from_s * RATE_HZ) :][: 2 * RATE_HZ])
-            if np.isfinite(onset_s):
+            window = sound[int(from_s * RATE_HZ) :][: 62 * _VAD_STEP]
+            chances = silero(window[: len(window) // _VAD_STEP * _VAD_STEP]).ravel()
+            if len(voiced := np.flatnonzero(chances > 0.3)):
+                onset_s = from_s + voiced[0] * _VAD_STEP / RATE_HZ
                 rows.append((trial, prompt, onset_s))
-                clips.append(sound[int((onset_s - 0.1) * RATE_HZ) :][:RATE_HZ])
-    return pd.DataFrame(rows, columns=["trial", "prompt", "onset_s"]).assign(
-        answer=stock_whisper(clips)[0]
-    )
+                clips.append(sound[int(max(onset_s - 0.15, from_s) * RATE_HZ) :][:RATE_HZ])
+    return pd.DataFrame(rows, columns=["trial", "prompt", "onset_s"]).assign(said=write(clips))
 
 
 def measure_maps(fixations: pd.DataFrame, out: Path) -> pd.DataFrame:
     rows = []
     for trial, own in fixations.groupby("trial"):
-        for name, weights in (("count", 1), ("duration", own["duration_s"].to_numpy())):
-            heat = np.zeros((768, 1024))
-            np.add.at(heat, (own["y_px"].astype(int), own["x_px"].astype(int)), weights)
-            heat = ndimage.gaussian_filter(heat, 24)
-            heat = np.where(heat >= 0.1075 * heat.max(), heat / heat.max(), 0)
-            y, x = np.nonzero(ndimage.binary_fill_holes(heat))
-            rows.append((trial, name, len(x), (np.ptp(x) + 1) * (np.ptp(y) + 1), heat.std()))
-        matplotlib.image.imsave(out / f"{trial}.png", heat[::4, ::4])
+        across, down = (
+            np.exp(-0.5 * ((np.arange(n) - own[[name]].to_numpy()) / _SIGMA_PX) ** 2).astype("f4")
+            for name, n in (("x_px", 1024), ("y_px", 768))
+        )
+        for name, weights in (("count", 1), ("duration", own["duration_s"].to_numpy("f4"))):
+            heat = (down.T * weights) @ across
+            heat /= heat.max() or 1
+            lit = heat >= _CUTOFF
+            box_px = np.prod([np.ptp(np.flatnonzero(lit.any(axis))) + 1 for axis in (0, 1)])
+            rows.append((trial, name, lit.sum(), box_px, heat[lit].std()))
+        Image.fromarray((255 * heat[::4, ::4]).astype(np.uint8)).save(out / f"{trial}.png")
     return pd.DataFrame(rows, columns=["trial", "weighting", "area_px", "box_px", "sd"])
 
 
-def main(asc: str, wavs: str, out: str) -> None:
-    Path(out).mkdir(exist_ok=True)
-    fixations, answers = read_fixations(asc), hear(wavs)
+def digits(asc: str, folder: Path, write: Callable[..., list[str]], out: Path) -> None:
+    fixations, answers = read_fixations(asc, "STIMULUS_ON"), hear_answers(folder, write)
+    fixations = fixations.query("start_s < 6 and 0 <= x_px < 1024 and 0 <= y_px < 768")
     joined = fixations.merge(answers[answers["prompt"] == 1], "left", on="trial")
-    joined.assign(lapse_s=joined["start_s"] - joined["onset_s"]).to_csv(f"{out}/fixations.csv")
-    answers.to_csv(f"{out}/answers.csv")
-    measure_maps(fixations, Path(out)).to_csv(f"{out}/heatmaps.csv")
+    joined.assign(lapse_s=joined["start_s"] - joined["onset_s"]).to_csv(out / "fixations.csv")
+    answers.to_csv(out / "answers.csv")
+    measure_maps(fixations, out).to_csv(out / "heatmaps.csv")
+
+
+def reading(asc: str, folder: Path, model: object, out: Path) -> None:
+    """Time each word, and set it against the first fixation on it, in Gong and Braze's folder."""
+    fixations, tables = read_fixations(asc, "DISPLAY_Sentence"), []
+    for trial, wav in enumerate(sorted(folder.glob("*.wav")), 1):
+        words = pd.read_csv(folder / f"story{trial:02}.words.csv")
+        own = fixations[fixations["trial"] == trial]
+        x_px, y_px = (own[[name]].to_numpy() for name in ("x_px", "y_px"))
+        left, top, right, bottom = words[["left", "top", "right", "bottom"]].to_numpy().T
+        look, word = np.nonzero((left <= x_px) & (x_px < right) & (top <= y_px) & (y_px < bottom))
+        looks = own.iloc[look].groupby(word)
+        words = words.assign(first_s=looks["start_s"].min(), dwell_s=looks["duration_s"].sum())
+        said = peer_whisper.timed_words(model, read_sound(wav))
+        texts = (words["word"], [each.word for each in said])
+        printed, spoken = ([re.sub(r"\W", "", w.lower()) for w in text] for text in texts)
+        for at, heard, n in difflib.SequenceMatcher(None, printed, spoken).get_matching_blocks():
+            words.loc[at : at + n - 1, "onset_s"] = [each.start for each in said[heard:][:n]]
+        tables.append(words.assign(trial=trial, span_s=words["onset_s"] - words["first_s"]))
+        picture = Image.open(folder / f"story{trial:02}.png").convert("RGB")
+        ImageDraw.Draw(picture).line(own[["x_px", "y_px"]].to_numpy().ravel().tolist(), "red")
+        picture.save(out / f"{trial}.png")
+    pd.concat(tables).to_csv(out / "words.csv")
+
+
+def main(job: str, asc: str, wavs: str, model_folder: str, out: str) -> None:
+    Path(out).mkdir(exist_ok=True)
+    model = peer_whisper.load(model_folder)
+    if job == "reading":
+        reading(asc, Path(wavs), model, Path(out))
+    else:
+        digits(asc, Path(wavs), lambda clips: getattr(peer_whisper, job)(model, clips), Path(out))
 
 
 if __name__ == "__main__":

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 import soundfile
 
+from benchmarks import peer_whisper
 from benchmarks import speech_material as material
 from benchmarks.harness import Row, time_call, time_command
-from benchmarks.speech_peers import ONSET_PEERS, RATE_HZ, stock_whisper
+from benchmarks.speech_peers import ONSET_PEERS, RATE_HZ
 from eyespy.speech.answers import hear_recordings
 from eyespy.speech.audio import read_audio
 from eyespy.speech.folders import transcribe
@@ -143,15 +144,13 @@ def _speed(work: Path, wavs: list[Path], truth: pd.DataFrame, quick: bool) -> It
         sound = read_audio(wav, 48000).samples
         soundfile.write(session / wav.name, np.r_[sound, sound[144000:192000]], 48000, "PCM_16")
     spoken = truth[truth["file"].isin([wav.name for wav in wavs])].dropna(subset="digit")
-    sample = spoken.head(2 if quick else 12)
-    _, clip_s = stock_whisper(
-        [
-            read_audio(session / file, RATE_HZ).samples[round(onset_s * RATE_HZ) - 300 :][:RATE_HZ]
-            for file, onset_s in zip(sample["file"], sample["onset_s"], strict=True)
-        ]
-    )
+    clips = [
+        read_audio(session / file, RATE_HZ).samples[round(onset_s * RATE_HZ) - 300 :][:RATE_HZ]
+        for file, onset_s in zip(spoken["file"], spoken["onset_s"], strict=True)
+    ]
+    model = peer_whisper.load(peer_whisper.converted(work))
     name, out = f"a session of {len(wavs)} WAVs", work / "answers.csv"
-    peer = "stock whisper-base", clip_s * len(spoken), "ratio >= 20"
+    peer = "faster-whisper", time_call(lambda: peer_whisper.packed(model, clips)).cpu_s, "ratio 2"
     yield Row(f"{name}, API", time_call(lambda: transcribe(session)).cpu_s, "CPU s", *peer)
     one = time_command("speech", session, "--out", out)
     yield Row(f"{name}, command", one.cpu_s, "CPU s", *peer)

@@ -1,14 +1,13 @@
-"""Other ways to time and to recognise an answer.
+"""Other ways to time an answer.
 
-Each onset peer takes one prompt's stretch of 16 kHz sound and returns seconds into it, or NaN.
+Each peer takes one prompt's stretch of 16 kHz sound and returns seconds into it, or NaN.
 """
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
-from benchmarks.harness import time_call
 from eyespy.common.runs import true_runs
 from eyespy.speech.audio import Samples
 
@@ -91,23 +90,3 @@ ONSET_PEERS: dict[str, Callable[[Samples], float]] = {
     "Praat silences": praat,
     "librosa": librosa_onset,
 }
-
-
-def stock_whisper(clips: Sequence[Samples]) -> tuple[list[str], float]:
-    """Transcribe with whisper-base in transformers. Returns the texts and CPU seconds a clip."""
-    import transformers
-
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    name = "openai/whisper-base"
-    model = transformers.WhisperForConditionalGeneration.from_pretrained(name)
-    processor = transformers.WhisperProcessor.from_pretrained(name)
-    texts: list[str] = []
-
-    def transcribe(clip: Samples) -> None:
-        heard = processor(clip, sampling_rate=RATE_HZ, return_tensors="pt")
-        tokens = model.generate(**heard, language="en", max_new_tokens=8)
-        texts.extend(processor.batch_decode(tokens, skip_special_tokens=True))
-
-    costs = [time_call(functools.partial(transcribe, clip)).cpu_s for clip in clips]
-    return texts, float(np.median(costs))

@@ -1,11 +1,6 @@
-"""Continuous speech: word starts, slips, naming strings, a real reader, and growth.
-
-faster-whisper runs if FASTER_WHISPER_MODEL names the folder that this command makes:
-ct2-transformers-converter --model openai/whisper-base --copy_files tokenizer.json --output_dir DIR
-"""
+"""Continuous speech: word starts, slips, naming strings, a real reader, and growth."""
 
 import difflib
-import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -13,6 +8,7 @@ import numpy as np
 import pandas as pd
 import soundfile
 
+from benchmarks import peer_whisper
 from benchmarks.fit_words import marked_words
 from benchmarks.harness import DATA, Row, time_call, time_command
 from benchmarks.naming_strings import naming_strings, score
@@ -31,7 +27,7 @@ _SMALL_WORDS = ("the", "a", "and", "not", "so", "of", "very")
 
 def run(work: Path, quick: bool) -> Iterator[Row]:
     sentences = dict(list(marked_words().query("held_out").groupby("path"))[: 3 if quick else None])
-    yield from starts(sentences)
+    yield from starts(work, sentences)
     yield from slips(work, sentences)
     yield from strings(work, quick)
     yield from reader()
@@ -43,7 +39,7 @@ def _heard(wav: Path, words: Sequence[str], answers: Answers = _PROSE) -> pd.Dat
     return find_words([wav], answers, {wav: " ".join(words)})
 
 
-def starts(sentences: dict[Path, pd.DataFrame]) -> Iterator[Row]:
+def starts(work: Path, sentences: dict[Path, pd.DataFrame]) -> Iterator[Row]:
     """Every word that has a time is scored, flagged or not."""
     texts = {wav: " ".join(marks["word"]) for wav, marks in sentences.items()}
     find_words([*texts][:1], _PROSE)  # loads the model
@@ -66,31 +62,19 @@ def starts(sentences: dict[Path, pd.DataFrame]) -> Iterator[Row]:
     yield Row("sentences read rightly: doubtful words", 100 * unsure, "%")
     false = tables[0].query("match != 'right' and status == 'accepted'")
     yield Row("sentences read rightly: slips accepted", len(false), "words")
-    if folder := os.environ.get("FASTER_WHISPER_MODEL"):
-        for peer, (peer_ms, peer_s) in _faster_whisper(folder, sentences).items():
-            yield Row("word starts: mean error", error_ms.mean(), "ms", peer, peer_ms)
-            yield Row("sentences: CPU time", cost.cpu_s, "s", peer, peer_s, "ratio >= 2")
+    peer_ms, peer_s = _faster_whisper(work, sentences)
+    yield Row("word starts: mean error", error_ms.mean(), "ms", "faster-whisper", peer_ms)
+    yield Row("sentences: CPU time", cost.cpu_s, "s", "faster-whisper", peer_s, "ratio >= 2")
 
 
-def _faster_whisper(
-    folder: str, sentences: dict[Path, pd.DataFrame]
-) -> dict[str, tuple[float, float]]:
-    """Tuned for speed: int8, greedy, one thread. Its lag and its misheard words are left out."""
-    from faster_whisper import WhisperModel
-
-    model = WhisperModel(folder, "cpu", compute_type="int8", cpu_threads=1)
+def _faster_whisper(work: Path, sentences: dict[Path, pd.DataFrame]) -> tuple[float, float]:
+    """Return its mean error, without its lag and its misheard words, and its CPU time."""
+    model = peer_whisper.load(peer_whisper.converted(work))
     errors_ms: list[float] = []
 
     def transcribe() -> None:
         for wav, marks in sentences.items():
-            segments, _ = model.transcribe(
-                read_audio(wav, RATE_HZ).samples,
-                "en",
-                beam_size=1,
-                temperature=0,
-                word_timestamps=True,
-            )
-            words = [word for segment in segments for word in segment.words]
+            words = peer_whisper.timed_words(model, read_audio(wav, RATE_HZ).samples)
             errors_ms.extend(
                 1000 * words[said].start - marks["onset_ms"].iloc[due]
                 for said, due, match in compare([w.word for w in words], marks["word"].tolist())
@@ -98,7 +82,7 @@ def _faster_whisper(
             )
 
     cpu_s = time_call(transcribe).cpu_s
-    return {"faster-whisper": (np.abs(errors_ms - np.median(errors_ms)).mean(), cpu_s)}
+    return np.abs(errors_ms - np.median(errors_ms)).mean(), cpu_s
 
 
 def slips(work: Path, sentences: dict[Path, pd.DataFrame]) -> Iterator[Row]:
