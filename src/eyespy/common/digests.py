@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from stat import S_ISREG
 
 from eyespy.common.files import digest, write_text
 
@@ -27,7 +28,9 @@ class Digests:
             self._known = dict(json.loads(memory.read_bytes()))
 
     def of(self, path: Path) -> str:
-        stat = path.stat()
+        return self._of(path, path.stat())
+
+    def _of(self, path: Path, stat: os.stat_result) -> str:
         signs = [stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino]
         key = hashlib.sha256(os.fsencode(path)).hexdigest()[:16]  # a path may name a person
         if (known := self._known.get(key)) and known[1:] == signs:
@@ -43,9 +46,10 @@ class Digests:
     def of_each(self, paths: Iterable[Path]) -> list[tuple[str, str]]:
         """Return the name and digest of those files that can be read."""
         found = []
-        for path in filter(Path.is_file, paths):
+        for path in paths:
             with suppress(OSError):
-                found.append((path.name, self.of(path)))
+                if S_ISREG((stat := path.stat()).st_mode):
+                    found.append((path.name, self._of(path, stat)))
         return found
 
     def save(self) -> None:

@@ -6,6 +6,7 @@ import pandas as pd
 from eyespy.common.schemas import conform
 from eyespy.gaze.courses.bins import bin_looks, bin_pupil, window_loss
 from eyespy.gaze.interest.cleaning import as_cleaned, clean_fixations
+from eyespy.gaze.interest.hits import assign_areas
 from eyespy.gaze.interest.measures import area_measures, area_transitions
 from eyespy.gaze.interest.periods import event_ms, period_spans, trim_to_periods
 from eyespy.gaze.interest.voice_span import eye_voice_spans
@@ -46,7 +47,11 @@ def with_cleaning(
         is_read=bool(session.prompts["every_word"].any()),
     )
     same = ["trial", "eye", "start_ms"]
-    notes = cleaned[[*same, *_OF_FIXATION]].drop_duplicates(same)
+    notes = cleaned[[*same, *_OF_FIXATION]]
+    if len(session.drawn_areas):
+        found = assign_areas(as_cleaned(cleaned), session.all_areas)
+        notes = notes.assign(area_id=found["area_id"], area=found["area"])
+    notes = notes.drop_duplicates(same)
     tables = {"cleaned": cleaned, "fixations": cut["fixations"].merge(notes, "left", on=same)}
     if cleaned["line_agreement"].notna().any():
         agreement = trials["trial"].map(cleaned.groupby("trial")["line_agreement"].mean())

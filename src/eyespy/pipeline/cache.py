@@ -107,12 +107,19 @@ def gather(
     name: str,
     columns: list[str] | None = None,
     spellings: Mapping[str, str] | None = None,
+    *,
+    coded: bool = False,
 ) -> pd.DataFrame:
-    """Join one table of many steps, passing over those that lack it. ``spellings`` renames."""
+    """Join one table of many steps, passing over those that lack it. ``spellings`` renames.
+
+    ``coded`` gives text as categories, which take a fraction of the memory.
+    """
     found = [table for step in steps if (table := step.arrow(name)) is not None]
     if spellings:
         found = [t.rename_columns([spellings.get(n, n) for n in t.column_names]) for t in found]
     found = [table.select(columns) if columns else table for table in found]
     if not found:
         return pd.DataFrame(columns=columns)
-    return pa.concat_tables(found, promote_options="permissive").to_pandas()
+    return pa.concat_tables(found, promote_options="permissive").to_pandas(
+        strings_to_categorical=coded
+    )

@@ -8,10 +8,14 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from eyespy.common.files import digest
+from eyespy.gaze.interest.hits import numbers
 from eyespy.pipeline.steps import StudyTables
 from eyespy.report.scene import Layer, Outline, Scene
+from eyespy.sessions.columns import SESSION
+from eyespy.sessions.shape import AREAS, SCREENS
 from eyespy.sessions.trial_key import TRIAL
 
 Row = dict[Any, Any]
@@ -19,14 +23,15 @@ Row = dict[Any, Any]
 
 class _ByTrial:
     def __init__(self, table: pd.DataFrame) -> None:
-        self._rows = table.groupby(TRIAL).indices if len(table) else {}
-        self._columns = {name: table[name].to_numpy(object, na_value=None) for name in table}
+        self._sessions = table.groupby(SESSION).indices if len(table) else {}
+        self._trials = numbers(table, "trial")
+        own = table.filter([*SCREENS, *AREAS.keys() - SCREENS.keys()])
+        self._table = pa.Table.from_pandas(own, preserve_index=False).combine_chunks()
 
     def of(self, key: tuple[Any, ...]) -> list[Row]:
-        return [
-            {name: values[row] for name, values in self._columns.items()}
-            for row in self._rows.get(key, [])
-        ]
+        if (rows := self._sessions.get(key[:-1])) is None:
+            return []
+        return list(self._table.take(rows[self._trials[rows] == key[-1]]).to_pylist())
 
 
 class Scenes:
@@ -35,11 +40,12 @@ class Scenes:
     def __init__(self, sessions: StudyTables) -> None:
         self._root, self._screen_px = sessions.study.root, sessions.kernel.screen_px
         self._grey = sessions.settings.stimuli.background_grey
-        self._trials = _ByTrial(sessions.table("trials", [*TRIAL, "image", "start_ms", "end_ms"]))
-        self._screens = _ByTrial(sessions.table("screens"))
+        read = functools.partial(sessions.table, coded=True)
+        self._trials = _ByTrial(read("trials", [*TRIAL, "image", "start_ms", "end_ms"]))
+        self._screens = _ByTrial(read("screens"))
         self._own_pictures = sessions.rig is not None
         self._only_ink_differs = self._own_pictures and not sessions.settings.task
-        areas = sessions.table("area_shapes")
+        areas = read("area_shapes")
         # The one area that eyespy gives a picture of its own is only that picture's box.
         self.has_areas = len(areas) > 0 and (not sessions.rig or areas.duplicated(TRIAL).any())
         self._areas = _ByTrial(areas if self.has_areas else areas[:0])

@@ -1,8 +1,10 @@
 """The three cached steps of one session: reading it with its gaze, its speech, and their join."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
@@ -27,7 +29,7 @@ from eyespy.speech.recognition.model_files import model_identity
 from eyespy.study.folder import Study
 from eyespy.study.judgements import DECISIONS, WORD_DECISIONS, judgement_files
 from eyespy.study.settings.speech import Answers
-from eyespy.study.trial_edits import TrialEdit, read_trial_edits
+from eyespy.study.trial_edits import TrialEdit, read_stimulus_edits, read_trial_edits
 
 _GAZE_SETTINGS = {
     *("eye", "max_gaze_loss", "max_drift_deg", "max_validation_deg"),
@@ -88,12 +90,12 @@ class SessionSteps:
         answers = self.study.settings.answers.located(self.study.root)
         return answers if answers.words else answers.expecting(self.expects)
 
-    @property
+    @cached_property
     def speech(self) -> Step:
         heard = self.speech_key, self.expects
         return _step(self.homes, "speech", heard, self.model, bool(self.model_problem))
 
-    @property
+    @cached_property
     def joined(self) -> Step:
         steps = self.speech.folder.name, self.gaze.folder.name
         return _step(self.homes, "joined", steps, self.join_key)
@@ -107,6 +109,14 @@ class SessionSteps:
         """Whether what is left is worth starting a process for."""
         return self.header.has_gaze and not (self.gaze.done and self.speech.done)
 
+    def trials_edited(self) -> list[tuple[TrialEdit, int]]:
+        """Return each edit with each of the session's trials that it is about."""
+        reached = defaultdict(list)
+        if self.edits and (table := self.gaze.arrow("shape_area_edits")):
+            for row in table.to_pylist():
+                reached[row["made"]].append(row["trial"])
+        return [(edit, n) for edit in self.edits for n in edit.trials or reached[edit.made]]
+
     def shape(self) -> Session:
         """Return the analysed session without its recordings, which ``read_session`` gives."""
         return stored_shape(self.gaze)
@@ -119,7 +129,7 @@ def plan_steps(
     digests, labels, settings = digests_of(study), read_labels(study), study.settings
     inputs = {folder: session_inputs(study, folder) for folder in headers}
     contents = {
-        folder: digests.of_each(p for p in files if p.parent != folder or p.suffix not in _UNREAD)
+        folder: digests.of_each(p for p in files if p.suffix not in _UNREAD or p.parent != folder)
         for folder, (files, _) in inputs.items()
     }
     own_wavs = {
@@ -133,6 +143,8 @@ def plan_steps(
     recipe = settings.exclude.where, settings.analysis.periods, settings.analysis.time_courses
     larger = settings.answers.located(study.root).larger_model
     recognition = settings.answers, larger and model_identity(larger, digests.of)
+    tasks = {header.key.task for header in headers.values()}
+    of_stimuli = {task: read_stimulus_edits(study, task) for task in tasks}
     planned = []
     for folder, header in headers.items():
         found, choices = contents[folder], inputs[folder][1]
@@ -149,7 +161,8 @@ def plan_steps(
             for name in (DECISIONS, WORD_DECISIONS)
             for path in judgement_files(study, header.key.participant, name)
         )
-        edits, n_stale_edits = read_trial_edits(study, header.key)
+        of_trials, n_stale_edits = read_trial_edits(study, header.key)
+        edits = tuple(sorted(of_trials + of_stimuli[header.key.task], key=lambda e: e.made))
         of_gaze = [edit for edit in edits if edit.change.kind != "exclude"]
         planned.append(
             SessionSteps(

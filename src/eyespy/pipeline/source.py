@@ -169,32 +169,32 @@ def _counts(reasons: pd.Series) -> dict[str, int]:
 
 
 def study_source(
-    tables: "StudyTables", keep: Collection[str] = (), screen_px: tuple[int, int] | None = None
+    tables: "StudyTables",
+    keep: Collection[str] = (),
+    screen_px: tuple[int, int] | None = None,
+    *,
+    coded: bool = False,
 ) -> Source:
     """Return the source of a study whose steps are up to date. See ``load_source``."""
-    study, fixations = tables.study, tables.table("fixations")
-    if fixations.empty:
+    study, (fixations, left_out) = tables.study, _study_fixations(tables, keep, coded)
+    if fixations.empty and not left_out:
         raise InputError(f"{study.root}: no session has gaze. Run a task with the tracker first.")
     if screen_px and screen_px != tables.kernel.screen_px:
         raise InputError(f"{study.root}: the study knows its own screen, so leave out --screen.")
-    trials, unused = tables.table("trials"), sorted(tables.roll.objections.items())
+    trials, unused = tables.table("trials", coded=coded), sorted(tables.roll.objections.items())
     notes = tables.warnings
     notes += [f"{key} is left out: {why.sentence}" for key, why in unused if why.routine]
-    statuses = trials[trials["excluded"].isna()].filter(regex=r"^status_\d+$")
-    if n_doubtful := int((statuses == "doubtful").sum(axis=None)):
+    if n_doubtful := len(tables.doubtful_answers):
         notes.append(
             f"Doubtful answers, which select no gaze until they are reviewed: {n_doubtful:,}"
         )
     counting = trials["excluded"].isna() & trials["gaze_excluded"].isna() & trials["eye"].notna()
     usable = trials[counting]
     if "period" in keep:
-        spans = tables.table("periods")
-        fixations = trim_to_periods(fixations, spans).assign(before_stimulus=False)
-        usable = usable.merge(spans[[*TRIAL, "period"]])
-    reasons = why_excluded(fixations, keep)
+        usable = usable.merge(tables.table("periods", [*TRIAL, "period"]))
     return Source(
-        as_moved(_kept(fixations, reasons)).assign(excluded=pd.Series(dtype="str")),
-        _counts(reasons),
+        fixations,
+        left_out,
         tables.kernel.screen_px,
         tuple(notes),
         study,
@@ -204,3 +204,22 @@ def study_source(
         tables,
         usable,
     )
+
+
+def _study_fixations(
+    tables: "StudyTables", keep: Collection[str], coded: bool
+) -> tuple[pd.DataFrame, dict[str, int]]:
+    """Return the fixations that count, and how many others there are for each reason."""
+    if not keep:
+        counts = tables.table("left_out", ["what", "reason", "n"])
+        counts = counts[counts["what"] == "fixations"].groupby("reason")["n"].sum()
+        by_reason = counts.sort_values(ascending=False, kind="stable").items()
+        return tables.table("used", coded=coded), {str(why): int(n) for why, n in by_reason}
+    if (fixations := tables.table("fixations", coded=coded)).empty:
+        return fixations, {}
+    if "period" in keep:
+        spans = tables.table("periods")
+        fixations = trim_to_periods(fixations, spans).assign(before_stimulus=False)
+    reasons = why_excluded(fixations, keep)
+    kept = as_moved(_kept(fixations, reasons)).assign(excluded=pd.Series(dtype="str"))
+    return kept, _counts(reasons)

@@ -23,6 +23,7 @@ from eyespy.pipeline.workers import run_jobs
 from eyespy.recordings.trials import one_spelling
 from eyespy.sessions.readers import settings_as_run
 from eyespy.sessions.roll import Objection, Roll, call_roll, objections_table, unreadable
+from eyespy.sessions.trial_key import TRIAL
 from eyespy.speech.recognition.model_files import public_name
 from eyespy.stimuli.timelines import expected_answers
 from eyespy.study.folder import Study
@@ -54,11 +55,14 @@ class StudyTables:
         """Every session that is not among these, whether it failed or was left out."""
         return self.roll.objections | self.failures
 
-    def table(self, name: str, columns: list[str] | None = None) -> pd.DataFrame:
+    def table(
+        self, name: str, columns: list[str] | None = None, *, coded: bool = False
+    ) -> pd.DataFrame:
         """Return one of JOINED_TABLES. ``used`` has the fixations that are not excluded."""
         if name not in JOINED_TABLES:
             raise KeyError(name)
-        return gather((steps.joined for steps in self.sessions), name, columns, self.spellings)
+        joined = (steps.joined for steps in self.sessions)
+        return gather(joined, name, columns, self.spellings, coded=coded)
 
     def gaze_table(self, name: str) -> pd.DataFrame:
         """Return one of GAZE_TABLES, which depend on gaze alone."""
@@ -78,11 +82,16 @@ class StudyTables:
         rows = [
             (*steps.header.key, trial, edit.change.kind, str(edit.change), edit.made)
             for steps in self.sessions
-            for edit in steps.edits
-            for trial in edit.trials
+            for edit, trial in steps.trials_edited()
         ]
         names = [*SessionKey._fields, "trial", "kind", "decision", "made"]
         return pd.DataFrame(rows, columns=names, dtype="str").astype({"trial": "Int64"})
+
+    @cached_property
+    def doubtful_answers(self) -> pd.DataFrame:
+        """The trial of each answer that waits for a listener. One that is left out does not."""
+        answers = self.table("answers", [*TRIAL, "status", "excluded"])
+        return answers.loc[(answers["status"] == "doubtful") & answers["excluded"].isna(), TRIAL]
 
     @cached_property
     def variables(self) -> list[str]:

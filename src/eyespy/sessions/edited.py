@@ -8,16 +8,19 @@ import pandas as pd
 
 from eyespy.sessions.reasons import Reason
 from eyespy.sessions.shape import Session
-from eyespy.study.trial_edits import AreaBox, Exclusion, MendedLine, Shift, TrialEdit
+from eyespy.study.trial_edits import Alike, AreaBox, Exclusion, MendedLine, Shift, TrialEdit
 
 MOVED = ["moved_x_px", "moved_y_px"]
 _BOX = ["left_px", "top_px", "right_px", "bottom_px"]
+OF_AREA = ["area", "text", *_BOX]
+"""The values of ``Alike.area``."""
 
 
 def with_gaze_edits(session: Session, edits: Iterable[TrialEdit]) -> Session:
     """Return the session with its areas as edited, its trials' shifts, and its mended lines."""
     trials, areas, drawn = session.trials.copy(), session.areas, session.drawn_areas
     lines: dict[tuple[int, float], int] = {}
+    reached = []
     for edit in edits:
         match change := edit.change:
             case Shift():
@@ -25,12 +28,40 @@ def with_gaze_edits(session: Session, edits: Iterable[TrialEdit]) -> Session:
             case MendedLine():
                 starts_ms = change.starts_tracker_ms
                 lines |= {(trial, ms): change.line for trial in edit.trials for ms in starts_ms}
+            case AreaBox() if edit.alike:
+                for trial, area_id in _alike(trials, pd.concat([areas, drawn]), edit.alike):
+                    own = change.model_copy(update={"area_id": area_id})
+                    areas, drawn = _with_box(areas, drawn, trial, own)
+                    reached.append((trial, edit.made))
             case AreaBox():
                 for trial in edit.trials:
                     areas, drawn = _with_box(areas, drawn, trial, change)
     rows = [(*fixation, line) for fixation, line in lines.items()]
     mended = pd.DataFrame(rows, columns=["trial", "start_tracker_ms", "line"])
-    return replace(session, trials=trials, areas=areas, drawn_areas=drawn, mended_lines=mended)
+    return replace(
+        session,
+        trials=trials,
+        areas=areas,
+        drawn_areas=drawn,
+        mended_lines=mended,
+        area_edits=pd.DataFrame(reached, columns=["trial", "made"]),
+    )
+
+
+def picture_names(trials: pd.DataFrame) -> pd.Series:
+    """Return what ``Alike.picture`` holds for each trial."""
+    return trials["image"].astype("str").fillna("").str.replace(".*/", "", regex=True)
+
+
+def _alike(trials: pd.DataFrame, areas: pd.DataFrame, alike: Alike) -> list[tuple[int, int | None]]:
+    """Return the trials with gaze that showed the same, each with its id of the area to move."""
+    trials = trials[(trials["stimulus"] == alike.stimulus) & trials["recording"].notna()]
+    numbers = trials["trial"][picture_names(trials) == alike.picture]
+    if alike.area is None:
+        return [(trial, None) for trial in numbers]
+    first = areas[areas["trial"].isin(numbers)].drop_duplicates(["trial", "area_id"])
+    rows = first[["trial", "area_id", *OF_AREA]].to_numpy(object, na_value=None)
+    return [(trial, area_id) for trial, area_id, *area in rows if tuple(area) == alike.area]
 
 
 def with_exclusions(session: Session, edits: Iterable[TrialEdit]) -> Session:

@@ -28,13 +28,14 @@ def changed_pictures(
             return digests.of(path) != shown
         return None
 
-    home = (folder / IMAGES).relative_to(study.root).as_posix()
+    copies = folder / IMAGES
+    home = copies.relative_to(study.root).as_posix()
     return {
         f"{home}/{name}": f"stimuli/{name}"
         if differs(study.stimuli / name, shown) is False
         else None
         for name, shown in (header.picture_digests.items() if header.has_gaze else ())
-        if differs(study.root / f"{home}/{name}", shown)
+        if differs(copies / name, shown)
     }
 
 

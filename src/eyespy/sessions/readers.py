@@ -4,10 +4,11 @@ import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 
 import pandas as pd
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from eyespy.common.errors import InputError
 from eyespy.common.files import digest
@@ -71,11 +72,18 @@ def read_header(folder: Path) -> Header:
     )
 
 
+class _Unplanned(SessionStart):
+    """A session's start without its plan, which would take most of the time to read."""
+
+    format_version: int = Field(ge=1, le=journal.FORMAT_VERSION)
+    order: tuple[()] = Field((), validation_alias="")
+
+
 def _opening(folder: Path) -> tuple[SessionStart, list[PartStart]]:
     """The first two lines of a journal are enough, unless something is amiss with them."""
     with suppress(ValueError, ValidationError):
-        start, part = journal.read(folder / JOURNAL, limit=2)
-        return SessionStart.model_validate(start), [PartStart.model_validate(part)]
+        start, part = islice(journal.lines(folder / JOURNAL), 2)
+        return _Unplanned.model_validate_json(start), [PartStart.model_validate_json(part)]
     record = SessionRecord.open(folder)
     return record.start, record.parts
 
@@ -123,11 +131,11 @@ def _other_journals(folder: Path) -> Iterator[str]:
 
 def session_inputs(study: Study, folder: Path) -> tuple[list[Path], list[object]]:
     """Return the files and the study's settings on which ``read_session`` depends."""
-    files = set(folder.iterdir())
+    own = list(folder.iterdir())
     if not _is_adopted(folder):
         builds = (record_path(study, task) for task in study.settings.listed_tasks)
-        files |= set(filter(Path.is_file, builds))
-        return sorted(files), []
+        return sorted([*own, *filter(Path.is_file, builds)], key=str), []
+    files = set(own)
     adopt, adoption = study.settings.adopt or Adopt(), Adoption.read(folder)
     files |= {study.root / study.placed(c, adoption.key, folder) for c in adoption.files.values()}
     for given in (study.root / name for name in (adopt.areas, adopt.images) if name):

@@ -108,6 +108,7 @@ SCHEMAS: Mapping[str, Schema] = {
     "presses": PRESSES,
     "drawn_areas": AREAS,
     "mended_lines": MENDED_LINES,
+    "area_edits": {"trial": INTEGER, "made": TEXT},
 }
 
 
@@ -129,6 +130,8 @@ class Session:
     drawn_areas: pd.DataFrame = field(default_factory=pd.DataFrame)
     """Drawn afterwards. They have no place in the reading order of ``areas``."""
     mended_lines: pd.DataFrame = field(default_factory=pd.DataFrame)
+    area_edits: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """The trials that each edit of a stimulus's areas has reached."""
     has_gaze: bool = False
     """Whether gaze was meant to be recorded. Its recordings may still have been lost."""
     recordings: tuple[Recording, ...] = ()

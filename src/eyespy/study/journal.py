@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -27,11 +28,17 @@ def append(path: Path, entry: dict[str, Any]) -> None:
         os.fsync(stream.fileno())
 
 
+def lines(path: Path) -> Iterator[bytes]:
+    """Yield the lines that have ended; none if there is no file."""
+    if path.exists():
+        with path.open("rb", buffering=2**16) as stream:
+            yield from (line for line in stream if line.endswith(b"\n"))
+
+
 def read(path: Path, limit: int | None = None) -> list[dict[str, Any]]:
     """Return the finished entries in order, or the first ``limit``; none if there is no file."""
     entries: list[dict[str, Any]] = []
-    lines = path.read_bytes().split(b"\n")[:-1] if path.exists() else []
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(lines(path), 1):
         if len(entries) == limit:
             break
         if not line.strip() or line.rstrip().endswith(_CUT_OFF):

@@ -4,8 +4,11 @@ Both are journals under review/, one folder a participant. Nothing in them is ov
 latest entry about a thing counts, also if a sync client put it into a conflicted copy.
 """
 
-from collections.abc import Callable, Hashable, Iterable
+import time
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal, TypeVar, get_args
 
@@ -22,6 +25,7 @@ from eyespy.study.renaming import answer_for, renamed_answers
 
 Grade = Literal["good", "fair", "poor"]
 RATINGS, DECISIONS, WORD_DECISIONS = "ratings", "answers", "words"
+_COARSEST_TICK_S = 2  # of a file system's clock
 
 
 class Judgement(Entry):
@@ -83,15 +87,27 @@ def decisions_file(study: Study, participant: str) -> Path:
 
 def judgement_files(study: Study, participant: str, name: str = "") -> list[Path]:
     """Return a person's journals of one ``name`` or of all, with any copies of them."""
-    review, code = study.root / "review", folded(participant)
-    homes = [
-        home
-        for home in (review.iterdir() if review.is_dir() else ())
-        if folded(home.name).partition(" (")[0] == code
-    ]
+    homes = _homes(study.root / "review").get(folded(participant), ())
     names = [name] if name else [DECISIONS, RATINGS, WORD_DECISIONS]
     found = {path for home in homes for each in names for path in home.glob(f"{each}*.jsonl*")}
     return sorted(found)
+
+
+def _homes(review: Path) -> Mapping[str, list[Path]]:
+    """Return each code's folders. Every session asks, so a settled listing is remembered."""
+    if not review.is_dir():
+        return {}
+    changed_s = review.stat().st_mtime
+    has_settled = time.time() - changed_s > _COARSEST_TICK_S
+    return (_listed if has_settled else _listed.__wrapped__)(review, changed_s)
+
+
+@lru_cache(maxsize=1)
+def _listed(review: Path, _changed_s: float) -> Mapping[str, list[Path]]:
+    homes = defaultdict(list)
+    for home in review.iterdir():
+        homes[folded(home.name).partition(" (")[0]].append(home)
+    return homes
 
 
 def now() -> str:

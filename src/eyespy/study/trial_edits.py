@@ -1,5 +1,7 @@
-"""What people decided about trials by eye: a journal under review/. Nothing in it is rewritten."""
+"""What people decided about trials by eye: journals under review/, which are never rewritten."""
 
+from collections.abc import Iterable
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import ConfigDict, Field, StringConstraints, model_validator
@@ -12,7 +14,7 @@ from eyespy.study.judgements import Judgement, entries_about, judgement_files
 from eyespy.study.keys import SessionKey
 from eyespy.study.records import Entry
 
-TRIAL_EDITS = "trials"
+TRIAL_EDITS, STIMULUS_EDITS = "trials", "areas"
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Pixels = Annotated[float, Field(ge=-20_000, le=20_000)]
 
@@ -82,13 +84,24 @@ class Undo(_Change):
 Change = Annotated[Exclusion | Shift | MendedLine | AreaBox | Undo, Field(discriminator="kind")]
 
 
-class TrialEdit(Judgement):
-    """One decision. Made for several sessions at once, it has the same ``made`` in each."""
+class Alike(Entry):
+    """Every trial of a task that shows the same, whenever it is recorded."""
 
-    session_mark: str
-    """So that an edit never lands on a session that takes this one's place."""
-    trials: tuple[int, ...]
+    stimulus: str
+    picture: str
+    """The file's name; blank if there is none."""
+    area: tuple[str | None, str | None, float, float, float, float] | None = None
+    """The name, text and box of the area to move, since a stimulus may stand in several places."""
+
+
+class TrialEdit(Judgement):
+    """One decision: about ``trials`` of one session, or about an area of all that are ``alike``."""
+
     change: Change
+    session_mark: str = ""
+    """So that an edit never lands on a session that takes this one's place."""
+    trials: tuple[int, ...] = ()
+    alike: Alike | None = None
 
 
 def save_trial_edit(
@@ -107,16 +120,29 @@ def save_trial_edit(
     journal.append(study.review_folder(key.participant) / f"{TRIAL_EDITS}.jsonl", edit.model_dump())
 
 
-def read_trial_edits(study: Study, key: SessionKey) -> tuple[tuple[TrialEdit, ...], int]:
-    """Return a session's standing edits, oldest first, and how many were of an earlier session.
+def save_stimulus_edit(study: Study, task: str, alike: Alike, change: Change, made: str) -> None:
+    """It is nobody's data, so it stays when a participant withdraws."""
+    edit = TrialEdit(task=task, made=made, alike=alike, change=change)
+    entry = edit.model_dump(include={"task", "made", "alike", "change"})
+    journal.append(study.root / "review" / f"{STIMULUS_EDITS}.jsonl", entry)
 
-    Conflicted copies count too.
-    """
-    files = judgement_files(study, key.participant, TRIAL_EDITS)
-    every = dict.fromkeys(each for path in files for each in entries_about(path, TrialEdit, key))
-    gone = {each.change.of for each in every if isinstance(each.change, Undo)}
-    standing = [each for each in every if each.made not in gone and each.change.kind != "undo"]
+
+def read_trial_edits(study: Study, key: SessionKey) -> tuple[list[TrialEdit], int]:
+    """Return a session's standing edits, and how many were of an earlier session."""
+    standing = _standing(judgement_files(study, key.participant, TRIAL_EDITS), key)
     identity = identity_of(study.session_folder(*key)) if standing else None
     marks = (identity and identity.marks) or ("",)
-    own = sorted((each for each in standing if each.session_mark in marks), key=lambda e: e.made)
-    return tuple(own), len(standing) - len(own)
+    own = [each for each in standing if each.session_mark in marks]
+    return own, len(standing) - len(own)
+
+
+def read_stimulus_edits(study: Study, task: str) -> list[TrialEdit]:
+    """Return the standing edits that hold for every session of a task."""
+    return _standing(study.root.glob(f"review/{STIMULUS_EDITS}*.jsonl*"), SessionKey("", task))
+
+
+def _standing(files: Iterable[Path], key: SessionKey) -> list[TrialEdit]:
+    """Conflicted copies count too."""
+    every = dict.fromkeys(each for path in files for each in entries_about(path, TrialEdit, key))
+    gone = {each.change.of for each in every if isinstance(each.change, Undo)}
+    return [each for each in every if each.made not in gone and each.change.kind != "undo"]

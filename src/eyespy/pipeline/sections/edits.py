@@ -31,7 +31,7 @@ def build(study: StudyData) -> Section:
 
 
 def _uneven_areas(edits: pd.DataFrame, trials: pd.DataFrame) -> list[str]:
-    """A session that was recorded after an area was drawn does not have it."""
+    """An area that only some trials of a stimulus have is easily pooled by mistake."""
     edited = edits.loc[edits["kind"] == "area", TRIAL].merge(trials)
     alike = trials.merge(edited[["task", "stimulus"]].dropna().drop_duplicates())
     if not (n := len(alike) - len(edited.dropna(subset="stimulus").drop_duplicates(TRIAL))):
