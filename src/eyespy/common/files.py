@@ -8,8 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import chardet
-
 from eyespy.common.errors import InputError
 from eyespy.common.holds import flush_to_disk, rename
 
@@ -25,6 +23,8 @@ _ENCODINGS = (
 
 def decode(raw: bytes, encodings: tuple[str, ...] = _ENCODINGS) -> str:
     """Return the text in ``raw``, saved as Unicode or in one of Windows's code pages."""
+    import chardet
+
     found = chardet.detect(raw, max_bytes=len(raw) + 1, include_encodings=encodings)
     return raw.decode(found["encoding"] or "utf-8", errors="replace")
 

@@ -163,13 +163,11 @@ def _text_cells(path: Path, text: str, schema: Schema, or_first: bool) -> tuple[
         found, skipped = _best_row(splits[separator], schema, or_first)
         if not found:
             raise _no_header(path, schema)
-        body = io.StringIO(text, newline=None)
-        for _ in range(skipped):
-            body.readline()
+        body = text.replace("\r\n", "\n").replace("\r", "\n").split("\n", skipped)[-1]
         # A spare column takes a trailing separator, and shows a cell that has no header.
         width = max(map(len, splits[separator][skipped:])) + 1
         cells = pd.read_csv(
-            io.BytesIO(f"{separator * (width - 1)}\n{body.read()}".encode()),
+            io.BytesIO(f"{separator * (width - 1)}\n{body}".encode()),
             sep=separator,
             header=None,
             dtype="str",
@@ -253,8 +251,9 @@ def _under_header(path: Path, cells: pd.DataFrame, schema: Schema) -> pd.DataFra
 def _data_rows(cells: pd.DataFrame) -> pd.DataFrame:
     """Drop empty rows, the header and its repeats, and a closing fence or row of totals."""
     # In a single column the header's word may well be data: "word" in a list of words.
-    is_data = (cells != cells.iloc[0]).any(axis=1) | (cells.shape[1] == 1)
-    body = cells[(cells != "").any(axis=1) & is_data].drop(cells.index[0], errors="ignore")
+    body = cells.iloc[1:]
+    is_data = (body != cells.iloc[0]).any(axis=1) | (cells.shape[1] == 1)
+    body = body[(body != "").any(axis=1) & is_data]
     while len(body):
         last, above = body.iloc[-1], body.iloc[:-1]
         words = last[(last != "") & ~last.str.fullmatch(r"[-+\d.,' %]+|=.*")]

@@ -88,7 +88,7 @@ def _marks(side: int, table: pd.DataFrame, rows: NDArray[np.intp], time: str, *n
 def same_recordings(contents: Sequence[Content]) -> list[tuple[int, int]]:
     """Return the pairs in which most of one's gaze is also the other's, at the same times."""
     pairs = set()
-    for kind in range(3) if contents else ():
+    for kind in range(3) if len(contents) > 1 else ():
         sizes = np.array([len(each.marks[kind]) for each in contents])
         marks = np.concatenate([each.marks[kind] for each in contents])
         table = pd.DataFrame({"mark": marks, "owner": np.repeat(np.arange(len(sizes)), sizes)})
