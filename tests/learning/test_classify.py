@@ -207,8 +207,10 @@ def test_files_that_are_no_model_are_refused(tmp_path):
     path = tmp_path / "model"
     save_model(run(viewings(), tmp_path).model, path)
     whole = path.read_bytes()
-    newer = whole.replace(b'version\\":1', b'version\\":2')
-    for content in (pickle.dumps([1]), whole[:-9], newer, safetensors.numpy.save({})):
+    path.write_bytes(whole.replace(b'version\\":1', b'version\\":2'))
+    with pytest.raises(InputError, match="Install a newer eyespy"):
+        load_model(path)
+    for content in (pickle.dumps([1]), whole[:-9], safetensors.numpy.save({})):
         path.write_bytes(content)
         with pytest.raises(InputError, match="not a model"):
             load_model(path)

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
+from pathlib import Path
 
 
 class EyespyError(Exception):
@@ -14,6 +15,15 @@ class InputError(EyespyError):
 
 class DeviceError(EyespyError):
     """The screen, tracker, microphone or disk failed during a live session."""
+
+
+def require_known_version(path: Path | str, found: object, newest: int) -> None:
+    """Refuse a stored file whose format is newer than this release."""
+    if isinstance(found, int) and found > newest:
+        raise InputError(
+            f"{path}: its format version is {found} and this eyespy reads up to {newest}. "
+            "Install a newer eyespy."
+        )
 
 
 def spelling_hint(word: str, choices: Iterable[str]) -> str:

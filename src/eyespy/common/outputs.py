@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 
-from eyespy.common.errors import InputError
+from eyespy.common.errors import InputError, require_known_version
 from eyespy.common.files import digest, replacing, write_text
 from eyespy.common.holds import rename
 from eyespy.common.older_outputs import older_files
@@ -43,6 +43,7 @@ class Receipt:
         """A receipt that is missing or damaged claims nothing."""
         try:
             stored = json.loads(path.read_bytes())
+            require_known_version(path, stored.get("format_version"), FORMAT_VERSION)
             files = {name: str(mark) for name, mark in stored["files"].items() if _is_inside(name)}
             edited = tuple(filter(_is_inside, stored["edited"]))
             return cls(path, stored["command"], files, edited, tuple(stored.get("sources", ())))

@@ -1,5 +1,6 @@
 """Trained classifiers as safetensors files: arrays and JSON, so that loading runs no code."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -10,7 +11,7 @@ import safetensors.numpy
 from pydantic import BaseModel, ValidationError
 from sklearn.pipeline import Pipeline
 
-from eyespy.common.errors import InputError
+from eyespy.common.errors import InputError, require_known_version
 from eyespy.common.files import replacing
 from eyespy.learning.recipes import Recipe, class_scores
 from eyespy.learning.reference import Reference
@@ -70,7 +71,9 @@ def load_model(path: Path | str) -> Model:
         raise InputError(f"{path}: there is no such file. Name a model.safetensors.")
     try:
         with safetensors.safe_open(path, "numpy") as stored:
-            about = Description.model_validate_json((stored.metadata() or {})["eyespy"])
+            described = (stored.metadata() or {})["eyespy"]
+            require_known_version(path, dict(json.loads(described)).get("version"), 1)
+            about = Description.model_validate_json(described)
             arrays = {name: stored.get_tensor(name) for name in list(stored.keys())}
         estimator = about.recipe.estimator()
         trained = _classifier(estimator)
@@ -86,9 +89,7 @@ def load_model(path: Path | str) -> Model:
         if scores.shape != (1, len(about.classes)) or not np.isfinite(scores).all():
             raise ValueError("its arrays do not fit its description")
     except (safetensors.SafetensorError, LookupError, ValueError, TypeError, RuntimeError) as fault:
-        cause = (
-            "its description is not of version 1" if isinstance(fault, ValidationError) else fault
-        )
+        cause = "its description is damaged" if isinstance(fault, ValidationError) else fault
         raise InputError(
             f"{path}: it is not a model that this version of eyespy can read ({cause}). Name the "
             "model.safetensors that 'eyespy classify' wrote, or train the model again."

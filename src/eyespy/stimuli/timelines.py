@@ -4,11 +4,11 @@ import json
 from pathlib import Path
 from typing import Any, Self
 
+from eyespy.common.errors import require_known_version
 from eyespy.common.files import digest
 from eyespy.study.catalogue import condition_recipe, digest_of, stale
 from eyespy.study.folder import Study
 from eyespy.study.records import Planned
-from eyespy.study.settings.base import require_known_version
 from eyespy.study.timeline import Frozen, Trial
 
 BUILT = "built"

@@ -7,12 +7,11 @@ from typing import Self
 
 from pydantic import Field
 
-from eyespy.common.errors import InputError
+from eyespy.common.errors import InputError, require_known_version
 from eyespy.common.files import write_text
 from eyespy.common.sound_prints import SoundPrint
 from eyespy.study.keys import SessionKey
 from eyespy.study.records import Entry, Kind
-from eyespy.study.settings.base import require_known_version
 
 ADOPTION = "adopted.json"
 WITHDRAWN = "withdrawn.json"

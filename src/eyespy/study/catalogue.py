@@ -11,11 +11,10 @@ import pandas as pd
 from PIL import Image
 from pydantic import BaseModel, ConfigDict
 
-from eyespy.common.errors import InputError
+from eyespy.common.errors import InputError, require_known_version
 from eyespy.common.files import digest, file_stem
 from eyespy.study.folder import Study
 from eyespy.study.geometry import size_px
-from eyespy.study.settings.base import require_known_version
 from eyespy.study.settings.stimuli import Condition
 from eyespy.study.stimulus_table import TABLE, Stimulus, own_image_path, read_stimuli
 

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from eyespy.common.errors import InputError
+from eyespy.common.errors import InputError, require_known_version
 from eyespy.common.holds import open_to_write
-from eyespy.study.settings.base import require_known_version
 
 FORMAT_VERSION = 2
 _CUT_OFF = b" <cut off>"

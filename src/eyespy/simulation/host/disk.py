@@ -6,11 +6,10 @@ from typing import BinaryIO
 
 from pydantic import BaseModel, ValidationError
 
-from eyespy.common.errors import InputError
+from eyespy.common.errors import InputError, require_known_version
 from eyespy.common.files import write_text
 from eyespy.recordings.edf import writer as edf_writer
 from eyespy.recordings.items import Setup
-from eyespy.study.settings.base import require_known_version
 
 FORMAT_VERSION = 1
 

@@ -36,7 +36,7 @@ def best_arithmetic() -> tuple[torch.device, torch.dtype]:
     """Return where to compute, and in 16 bits only if the processor has instructions for it."""
     if torch.cuda.is_available():
         return torch.device("cuda"), torch.float32
-    native = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
+    native = torch.cpu.get_capabilities().get("avx512_bf16")
     return torch.device("cpu"), torch.bfloat16 if native else torch.float32
 
 

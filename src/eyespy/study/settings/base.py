@@ -15,7 +15,7 @@ import tomlkit
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
-from eyespy.common.errors import InputError, spelling_hint
+from eyespy.common.errors import InputError, require_known_version, spelling_hint
 from eyespy.common.files import decode, is_safe_name, read_bytes
 
 FORMAT_VERSION = 1
@@ -127,15 +127,6 @@ def parse_settings(text: str, model: type[Model], path: Path | str) -> Model:
     except ValidationError as faults:
         lines = [_explain(model, fault, text) for fault in faults.errors()]
         raise InputError(f"{path}: correct these settings.\n  " + "\n  ".join(lines)) from None
-
-
-def require_known_version(path: Path | str, found: object, newest: int) -> None:
-    """Refuse a stored file whose format is newer than this release."""
-    if isinstance(found, int) and found > newest:
-        raise InputError(
-            f"{path}: its format version is {found} and this eyespy reads up to {newest}. "
-            "Install a newer eyespy."
-        )
 
 
 def section_in(annotation: Any) -> type[Section] | None:
