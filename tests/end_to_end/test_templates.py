@@ -78,10 +78,11 @@ def test_a_corrected_trial_list_rescores_the_sessions_that_ran(tmp_path):
     assert any("a column of 2 of the trials changed" in text for text in results.warnings)
 
 
-def test_a_word_from_the_loudspeaker_is_not_taken_for_the_answer(tmp_path):
+@pytest.mark.parametrize("every_word", [False, True])
+def test_a_word_from_the_loudspeaker_is_not_taken_for_the_answer(tmp_path, every_word):
     task = 'gaze = false\nshuffle = false\ntimeout_ms = 2500\n[[task.own.show]]\ntext = "+"\n'
     task += '[[task.own.show]]\nsound = "{file}"\nfrom_ms = 300\n'
-    task += '[[task.own.listen]]\nexpect = "{name}"'
+    task += f'[[task.own.listen]]\nexpect = "{{name}}"\nevery_word = {str(every_word).lower()}'
     soundfile.write(tmp_path / "six.wav", 0.5 * load_clip("six"), 16000)
     lab = own_lab(tmp_path / "study", task, "file,name\n../six.wav,six\n,seven\n")
 
@@ -93,6 +94,7 @@ def test_a_word_from_the_loudspeaker_is_not_taken_for_the_answer(tmp_path):
 
     lab.run("own", watch=only_the_second_is_answered)
 
-    answers = analyze(tmp_path / "study", jobs=1).table("answers")
-    assert answers["status"].tolist() == ["doubtful", "accepted"]
-    assert answers["response_ms"].isna().tolist() == [True, False]
+    results = analyze(tmp_path / "study", jobs=1)
+    spoken = results.table("words" if every_word else "answers")
+    assert spoken["status"].tolist() == ["doubtful", "accepted"]
+    assert results.table("answers")["response_ms"].isna().tolist() == [True, False]

@@ -12,6 +12,7 @@ from eyespy.speech.answers import hear_recordings
 from eyespy.speech.listening import ERROR_LATE_MS, Listening, Tone, Window
 from eyespy.study.settings.speech import Answers
 
+_PROMPT = ["trial", "prompt"]
 _PLACED_TO_MS = 10  # the step at which sounds are given to windows; onsets do not depend on it
 _STOP_MS = 20  # by how much a recording's stated end may miss its last sample
 _EARLY_MS = 50  # by how much a measured onset may precede its sound
@@ -34,18 +35,22 @@ def hear_session(
     )
     trials = [trial for trial, listening in by_trial.items() for _ in listening.windows]
     heard["trial"] = pd.array(trials, "Int64")
-    heard.loc[_during_played_sound(heard, audio, prompts), "status"] = "doubtful"
+    # Running speech has its words checked one by one, and here gives only the voice's onset.
+    overheard = during_played_sound(heard, audio, prompts)
+    running = heard[_PROMPT].merge(prompts, "left", on=_PROMPT)["every_word"].fillna(False)
+    heard.loc[overheard & ~running, "status"] = "doubtful"
+    heard.loc[overheard & running, "onset_doubtful"] = True
     return heard
 
 
-def _during_played_sound(
+def during_played_sound(
     heard: pd.DataFrame, audio: pd.DataFrame, prompts: pd.DataFrame
-) -> list[bool]:
-    """Tell which answers began while a loudspeaker spoke: they may be its words."""
-    rows = heard[["trial", "prompt", "onset_ms"]].merge(prompts, "left", on=["trial", "prompt"])
+) -> pd.Series:
+    """Tell which answers or words began while a loudspeaker spoke: they may be its own."""
+    rows = heard[[*_PROMPT, "onset_ms"]].merge(prompts, "left", on=_PROMPT)
     onset_ms = rows["onset_ms"] + rows["trial"].map(audio.set_index("trial")["start_ms"])
     during = onset_ms.between(rows["played_from_ms"] - _EARLY_MS, rows["played_to_ms"])
-    return list(during.fillna(False) & ~rows["every_word"].fillna(False))
+    return during.fillna(False)
 
 
 def listenings(audio: pd.DataFrame, prompts: pd.DataFrame, closed: bool) -> dict[int, Listening]:

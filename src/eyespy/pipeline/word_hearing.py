@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from eyespy.common.schemas import FLAG, INTEGER, conform
-from eyespy.pipeline.hearing import listenings
+from eyespy.pipeline.hearing import during_played_sound, listenings
 from eyespy.sessions.answer_rows import audio_files, valid_decisions
 from eyespy.sessions.shape import Session
 from eyespy.sessions.word_rows import Prompt, decided_words, expected_texts
@@ -34,6 +34,7 @@ def hear_session_words(root: Path, session: Session, answers: Answers) -> pd.Dat
                 ]
                 model_problem = model_problem or heard.model_problem
     table = conform(pd.DataFrame(rows), _COLUMNS)
+    table.loc[during_played_sound(table, session.audio, session.prompts), "status"] = "doubtful"
     table.attrs[MODEL_PROBLEM] = model_problem
     return table
 
