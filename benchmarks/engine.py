@@ -8,12 +8,16 @@ from unittest import mock
 import numpy as np
 
 from benchmarks.harness import Row
+from benchmarks.voices import VOICES
+from eyespy.pipeline.analyze import analyze
 from eyespy.simulation import rigs
 from eyespy.simulation.console import WatchedDisplay
 from eyespy.simulation.host.machine import HostPc
 from eyespy.simulation.voices import Voices
-from eyespy.speech.clips import MARGIN_MS
+from eyespy.speech.audio import read_audio
+from eyespy.speech.clips import MARGIN_MS, RATE_HZ
 from eyespy.study.settings.speech import Answers
+from eyespy.study.timeline import LISTEN_ON_MS
 from eyespy.tasks.frames import Frames
 from tests.conftest import SHARED
 from tests.tasks.kills import kill_and_resume
@@ -25,6 +29,9 @@ _LISTENING = 'end = ["voice", "key"]\npause_ms = 400\n[[task.own.listen]]\nexpec
 def run(work: Path, quick: bool) -> Iterator[Row]:
     yield from frame_work(work / "frames" / "study", 5 if quick else 20)
     yield from voice_endings(work / "voice" / "study", 10 if quick else 200)
+    for listen_on_ms in (0, LISTEN_ON_MS):
+        folder = work / f"um-{listen_on_ms}" / "study"
+        yield from hesitations(folder, 10 if quick else 100, listen_on_ms)
     yield from kills(work / "kills", 1 if quick else 4)
 
 
@@ -103,6 +110,41 @@ def voice_endings(folder: Path, n_trials: int) -> Iterator[Row]:
     yield Row("the same, latest", late_ms.max(), "ms", goal="under 150")
     yield Row("within 150 ms", 100 * np.mean(np.abs(late_ms) <= 150), "%")
     yield Row("WAVs with the whole word", 100 * np.mean(whole), "%", goal="100")
+
+
+def hesitations(folder: Path, n_trials: int, listen_on_ms: int) -> Iterator[Row]:
+    """A real digit comes 0.6 to 2.2 s after a real "em", "en" or "ah": names of letters."""
+    voices = Voices.open(Answers(), SHARED / "data/speech/digits16k").clips
+    clips = [(d, c) for d, speakers in voices.items() for takes in speakers.values() for c in takes]
+    names = ("en/audio/M", "en/audio/N", "de/audio/M", "de/audio/N", "de/audio/A")
+    ums = [read_audio(VOICES / f"letters-{name}.flac", RATE_HZ).samples for name in names]
+    loud = (np.flatnonzero(np.abs(um) > 0.02 * np.abs(um).max()) for um in ums)
+    ums = [um[at[0] : at[-1]] for um, at in zip(ums, loud, strict=True)]
+    rng = np.random.default_rng(0)
+    chosen = [clips[at] for at in rng.permutation(len(clips))[:n_trials]]
+    table = f"gaze = false\nshuffle = false\nlisten_on_ms = {listen_on_ms}\n{_LISTENING}"
+    lab = own_lab(folder, table, "name\n" + "\n".join(digit for digit, _ in chosen))
+
+    def speak(scene, flip_ms):
+        if scene.cue.planned:
+            um, (_, word) = ums[scene.cue.trial % len(ums)], chosen[scene.cue.trial - 1]
+            mouth, word_ms = lab.rig.sounddevice.mouth, 600 + len(um) / 16 + rng.uniform(600, 2200)
+            lab.rig.keys.relent(0)
+            mouth.hush()
+            mouth.say(um * 0.03 / um.std(), flip_ms + 600)
+            mouth.say(word * 0.04 / word.std(), flip_ms + word_ms)
+
+    lab.run("own", watch=speak)
+    answers = analyze(folder, jobs=1).table("answers")
+    said = answers["answer"].eq(answers["label"]).fillna(False)
+    counts = {
+        "accepted and right": answers["correct"].sum(),
+        "doubtful, with the right guess": (said & (answers["status"] == "doubtful")).sum(),
+        "scored as wrong": (~answers["correct"]).sum(),
+        "with a response time": answers["response_ms"].notna().sum(),
+    }
+    for name, count in counts.items():
+        yield Row(f"listening on {listen_on_ms} ms after a hesitation: {name}", count, "answers")
 
 
 def kills(work: Path, n_each: int) -> Iterator[Row]:

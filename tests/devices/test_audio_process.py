@@ -46,4 +46,4 @@ def test_a_driver_that_hangs_on_closing_leaves_no_orphan():
 def test_a_script_may_have_put_a_path_object_on_its_search_path(monkeypatch, tmp_path):
     monkeypatch.setattr(sys, "path", [*sys.path, tmp_path])
     with pytest.raises(DeviceError, match=r"cannot be opened|sounddevice"):
-        process.CardProcess().open(Audio(loudspeaker="no such thing"), SystemClock(), listen=False)
+        process.CardProcess().open(Audio(loudspeaker="no such thing"), SystemClock(), False, 1)

@@ -19,6 +19,7 @@ from eyespy.study.judgements import Rating, save_rating
 from eyespy.study.records import Calibrated
 from eyespy.study.timeline import Shown, Timeline
 from eyespy.tasks.playback import steps_of
+from tests.speech.trials import vowel
 from tests.tasks.listed import own_lab
 from tests.tasks.virtual import assert_whole, at_trial, interrupt
 
@@ -210,9 +211,38 @@ def test_the_wav_keeps_a_word_that_the_time_out_falls_into(tmp_path):
         assert 0 < trial.wav_print.duration_ms - (900 + len(clip) / 16) < 400
 
 
-def test_a_trial_that_outlasts_the_microphones_memory_is_refused_at_the_build(tmp_path):
-    with pytest.raises(InputError, match="can last 100,000 ms"):
-        own_lab(tmp_path / "study", NAMING.replace("4000", "101000"))
+@pytest.mark.parametrize(("timeout_ms", "listens_on_ms"), [(9000, 2000), (2500, None)])
+def test_the_microphone_listens_on_after_an_um_has_ended_the_trial(
+    tmp_path, timeout_ms, listens_on_ms
+):
+    lab = own_lab(tmp_path / "study", NAMING.replace("4000", str(timeout_ms)), "name\nred\n")
+    word = 0.3 * load_clip("red")
+
+    lab.run("own", watch=speaking(lab, {300: 0.05 * vowel(400).astype("float32"), 2000: word}))
+
+    (trial,) = lab.session("own").trials
+    shown_ms = trial.offset_local_ms - trial.onset_local_ms
+    assert shown_ms == pytest.approx(300 + 400 + 400, abs=150)
+    until_ms = shown_ms + listens_on_ms if listens_on_ms else timeout_ms
+    assert 0 <= trial.wav_print.duration_ms - until_ms < 300
+    wav = soundfile.read(lab.session("own").folder / trial.wav)[0]
+    assert correlate(wav, word[:4000], "valid").argmax() / 16 == pytest.approx(2000, abs=1)
+
+
+def test_a_trial_of_minutes_is_heard_whole_and_in_time(tmp_path):
+    table = f"gaze = false\ntimeout_ms = 150000\n{PICTURE}[[task.own.listen]]\n"
+    lab = own_lab(tmp_path / "study", table, "name\nred\n")
+    word = 0.3 * load_clip("red")
+
+    lab.run("own", watch=speaking(lab, {149_000: word}))
+
+    (trial,) = lab.session("own").trials
+    wav = soundfile.read(lab.session("own").folder / trial.wav)[0]
+    heard_ms = correlate(wav, word, "valid").argmax() / 16 * trial.audio_speed
+    assert trial.audio_start_local_ms + heard_ms - trial.onset_local_ms == pytest.approx(
+        149_000, abs=1
+    )
+    assert trial.on_time == (True,)
 
 
 def test_a_click_answers_with_its_area_and_stops_the_sounds(tmp_path):

@@ -71,6 +71,16 @@ def test_a_session_goes_on_only_with_its_own_script(lab, use, monkeypatch):
     assert_whole(lab.session("viewing"))
 
 
+def test_a_timeline_too_long_for_the_sound_card_is_refused_before_it_runs(lab, use):
+    longer = 'trial.run(trial.timeline.model_copy(update={"timeout_ms": 110_000}))\n'
+    use(SCRIPT.replace("viewing", "verbal").replace("trial.run(", f"{longer}#"), "verbal")
+
+    stopped = lab.run("verbal")
+
+    assert "110,500 ms" in stopped.faults[0]
+    assert not any(scene.cue.trial for scene in lab.shown())
+
+
 def test_different_scripts_are_not_pooled(lab, use):
     lab.run("viewing", "P01")
     use(SCRIPT)

@@ -49,8 +49,8 @@ class VirtualSounddevice:
         self.card_clock = DeviceClock(self.rng.uniform(1e6, 9e7), self.timing.audio_ppm)
         self.mouth = Mouth()
 
-    def open(self, settings: Audio, clock: Clock, listen: bool) -> OpenCard:
-        return open_card(self, settings, clock, listen)
+    def open(self, settings: Audio, clock: Clock, listen: bool, kept_s: int) -> OpenCard:
+        return open_card(self, settings, clock, listen, kept_s)
 
     def devices(self) -> list[dict[str, Any]]:
         return list_devices(self)
@@ -162,8 +162,8 @@ class VoicedSounddevice:
         self._rng = np.random.default_rng(seed)
         self.devices = card.devices
 
-    def open(self, settings: Audio, clock: Clock, listen: bool) -> OpenCard:
-        opened = self._card.open(settings, clock, listen)
+    def open(self, settings: Audio, clock: Clock, listen: bool, kept_s: int) -> OpenCard:
+        opened = self._card.open(settings, clock, listen, kept_s)
         noise = RoomNoise(settings.rate_hz, self._rng)
         voiced: Any = _VoicedBuffers(opened, settings.rate_hz, self._mouth, noise)
         return replace(opened, buffers=voiced)

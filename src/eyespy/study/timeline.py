@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict
 Box = tuple[int, int, int, int]
 """Left, top, width and height."""
 PRACTICE = "practice"
+LISTEN_ON_MS = 2000
 ByHand = Literal["key", "button", "click"]
 Ending = Literal["voice"] | ByHand
 Span = tuple[float, float]
@@ -99,6 +100,8 @@ class Timeline(Frozen):
     timeout_ms: float
     pause_ms: float = 500
     """The voice ends the trial when it has been followed by this much silence."""
+    listen_on_ms: float = LISTEN_ON_MS
+    """After the voice has ended the trial, a single answer's window stays open up to this long."""
     audio_tail_ms: float = 0
     """The WAV runs this long past the trial's end."""
     keys: dict[str, str] = {}
@@ -144,6 +147,16 @@ class Timeline(Frozen):
     @property
     def has_sound(self) -> bool:
         return bool(self.listen or self.play or self.feedback)
+
+    @property
+    def sound_span_ms(self) -> float:
+        """For how long the sound card must hold the trial; 0 if it neither listens nor plays."""
+        times_ms = [ms for window in self.listen for ms in (window.opens_ms, window.closes_ms)]
+        times_ms += [ms or 0 for played in self.play for ms in (played.from_ms, played.to_ms)]
+        if not times_ms:
+            return 0
+        times_ms += [s.to_ms or 0 for s in self.show if s.from_ms >= self.timeout_ms]
+        return max(*times_ms, self.timeout_ms + self.audio_tail_ms) - min(*times_ms, 0)
 
     @property
     def files(self) -> list[str]:

@@ -74,6 +74,7 @@ class Ear:
 
     def __init__(self, stage: Stage, timeline: Timeline, playback: Playback) -> None:
         self.on_time: list[bool] = []
+        self.ended_trial = False
         self._audio, self._timeline, self._playback = stage.audio, timeline, playback
         self._key = LiveVoiceKey(stage.audio)
         self._error = timeline.error_tone and tone(*timeline.error_tone, stage.audio.rate_hz)
@@ -96,7 +97,19 @@ class Ear:
             first_ms = max(opens_ms, self._checked_ms, sound_ms - _CHECKED_MS)
             if verdict := self._key.decide(first_ms, sound_ms):
                 self._spoke, self._checked_ms = verdict.on_time, sound_ms
-        return self._spoke and silence_ms >= self._timeline.pause_ms
+        self.ended_trial = self._spoke and silence_ms >= self._timeline.pause_ms
+        return self.ended_trial
+
+    def listens_until_ms(self, ended_ms: float) -> float:
+        """Return until when an answer may still come, in a trial that ended at that time.
+
+        Without a recogniser, an "um" or a false start cannot be told from the answer.
+        """
+        window = self._timeline.listen[-1]
+        if not self.ended_trial or window.every_word:
+            return ended_ms
+        closes_ms = self._playback.onset_ms + window.closes_ms
+        return max(ended_ms, min(ended_ms + self._timeline.listen_on_ms, closes_ms))
 
     def judge(self, ended_ms: float = math.inf) -> bool:
         """Judge the next window if it has closed, and tell whether all have been judged.

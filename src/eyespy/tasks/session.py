@@ -164,8 +164,13 @@ def _open_audio(stage: Stage, closing: ExitStack) -> AudioStream | None:
     try:
         if devices.sounddevice is None:
             raise DeviceError("PortAudio is not installed.")
+        trial_ms = max(planned.timeline.sound_span_ms for planned in start.order)
         stream = AudioStream(
-            devices.sounddevice, stage.study.rig.audio, stage.clock, listen=stage.listens
+            devices.sounddevice,
+            stage.study.rig.audio,
+            stage.clock,
+            listen=stage.listens,
+            trial_ms=trial_ms,
         )
         stage.audio, stage.has_audio = closing.enter_context(stream), True
     except DeviceError as fault:

@@ -103,6 +103,12 @@ class Stage:
                 "The script's timeline plays or listens, and the task in study.toml does not. Give "
                 "the task a sound, or a [[task.NAME.listen]], so that the device is opened."
             )
+        if self.has_audio and timeline.sound_span_ms > self.audio.longest_trial_ms:
+            raise InputError(
+                f"The script's timeline listens or plays for {timeline.sound_span_ms:,.0f} ms, and "
+                f"the sound card was opened for {self.audio.longest_trial_ms:,} ms. Give the task "
+                "in study.toml trials as long as the script's longest."
+            )
 
     def poll(self) -> list[KeyPress]:
         """Return new key presses, and note the experimenter's among them."""

@@ -45,6 +45,7 @@ class TrialRun:
         self._frames: Frames | None = None
         self._playback: Playback | None = None
         self._is_open = False
+        self._listened_on_ms = 0.0
 
     @property
     def time_ms(self) -> float:
@@ -110,7 +111,7 @@ class TrialRun:
         if timeline.feedback and timeline.expect is not None and stage.has_audio:
             right = is_among(self.answer, timeline.expect)
             stage.audio.play(tone(*_FEEDBACK[right], stage.audio.rate_hz))
-        stage.clock.sleep_ms(timeline.blank_ms)
+        stage.clock.sleep_ms(max(timeline.blank_ms - self._listened_on_ms, 0))
 
     def ask(self, question: str | Callable[[], object], keys: Sequence[str]) -> tuple[str, float]:
         """Show a text, or what a function draws, until one of ``keys`` is pressed.
@@ -233,7 +234,8 @@ class TrialRun:
     def _listen_out(self, ear: Ear, frames: Frames, end_ms: float, early: bool) -> float:
         """Wait for the last word to end and the last window to be judged; return the WAV's end."""
         timeline, blank = self.timeline, self.stage.blank
-        last_ms = end_ms + timeline.audio_tail_ms
+        self._listened_on_ms = ear.listens_until_ms(end_ms) - end_ms
+        last_ms = end_ms + max(timeline.audio_tail_ms, self._listened_on_ms)
         if timeline.end or not timeline.audio_tail_ms:
             frames.hold(blank, last_ms + _LONGEST_WORD_MS, partial(ear.is_between_words, last_ms))
             last_ms = max(last_ms, self.stage.audio.heard_until_ms)

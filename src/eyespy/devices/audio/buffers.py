@@ -14,25 +14,26 @@ from eyespy.devices.audio.sounds import Samples
 from eyespy.devices.interfaces import Clock
 
 KEPT_S = 120
+"""How much the rings hold, unless a session has longer trials."""
 BLOCK_MS = 10
-_KEPT_BLOCKS = KEPT_S * 1000 // BLOCK_MS
 _COUNT, _BLOCKS, _BREAKS, _BLOCK_SIZE, _ARRIVAL_MS, _STALL_MS = range(6)
 
 
-def _layout(rate_hz: int) -> np.dtype[np.void]:
+def _layout(rate_hz: int, kept_s: int) -> np.dtype[np.void]:
+    n_blocks = kept_s * 1000 // BLOCK_MS
     return np.dtype(
         [
             ("state", np.float64, 6),
-            ("log", np.float64, (_KEPT_BLOCKS, 5)),
-            ("breaks", np.int64, (_KEPT_BLOCKS, 2)),
-            ("heard", np.float32, KEPT_S * rate_hz),
-            ("to_play", np.float32, KEPT_S * rate_hz),
+            ("log", np.float64, (n_blocks, 5)),
+            ("breaks", np.int64, (n_blocks, 2)),
+            ("heard", np.float32, kept_s * rate_hz),
+            ("to_play", np.float32, kept_s * rate_hz),
         ]
     )
 
 
-def memory_bytes(rate_hz: int) -> int:
-    return _layout(rate_hz).itemsize
+def memory_bytes(rate_hz: int, kept_s: int) -> int:
+    return _layout(rate_hz, kept_s).itemsize
 
 
 def _window(ring: NDArray[Any], first: int, stop: int) -> NDArray[Any]:
@@ -44,13 +45,13 @@ def _window(ring: NDArray[Any], first: int, stop: int) -> NDArray[Any]:
 class Buffers:
     """Samples are numbered from the start of the stream, alike for input and output."""
 
-    def __init__(self, rate_hz: int, clock: Clock, memory: mmap | None = None) -> None:
+    def __init__(self, rate_hz: int, kept_s: int, clock: Clock, memory: mmap | None = None) -> None:
         """``memory`` is shared with another process, whose stream has not started yet."""
-        self.size = KEPT_S * rate_hz
-        block = np.frombuffer(memory or mmap(-1, memory_bytes(rate_hz)), np.uint8)
+        self.size = kept_s * rate_hz
+        block = np.frombuffer(memory or mmap(-1, memory_bytes(rate_hz, kept_s)), np.uint8)
         # Filled now, so that the callback never waits for the system to supply a page.
         block.fill(0)
-        rings = block.view(_layout(rate_hz))[0]
+        rings = block.view(_layout(rate_hz, kept_s))[0]
         self._heard, self._to_play = rings["heard"], rings["to_play"]
         self._log, self._break_log = rings["log"], rings["breaks"]
         self._state = memoryview(rings["state"]).cast("B").cast("d")
@@ -80,7 +81,7 @@ class Buffers:
         """The first sample of the stream, and of each block that may follow lost audio."""
         known, stop = len(self._breaks) - 1, int(self._state[_BREAKS])
         for number in range(known, stop):
-            first, reported = self._break_log[number % _KEPT_BLOCKS].tolist()
+            first, reported = self._break_log[number % len(self._log)].tolist()
             self._breaks.append(max(first, self._breaks[-1]))
             if reported:
                 self._reported.add(first)
@@ -101,7 +102,7 @@ class Buffers:
         self._heard[where] = heard[:, 0]
         played[:, 0] = self._to_play[where]
         self._to_play[where] = 0
-        self._log[int(state[_BLOCKS]) % _KEPT_BLOCKS] = (
+        self._log[int(state[_BLOCKS]) % len(self._log)] = (
             count,
             arrival_ms,
             1000 * time.currentTime,
@@ -109,7 +110,7 @@ class Buffers:
             1000 * time.outputBufferDacTime,
         )
         if count and (lost or arrival_ms - state[_ARRIVAL_MS] > state[_STALL_MS]):
-            self._break_log[int(state[_BREAKS]) % _KEPT_BLOCKS] = (count, bool(lost))
+            self._break_log[int(state[_BREAKS]) % len(self._log)] = (count, bool(lost))
             state[_BREAKS] += 1
         state[_ARRIVAL_MS] = arrival_ms
         state[_BLOCKS] += 1
@@ -126,7 +127,7 @@ class Buffers:
     def blocks(self) -> NDArray[np.float64]:
         """Return the latest rows of the log, in order; see timing.py for the columns."""
         stop = int(self._state[_BLOCKS])
-        return _window(self._log, max(0, stop - _KEPT_BLOCKS + 1000), stop)
+        return _window(self._log, max(0, stop - len(self._log) + 1000), stop)
 
     def mix(self, first: int, samples: Samples) -> None:
         start = first % self.size
@@ -137,4 +138,6 @@ class Buffers:
         self.unmix(first, self.count)
 
     def unmix(self, first: int, stop: int) -> None:
-        self._to_play[np.arange(first, stop) % self.size] = 0
+        start, length = first % self.size, max(stop - first, 0)
+        self._to_play[start : start + length] = 0
+        self._to_play[: max(start + length - self.size, 0)] = 0

@@ -27,7 +27,7 @@ class OpenCard:
 
 
 class SoundCard(Protocol):
-    def open(self, settings: Audio, clock: Clock, listen: bool) -> OpenCard:
+    def open(self, settings: Audio, clock: Clock, listen: bool, kept_s: int) -> OpenCard:
         """Start a stream, or raise DeviceError. Without ``listen`` it only plays."""
 
     def devices(self) -> list[dict[str, Any]]:
@@ -47,10 +47,15 @@ def list_devices(sounddevice: Any) -> list[dict[str, Any]]:
 
 
 def open_card(
-    sounddevice: Any, settings: Audio, clock: Clock, listen: bool, memory: mmap | None = None
+    sounddevice: Any,
+    settings: Audio,
+    clock: Clock,
+    listen: bool,
+    kept_s: int,
+    memory: mmap | None = None,
 ) -> OpenCard:
     """Start a stream whose callback runs in this process."""
-    buffers, stream = Buffers(settings.rate_hz, clock, memory), None
+    buffers, stream = Buffers(settings.rate_hz, kept_s, clock, memory), None
 
     def close() -> None:
         if stream is not None:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from eyespy.devices.audio.stream import AudioStream
 from eyespy.speech.timing.voice_key import CONTEXT_MS, WAIT_MS, OwnSound, find_voice
 
+_AT_ONCE_MS = 20_000
+
 
 @dataclass(frozen=True)
 class VoiceCheck:
@@ -27,6 +29,12 @@ class LiveVoiceKey:
         until_ms = close_ms + WAIT_MS
         if self._audio.clock.now_ms() < until_ms or self._audio.heard_until_ms < until_ms:
             return None
+        # Minutes of sound at once would hold up the frames, and the first voice settles it.
+        while close_ms - open_ms > _AT_ONCE_MS:
+            part_ms = open_ms + _AT_ONCE_MS
+            if (onset_ms := self._onset_ms(open_ms, part_ms, part_ms + WAIT_MS)) is not None:
+                return VoiceCheck(onset_ms)
+            open_ms = part_ms
         return VoiceCheck(self._onset_ms(open_ms, close_ms, until_ms))
 
     def heard_since(self, start_ms: float) -> bool:

@@ -36,16 +36,17 @@ _PRIORITY = 4
 class CardProcess:
     """A ``SoundCard``. Each stream has a new process, which also sees newly plugged devices."""
 
-    def open(self, settings: Audio, clock: Clock, listen: bool) -> OpenCard:
-        size = memory_bytes(settings.rate_hz)
+    def open(self, settings: Audio, clock: Clock, listen: bool, kept_s: int) -> OpenCard:
+        size = memory_bytes(settings.rate_hz, kept_s)
         with ExitStack() as stack:
             handle = _new_memory(size, stack)
             memory = _mapped(handle, size)
-            buffers = Buffers(settings.rate_hz, clock, memory)
+            buffers = Buffers(settings.rate_hz, kept_s, clock, memory)
             request = {
                 "memory": handle,
                 "settings": settings.model_dump(),
                 "listen": listen,
+                "kept_s": kept_s,
                 "origin_s": origin_s(clock),
             }
             # sounddevice hides ASIO unless asked, and asking renumbers the other devices.
@@ -128,12 +129,12 @@ def _answer(request: dict[str, Any], stack: ExitStack) -> dict[str, Any]:
     if not request:
         return {"devices": list_devices(sounddevice)}
     settings, clock = Audio(**request["settings"]), SystemClock(request["origin_s"])
-    memory = _mapped(request["memory"], memory_bytes(settings.rate_hz))
+    memory = _mapped(request["memory"], memory_bytes(settings.rate_hz, request["kept_s"]))
     gc.freeze()  # Or a collection would go through every module inside a callback.
     if sys.platform == "linux":  # Elsewhere the system itself puts audio first.
         with suppress(OSError):
             os.sched_setscheduler(0, os.SCHED_RR, os.sched_param(_PRIORITY))
-    card = open_card(sounddevice, settings, clock, request["listen"], memory)
+    card = open_card(sounddevice, settings, clock, request["listen"], request["kept_s"], memory)
     stack.callback(card.close)
     return {"host_api": card.host_api, "latency_ms": card.latency_ms}
 

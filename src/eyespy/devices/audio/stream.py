@@ -1,5 +1,6 @@
 """Loudspeaker and microphone on one duplex stream, which stays open from trial to trial."""
 
+import math
 from bisect import bisect_left, bisect_right
 from collections import deque
 from dataclasses import replace
@@ -23,7 +24,10 @@ _DEAD_MS = 1000
 _SILENT_MS = 2000
 _SETTLE_MS = 500
 _REFIT_MS = 2000
-_LONGEST_MS = 1000 * (KEPT_S - 15)
+_FITTING_MS = 15_000
+"""So much of the rings lies before the longest clip, to place it by."""
+_LATE_MS = 5000
+"""A clip may be cut this long after its planned end."""
 _AIR_MS = 5
 """A loop delay this close to the timestamps' is put down to the sound's way through the air."""
 _SILENT = (
@@ -36,9 +40,18 @@ class AudioStream:
     """Plays sounds at given times and cuts clips between given times, both by sample."""
 
     def __init__(
-        self, card: SoundCard, settings: Audio, clock: Clock, *, listen: bool = True
+        self,
+        card: SoundCard,
+        settings: Audio,
+        clock: Clock,
+        *,
+        listen: bool = True,
+        trial_ms: float = 0,
     ) -> None:
-        """Without ``listen`` it only plays."""
+        """Without ``listen`` it only plays. It has room for trials of ``trial_ms`` at least."""
+        self._kept_s = max(KEPT_S, math.ceil((trial_ms + _LATE_MS + _FITTING_MS) / 1000))
+        self._longest_clip_ms = 1000 * self._kept_s - _FITTING_MS
+        self.longest_trial_ms = self._longest_clip_ms - _LATE_MS
         self.listens = listen
         self.rate_hz = settings.rate_hz
         self.clock = clock
@@ -82,11 +95,13 @@ class AudioStream:
         self._require_alive()
         if len(self._buffers.breaks) == 1:
             return 0
-        runs = self._runs(max(start_ms, self.heard_until_ms - _LONGEST_MS))
+        runs = self._runs(max(start_ms, self.heard_until_ms - self._longest_clip_ms))
         return self._losses(runs, self.clock.now_ms())
 
     def _begin(self) -> None:
-        self._open = opened = self._card.open(self._settings, self.clock, self.listens)
+        self._open = opened = self._card.open(
+            self._settings, self.clock, self.listens, self._kept_s
+        )
         self._buffers, self.latency_ms = opened.buffers, opened.latency_ms
         self.host_api = opened.host_api
         self._fitted: tuple[float, int, Timeline] | None = None
@@ -137,7 +152,9 @@ class AudioStream:
         if at_ms is not None:
             first = max(first, played.index(at_ms))
         if first + len(sound.samples) > buffers.count + buffers.size:
-            raise DeviceError(f"A sound must end within {KEPT_S} s. Shorten it, or the trial.")
+            raise DeviceError(
+                f"A sound must end within {self._kept_s} s. Shorten it, or the trial."
+            )
         buffers.mix(first, sound.samples)
         self.played.append((played.time_ms(first), sound))
         return played.time_ms(first)
@@ -183,8 +200,10 @@ class AudioStream:
         buffers = self._buffers
         while self.heard_until_ms < end_ms:
             self._wait_for(buffers.count + max(1, self._samples(end_ms - self.heard_until_ms)))
-        if self.heard_until_ms - start_ms > _LONGEST_MS:
-            raise DeviceError(f"A trial's audio can last {KEPT_S - 15} s at most. Shorten it.")
+        if self.heard_until_ms - start_ms > self._longest_clip_ms:
+            raise DeviceError(
+                f"A trial's audio can last {self._longest_clip_ms // 1000} s at most. Shorten it."
+            )
         runs = self._runs(start_ms)
         samples, origin_ms = self._join(runs, start_ms, end_ms)
         if _is_flat(buffers.heard(buffers.count - self._samples(_SETTLE_MS), buffers.count)):

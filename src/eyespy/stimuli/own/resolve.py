@@ -26,7 +26,6 @@ from eyespy.study.settings.tasks import Listen, TaskTable, Verbal
 from eyespy.study.timeline import PRACTICE, Area, Box, Played, Shown, Timeline, Trial, Window
 
 _CROSS_DEG, _FONT_DEG, _TONE_MS = 0.6, 0.8, 100
-_LONGEST_SOUND_MS = 100_000
 
 
 class Resolver:
@@ -52,12 +51,6 @@ class Resolver:
         with self._blaming(row, "item"):
             stimulus = self._stimulus(row, number)
         last_ms = max((window.closes_ms for window in windows), default=0)
-        firsts_ms = [*(w.opens_ms for w in windows), *(p.from_ms for p in played)]
-        if firsts_ms and max(last_ms, table.timeout_ms) - min(0, *firsts_ms) > _LONGEST_SOUND_MS:
-            raise InputError(
-                f"{row}: a trial that listens or plays can last {_LONGEST_SOUND_MS:,} ms. Lower "
-                "timeout_ms, and spread a long text over several trials."
-            )
         usual = Verbal()
         timeline = Timeline(
             show=tuple(shown),
@@ -69,6 +62,7 @@ class Resolver:
             end=table.end,
             timeout_ms=table.timeout_ms,
             pause_ms=table.pause_ms,
+            listen_on_ms=table.listen_on_ms,
             audio_tail_ms=max(last_ms - table.timeout_ms, 0),
             keys={key: answer for answer, key in table.keys.items()},
             expect=expect,

@@ -7,7 +7,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 
 from eyespy.study.settings.base import Angle, NotNegative, Positive, Section
 from eyespy.study.settings.filling import Fillable
-from eyespy.study.settings.shows import Place, Show
+from eyespy.study.settings.shows import Moment, Place, Show
+from eyespy.study.timeline import LISTEN_ON_MS
 
 Task = Literal["verbal", "manual", "viewing"]
 Count = Annotated[int, Field(ge=0)]
@@ -110,8 +111,6 @@ class Verbal(Section):
                 "the last of windows_ms closes after the recording ends; close it sooner, or "
                 "raise duration_ms or audio_tail_ms"
             )
-        if self.duration_ms + self.audio_tail_ms > 100_000:
-            raise ValueError("duration_ms and audio_tail_ms may add up to 100000; lower them")
         return self
 
 
@@ -140,7 +139,9 @@ class Viewing(Section):
 
 
 class Listen(Fillable):
-    window_ms: tuple[float, Positive] | None = Field(None, examples=[[0, 3000]])
+    window_ms: tuple[Moment, Annotated[Moment, Field(gt=0)]] | None = Field(
+        None, examples=[[0, 3000]]
+    )
     """When the answer window opens and closes, from the trial's onset. Without it, the window is
     the whole trial."""
     expect: str | None = Field(None, examples=["{name}"])
@@ -214,6 +215,9 @@ class TaskTable(Fillable):
     """What may end a trial before timeout_ms: voice, key, button or click."""
     pause_ms: Annotated[float, Field(ge=50, le=10_000)] = 400
     """The voice ends a trial once it has paused for this long."""
+    listen_on_ms: Pause = LISTEN_ON_MS
+    """That voice may have been only an "um". So the screen empties, but the microphone waits for
+    the answer this much longer, or until its window closes. The wait counts towards blank_ms."""
     timeout_ms: Duration = 5000
     """The longest that a trial lasts, from its onset."""
     keys: dict[str, Key] = Field(default_factory=dict)
