@@ -36,7 +36,7 @@ def test_spans_are_shares_of_the_stimulus_box():
 def test_pupil_change_is_a_percentage_of_the_persons_mean_baseline():
     trial, time_ms = np.repeat([1, 2], 25), np.tile(np.arange(-225.0, 1000, 50), 2)
     pupil = np.where(trial == 1, 800, 1200) + 50.0 * (time_ms > 0)
-    still = dict.fromkeys(["x_px", "y_px", "xx_px2", "xy_px2", "yy_px2"], 0.0)
+    still = dict.fromkeys(["x_px", "y_px"], 0.0)
     trace = pd.DataFrame(WHO | still | {"trial": trial, "time_ms": time_ms, "pupil": pupil})
     trials = pd.DataFrame(WHO | {"trial": [1, 2], "stimulus": "s", "condition": "A"}).assign(
         start_ms=0.0, end_ms=1000.0, onset_1_ms=[400.0, 500], onset_2_ms=np.nan, agree=None

@@ -10,8 +10,7 @@ STEP_MS = 50
 BLINK_MARGIN_MS = 100
 _SPEED_LIMIT_MADS = 16
 _JITTER, _FASTEST_PER_MS = 0.01, 0.005  # as shares of the pupil's size
-_RECORDED = ("pupil", "x_px", "y_px")
-SIGNALS = (*_RECORDED, "xx_px2", "xy_px2", "yy_px2")
+SIGNALS = ("pupil", "x_px", "y_px")
 
 
 def pupil_traces(
@@ -24,7 +23,6 @@ def pupil_traces(
 
     ``trials`` gives the eye, start_ms and end_ms. Blinks, lost samples and jumps in size go, with
     100 ms on each side. Nothing is interpolated: a bin with no sample left has no row.
-    xx_px2, xy_px2 and yy_px2 are the covariances of position within the bin.
     """
     time_ms = samples["time_ms"].to_numpy(float)
     order = np.argsort(time_ms, kind="stable")
@@ -36,7 +34,7 @@ def pupil_traces(
     for eye, own in trials.dropna(subset=["start_ms", "end_ms"]).groupby("eye"):
         if f"{eye}_pupil" not in samples or len(time_ms) < 2:
             continue
-        signals = np.array([samples[f"{eye}_{name}"].to_numpy(float)[order] for name in _RECORDED])
+        signals = np.array([samples[f"{eye}_{name}"].to_numpy(float)[order] for name in SIGNALS])
         good = _good_samples(time_ms, signals, str(eye), blinks)
         tables.append(_binned(time_ms[good], signals[:, good], own, key, baseline_ms))
     return pd.concat(tables, ignore_index=True)
@@ -46,7 +44,7 @@ def usable_pupil(
     samples: pd.DataFrame, eye: str, blinks: pd.DataFrame | None = None
 ) -> NDArray[np.float64]:
     """Return the pupil size of samples in time order; NaN in those that ``pupil_traces`` drops."""
-    signals = np.array([samples[f"{eye}_{name}"].to_numpy(float) for name in _RECORDED])
+    signals = np.array([samples[f"{eye}_{name}"].to_numpy(float) for name in SIGNALS])
     good = _good_samples(samples["time_ms"].to_numpy(float), signals, eye, blinks)
     return np.where(good, signals[0], np.nan)
 
@@ -86,10 +84,6 @@ def _near(
     return following_ms <= time_ms + margin_ms
 
 
-def _squares(signals: NDArray[np.float64]) -> NDArray[np.float64]:
-    return signals[[1, 1, 2]] * signals[[1, 2, 2]]
-
-
 def _binned(
     time_ms: NDArray[np.float64],
     signals: NDArray[np.float64],
@@ -102,9 +96,8 @@ def _binned(
     edges = time_ms.searchsorted(np.minimum(start_ms + bins * STEP_MS, end_ms))
     counts = np.diff(edges)
     trial, column = np.nonzero(counts)
-    totals = np.pad(np.vstack([signals, _squares(signals)]).cumsum(axis=1), ((0, 0), (1, 0)))
+    totals = np.pad(signals.cumsum(axis=1), ((0, 0), (1, 0)))
     means = np.diff(totals[:, edges])[:, trial, column] / counts[trial, column]
-    means[3:] -= _squares(means)
     values = np.vstack([(bins[column] + 0.5) * STEP_MS, means]).astype(np.float32)
     columns = dict(zip(("time_ms", *SIGNALS), values, strict=True))
     return trials[key].iloc[trial].assign(**columns)
