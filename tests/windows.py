@@ -12,7 +12,9 @@ import pandas as pd
 from huggingface_hub.constants import HF_HUB_CACHE
 
 from eyespy.pipeline.analyze import analyze
+from eyespy.speech.recognition.model_files import find_model
 from eyespy.study.session import SessionRecord
+from eyespy.study.settings.speech import Answers
 from tests.rig import virtual_screen, virtual_sound
 from tests.tasks.virtual import assert_whole, quick_study
 
@@ -25,7 +27,8 @@ def on_wine(path):
 
 def windows(python, *arguments, check=True):
     """Run Windows Python. It cannot write to a file or terminal of Linux, but can to a pipe."""
-    env = os.environ | {"HF_HUB_CACHE": on_wine(HF_HUB_CACHE), "CI": "", "PYTHONPATH": ""}
+    unset = dict.fromkeys(["CI", "PYTHONPATH", "PYTHONDONTWRITEBYTECODE"], "")
+    env = os.environ | unset | {"HF_HUB_CACHE": on_wine(HF_HUB_CACHE)}
     command = ["wine", python, "-u", *arguments]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     with subprocess.Popen(command, env=env, **pipes) as process:
@@ -78,6 +81,7 @@ def tests(python, folder, chosen):
 
 
 def main(python, *chosen):
+    find_model(Answers().model)  # Wine only pretends to make the links of the hub's cache.
     with tempfile.TemporaryDirectory() as scratch, virtual_screen(), virtual_sound():
         try:
             if not chosen:
