@@ -34,8 +34,13 @@ def test_no_audio_is_lost_while_the_experiment_holds_pythons_lock(pulse):
     assert found == {"apart_ms": [pytest.approx(1500, abs=1)], "lost": 0, "reopened": 0}
 
 
-OPEN_STREAM = (
-    "from eyespy.devices.audio.stream import *; from eyespy.devices.lab import *\n"
+IMPORTS = """
+from eyespy.devices.audio.stream import AudioStream
+from eyespy.devices.clock import SystemClock
+from eyespy.devices.lab import load_sounddevice
+from eyespy.study.settings.rig import Audio
+"""
+OPEN_STREAM = IMPORTS + (
     "audio = AudioStream(load_sounddevice(), Audio(), SystemClock()); audio.start()\n"
     "print(flush=True)\n"
     "while True: audio.check(); audio.clock.sleep_ms(50)"
@@ -66,8 +71,7 @@ def test_ctrl_c_reaches_only_the_experiment_and_leaves_nothing(pulse):
 
 
 def test_a_device_that_does_not_exist_is_named(pulse):
-    code = (
-        "from eyespy.devices.audio.stream import *; from eyespy.devices.lab import *\n"
+    code = IMPORTS + (
         "with AudioStream(load_sounddevice(), Audio(), SystemClock(), listen=False): pass\n"
         "AudioStream(load_sounddevice(), Audio(microphone='Røde'), SystemClock()).start()"
     )
