@@ -9,7 +9,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from eyespy.common.files import replacing
-from eyespy.report.style import figure_bytes
+from eyespy.report.style import arrange, figure_bytes
 
 _ENDS = {"png": b"IEND\xaeB`\x82", "svg": b"</svg>"}
 
@@ -29,9 +29,9 @@ class FigureStore:
         found = {kind: path.read_bytes() for kind, path in paths.items() if path.exists()}
         if not all(found.get(kind, b"").rstrip().endswith(end) for kind, end in _ENDS.items()):
             figure = draw(banner=self._banner)
+            arrange(figure)
             for kind, path in paths.items():
                 found[kind] = figure_bytes(figure, kind)
-                figure.set_layout_engine("none")  # the first format has arranged it
                 with replacing(path) as draft:
                     draft.write_bytes(found[kind])
         return found

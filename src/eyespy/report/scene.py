@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -13,6 +13,7 @@ Box = tuple[int, int, int, int]
 """Left, top, right and bottom, in screen pixels."""
 
 _INK_CONTRAST = 90
+_MOST_INK_COLOURS = 4096  # its shades of opacity, and whatever its transparent pixels hold
 _AREA_COLOUR = (0, 158, 115)
 
 
@@ -64,9 +65,8 @@ def paint(scene: Scene) -> Image.Image:
     screen = Image.new("RGB", scene.screen_px, (scene.grey,) * 3)
     for layer in scene.layers:
         if layer.image:
-            _paste(
-                screen, _legible(read_rgba(layer.image), _grey_of(screen), scene.grey_ink), layer
-            )
+            picture = read_rgba(layer.image)
+            _paste(screen, picture, _legible_ink(picture, _grey_of(screen), scene.grey_ink), layer)
         elif layer.colour:
             screen = Image.new("RGB", scene.screen_px, layer.colour)
     pen = ImageDraw.Draw(screen)
@@ -91,25 +91,31 @@ def _grey_of(screen: Image.Image) -> int:
     return int(np.asarray(screen.crop((0, 0, 1, 1)).convert("L"))[0, 0])
 
 
-def _legible(picture: Image.Image, grey: int, grey_ink: bool) -> Image.Image:
-    alpha = picture.getchannel("A")
-    if alpha.getextrema()[0] != 0:
-        return picture
-    if any(picture.convert("HSV").getchannel("S").histogram(alpha)[1:]):
-        return picture  # its colour may be the point, as in a Stroop word
-    inks = np.flatnonzero(picture.convert("L").histogram(alpha))
-    if len(inks) != 1 or (not grey_ink and abs(inks[0] - grey) >= _INK_CONTRAST):
-        return picture
-    ink = grey - _INK_CONTRAST if grey > 127 else grey + _INK_CONTRAST
-    plain = Image.new("RGB", picture.size, (ink,) * 3)
-    plain.putalpha(alpha)
-    return plain
+def _legible_ink(picture: Image.Image, grey: int, grey_ink: bool) -> tuple[int, ...] | None:
+    """Return the grey in which to paint a picture of one grey ink; None keeps its own colours."""
+    colours: list[Any] = [colour for _, colour in picture.getcolors(_MOST_INK_COLOURS) or ()]
+    inks = {colour[:3] for colour in colours if colour[3]}
+    if len(inks) != 1 or all(colour[3] for colour in colours):
+        return None
+    (ink,) = inks
+    if len(set(ink)) > 1:
+        return None  # its colour may be the point, as in a Stroop word
+    if not grey_ink and abs(ink[0] - grey) >= _INK_CONTRAST:
+        return None
+    return (grey - _INK_CONTRAST if grey > 127 else grey + _INK_CONTRAST,) * 3
 
 
-def _paste(screen: Image.Image, picture: Image.Image, layer: Layer) -> None:
+def _paste(
+    screen: Image.Image, picture: Image.Image, ink: tuple[int, ...] | None, layer: Layer
+) -> None:
+    if ink:
+        picture = picture.getchannel("A")
     if layer.size_px:
         picture = picture.resize(layer.size_px)
     elif not layer.corner_px:
         picture.thumbnail(screen.size)
     centred_px = (screen.width - picture.width) // 2, (screen.height - picture.height) // 2
-    screen.paste(picture, layer.corner_px or centred_px, picture)
+    left, top = layer.corner_px or centred_px
+    if drawn := picture.getbbox():
+        picture = picture.crop(drawn)
+        screen.paste(ink or picture, (left + drawn[0], top + drawn[1]), picture)

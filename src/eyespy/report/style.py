@@ -23,6 +23,8 @@ _LOOK: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 10,
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
     "figure.dpi": 120,
     "figure.titlesize": 11,
     "font.size": 9,
@@ -50,7 +52,8 @@ def styled(draw: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
 
     @functools.wraps(draw)
     def in_style(*arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
-        with matplotlib.rc_context(_LOOK):
+        with matplotlib.rc_context(_LOOK), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing from font")
             return draw(*arguments, **named)
 
     return in_style
@@ -73,12 +76,18 @@ def new_figure(width_in: float, height_in: float, banner: str = "", *, fit: bool
 
 
 @styled
+def arrange(figure: Figure) -> None:
+    """Settle the layout once. Otherwise each saving draws the figure twice."""
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+        figure.set_layout_engine(None)
+
+
+@styled
 def figure_bytes(figure: Figure, image_format: str = "png", dpi: float | None = None) -> bytes:
     """Return the figure as png, svg, pdf or webp."""
     stream = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        figure.savefig(stream, format=image_format, dpi=dpi or "figure", **_SAVING[image_format])
+    figure.savefig(stream, format=image_format, dpi=dpi or "figure", **_SAVING[image_format])
     return stream.getvalue()
 
 

@@ -75,7 +75,8 @@ def bin_looks(
     codes, names = pd.factorize(_names(placed.areas, course), sort=False)
     # A sample in two areas of one name counts once.
     counted = (codes[row] >= 0) & (bins.of_sample[point] >= 0)
-    looks = np.unique(point[counted] * len(names) + codes[row[counted]])
+    looks = np.sort(point[counted] * len(names) + codes[row[counted]], kind="stable")
+    looks = looks[np.diff(looks, prepend=-1) > 0]  # np.unique is far slower on sorted numbers
     cells = np.sort(bins.of_sample[looks // len(names)] * len(names) + looks % len(names))
     shown = pd.DataFrame({"at": placed.areas["at"], "code": codes})[codes >= 0].drop_duplicates()
     rows = per_bin.reset_index(names="bin").merge(shown, on="at")

@@ -6,8 +6,10 @@ so their attention keys and values are computed once and passed in as a `Memory`
 """
 
 import json
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 import torch
@@ -16,6 +18,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from eyespy.speech.recognition.model_files import CONFIG, weight_files
+
+# Lengths are padded to a multiple of this: torch compiles and keeps code for each 16-bit shape.
+_FEW = 8
 
 
 @dataclass(frozen=True)
@@ -27,9 +32,23 @@ class Memory:
     log_weight: Tensor
     """For each position, the logarithm of how many like it that it stands for."""
 
+    @classmethod
+    def of_clips(cls, parts: Sequence["Memory"]) -> "Memory":
+        """Join the memories of clips of one length."""
+        if len(parts) == 1:
+            return parts[0]
+        return cls(_joined(parts, 1), parts[0].log_weight)
+
     def select(self, clips: list[int] | slice, positions: slice = slice(None)) -> "Memory":
         layers = [(k[:, clips, positions], v[:, clips, positions]) for k, v in self.layers]
         return Memory(layers, self.log_weight[positions])
+
+
+def _joined(memories: Sequence[Memory], axis: int) -> list[tuple[Tensor, Tensor]]:
+    return [
+        (torch.cat([k for k, _ in layer], axis), torch.cat([v for _, v in layer], axis))
+        for layer in zip(*(memory.layers for memory in memories), strict=True)
+    ]
 
 
 def best_arithmetic() -> tuple[torch.device, torch.dtype]:
@@ -48,6 +67,7 @@ class Whisper:
         self._device, self._dtype = device, dtype
         self.mel_bins: int = config["num_mel_bins"]
         self.positions: int = config["max_source_positions"]
+        self._longest_text: int = config["max_target_positions"]
         self._heads: int = config["encoder_attention_heads"]
         self._encoder = [f"encoder.layers.{n}." for n in range(config["encoder_layers"])]
         self._decoder = [f"decoder.layers.{n}." for n in range(config["decoder_layers"])]
@@ -80,7 +100,7 @@ class Whisper:
         else:
             x = x[:, positions.clamp(max=x.shape[1] - 2)]  # the very last one sees the padding
         x = x.float() + self._weights["encoder.embed_positions.weight"][positions]
-        log_weight = positions.diff(append=positions[-1:] + 1).log().to(self._device)
+        log_weight = positions.diff(append=positions[-1:] + 1).log().to(self._device, self._dtype)
         own = Memory([], log_weight)
         for depth, layer in enumerate(self._encoder):
             normal = self._norm(x, f"{layer}self_attn_layer_norm")
@@ -119,37 +139,51 @@ class Whisper:
         """
         lengths = [len(preamble.log_weight) for preamble in preambles]
         apart = torch.eye(len(preambles)).log()
-        layers = [
-            (torch.cat([k for k, _ in layer], 2), torch.cat([v for _, v in layer], 2))
-            for layer in zip(*(preamble.layers for preamble in preambles), strict=True)
-        ]
         visible = apart.repeat_interleave(torch.tensor(lengths), 1).repeat(len(tokens), 1)
-        joined = Memory(layers, visible.to(self._device))
+        joined = Memory(_joined(preambles, 2), visible.to(self._device, self._dtype))
         x, _ = self._read(tokens, lengths, apart, heard, silence, joined)
         return self._next_token(x).transpose(0, 1)
 
-    def follow(self, tokens: Tensor, last: int, heard: Memory, silence: Memory) -> Tensor:
-        """Return the log probability of each of the ``last`` tokens of one clip's text."""
-        x = self._read_whole(tokens[:-1], heard, silence)
-        return self._next_token(x[0, -last:])[range(last), tokens[-last:]].log()
+    def follow(
+        self, texts: Sequence[Sequence[int]], start: Sequence[int], heard: Memory, silence: Memory
+    ) -> list[float]:
+        """Return each text's log probability for one clip after ``start``, but for a constant.
 
-    def attention(self, tokens: Tensor, heard: Memory, silence: Memory) -> Tensor:
+        The constant is that of the tokens with which they all begin.
+        """
+        x = self._read_whole([(*start, *text[:-1]) for text in texts], heard, silence)
+        same = len(list(takewhile(lambda row: len(set(row)) == 1, zip(*texts, strict=False))))
+        places = [(n, at) for n, text in enumerate(texts) for at in range(same, len(text))]
+        rows, columns = torch.tensor(places, dtype=torch.long).view(-1, 2).T
+        states = functional.pad(x[rows, columns + len(start) - 1], (0, 0, 0, -len(rows) % _FEW))
+        chances = self._next_token(states)[range(len(rows)), [texts[n][at] for n, at in places]]
+        return torch.zeros(len(texts)).index_add(0, rows, chances.log()).tolist()
+
+    def attention(self, tokens: Sequence[int], heard: Memory, silence: Memory) -> Tensor:
         """Return where in one clip the decoder listens as it reads a text.
 
         These are logits, shaped (layers, heads, tokens, positions).
         """
         queries: list[Tensor] = []
-        self._read_whole(tokens, heard, silence, queries)
+        self._read_whole([tokens], heard, silence, queries)
         pairs = zip(queries, heard.layers, strict=True)
-        logits = torch.stack([(each @ keys.mT)[:, 0] for each, (keys, _) in pairs])
-        return logits.mul(queries[0].shape[-1] ** -0.5).cpu()
+        logits = torch.stack(
+            [each[:, 0].float() @ keys[:, 0].float().mT for each, (keys, _) in pairs]
+        )
+        return logits[:, :, : len(tokens)].mul(queries[0].shape[-1] ** -0.5).cpu()
 
     def _read_whole(
-        self, tokens: Tensor, heard: Memory, silence: Memory, queries: list[Tensor] | None = None
+        self,
+        texts: Sequence[Sequence[int]],
+        heard: Memory,
+        silence: Memory,
+        queries: list[Tensor] | None = None,
     ) -> Tensor:
-        future = torch.full((len(tokens), len(tokens)), -torch.inf).triu(1)
-        positions = range(len(tokens))
-        return self._read(tokens[None], positions, future, heard, silence, None, None, queries)[0]
+        """Read texts side by side. What pads their ends is in no token's past."""
+        length = min(math.ceil(max(map(len, texts)) / _FEW) * _FEW, self._longest_text)
+        tokens = torch.tensor([(*text, *[0] * (length - len(text))) for text in texts])
+        future = torch.full((length, length), -torch.inf).triu(1)
+        return self._read(tokens, range(length), future, heard, silence, None, None, queries)[0]
 
     def _read(
         self,
@@ -165,7 +199,8 @@ class Whisper:
         """``queries`` collects those that each layer puts to the sound."""
         x = self._weights["decoder.embed_tokens.weight"][tokens.to(self._device)].float()
         x = x + self._weights["decoder.embed_positions.weight"][list(positions)]
-        own, mask = Memory([], x.new_zeros(mask.shape[1])), mask.to(self._device)
+        mask = mask.to(self._device, self._dtype)
+        own = Memory([], mask.new_zeros(mask.shape[1]))
         for depth, layer in enumerate(self._decoder):
             normal = self._norm(x, f"{layer}self_attn_layer_norm")
             keys, values = self._keys_values(normal, f"{layer}self_attn")
@@ -200,7 +235,7 @@ class Whisper:
 
     def _project(self, x: Tensor, name: str) -> Tensor:
         by_head = self._linear(x, name).view(*x.shape[:2], self._heads, -1).permute(2, 0, 1, 3)
-        return by_head.to(torch.float32, memory_format=torch.contiguous_format, copy=True)
+        return by_head.contiguous()
 
     def _keys_values(self, x: Tensor, name: str) -> tuple[Tensor, Tensor]:
         return self._project(x, f"{name}.k_proj"), self._project(x, f"{name}.v_proj")
@@ -218,7 +253,9 @@ class Whisper:
         queries = self._project(x, f"{name}.q_proj")
         queries *= queries.shape[-1] ** -0.5
         keys, values = own.layers[depth]
-        logits = queries @ keys.mT + (own.log_weight + mask)
+        if keys.shape[1] == 1:  # several texts for one clip are read as one long one
+            queries = queries.flatten(1, 2)[:, None]
+        logits = (queries @ keys.mT).add_(own.log_weight + mask)
         if shared is None:
             mixed = logits.softmax(-1) @ values
         else:
@@ -228,5 +265,4 @@ class Whisper:
             weights = torch.cat([logits.flatten(1, 2), far], -1).softmax(-1)
             near, far = weights.tensor_split([keys.shape[2]], -1)
             mixed = near.view(logits.shape) @ values + (far @ shared_values).view(queries.shape)
-        joined = mixed.permute(1, 2, 0, 3).to(self._dtype, memory_format=torch.contiguous_format)
-        return self._linear(joined.flatten(2), f"{name}.out_proj")
+        return self._linear(mixed.permute(1, 2, 0, 3).reshape(x.shape), f"{name}.out_proj")

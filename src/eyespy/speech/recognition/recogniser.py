@@ -75,10 +75,8 @@ class Recogniser:
             heard.update(zip(batch, self._hear([cuts[n] for n in batch], *encoded), strict=True))
         return [heard[index] for index in range(len(cuts))]
 
-    def _hear(self, cuts: Sequence[Cut], own: Memory, heard: Memory) -> list[Hearing]:
+    def _hear(self, cuts: Sequence[Cut], states: Tensor, heard: Memory) -> list[Hearing]:
         vocabulary = self._vocabulary
-        # Late in the encoder, sounds are told apart by what was said more than by who said it.
-        states = own.layers[-2][1].permute(1, 2, 0, 3).flatten(2).cpu().numpy()
         tokens = torch.full((len(cuts), len(self._preambles)), self._script.start[-1])
         silence = self.transcriber.silence_after(len(heard.log_weight))
         free, *primed = self._network.decode_each(tokens, heard, silence, self._preambles)
@@ -109,7 +107,7 @@ class Recogniser:
                     float(rivals[n]),
                     float(free[n, self._script.annotations].sum()),
                     n in going_on,
-                    _profile(states[n], cut.core),
+                    _profile(states[n].float().cpu().numpy(), cut.core),
                 )
             )
         return hearings

@@ -22,6 +22,7 @@ from eyespy.speech.timing.spectra import RATE_HZ
 PER_POSITION = RATE_HZ // 50  # samples
 _SHORTEST, _DENSE = 32, 160  # positions: the fewest given to a sound, and where words end
 _BATCH = 16
+_POSITIONS_AT_ONCE = 768  # more would leave the processor's cache, and be slower
 _TOKENS_PER_POSITION = 0.25  # faster than anyone speaks; it ends a decoder that loops
 _VARIANTS = 8  # how many of the likeliest tokens are searched for the same letters
 
@@ -84,14 +85,21 @@ class Transcriber:
     @torch.inference_mode()
     def encode(
         self, clips: Sequence[Samples], again: bool = False, longest: int | None = None
-    ) -> tuple[Memory, Memory]:
-        """Do as `Whisper.encode` for 16 kHz clips, in at most ``longest`` positions.
+    ) -> tuple[Tensor, Memory]:
+        """Hear 16 kHz clips, in at most ``longest`` positions.
 
+        Returns the encoder's states, shaped (clips, positions, width), and the decoder's memory.
         ``again`` alters the sound, so that the mistakes are not those of the first hearing.
         """
         length = min(max(map(positions_for, clips)), longest or self.network.positions)
-        mel = self._mel(clips, length, again)
-        return self.network.encode(mel, self._after(self._silence, length))
+        mels = self._mel(clips, length, again).split(max(_POSITIONS_AT_ONCE // length, 1))
+        silence = self._after(self._silence, length)
+        states, heard = [], []
+        for own, for_decoder in (self.network.encode(mel, silence) for mel in mels):
+            # Late in the encoder, sounds are told apart by what was said more than by who said it.
+            states.append(own.layers[-2][1].permute(1, 2, 0, 3).flatten(2))
+            heard.append(for_decoder)
+        return torch.cat(states), Memory.of_clips(heard)
 
     def silence_after(self, length: int) -> Memory:
         """Return what the decoder hears after a clip of ``length`` positions."""

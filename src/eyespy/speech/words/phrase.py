@@ -33,12 +33,14 @@ class Phrase:
     words: list[Written]
 
     @torch.inference_mode()
-    def log_likelihood(self, words: Sequence[str], primer: str = "") -> float:
-        """Return the log probability that the model writes just these words after ``primer``."""
+    def log_likelihoods(self, *wordings: Sequence[str], primer: str = "") -> list[float]:
+        """Return how likely the model is to write each wording. Only their differences count."""
         script = self.transcriber.script
-        text = (*script.tokens("".join(f" {word}" for word in words)), script.end_of_text)
-        tokens = torch.tensor(script.start_after(primer) + text)
-        return float(self.transcriber.network.follow(tokens, len(text), *self._sound).sum())
+        texts = [
+            (*script.tokens("".join(f" {word}" for word in words)), script.end_of_text)
+            for words in wordings
+        ]
+        return self.transcriber.network.follow(texts, script.start_after(primer), *self._sound)
 
     @torch.inference_mode()
     def attention(self, letters: str) -> Floats:
@@ -48,7 +50,7 @@ class Phrase:
         """
         script = self.transcriber.script
         spelt = [script.tokens(letter) for letter in letters]
-        tokens = torch.tensor([*script.start, *(token for letter in spelt for token in letter)])
+        tokens = [*script.start, *(token for letter in spelt for token in letter)]
         rows = len(script.start) - 1 + np.cumsum([0, *map(len, spelt)])
         logits: Floats = self.transcriber.network.attention(tokens, *self._sound).numpy()
         return logits[:, :, rows, : len(self.clip) // PER_POSITION]

@@ -8,6 +8,7 @@ nearly as well, and the speaker's if it fits worse even after the model has been
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
+from operator import sub
 
 import numpy as np
 
@@ -107,10 +108,9 @@ def _with_repeat(phrase: Phrase, drafts: list[_Draft], places: Sequence[Place]) 
     n = int(spare_ms.argmax())
     if spare_ms[n] <= _DRAWN_OUT * places[n].sounding_ms:
         return []
-    twice = max(
-        phrase.log_likelihood([*texts[:n], bare(texts[n]) + mark, *texts[n:]]) for mark in ("", ",")
-    )
-    if phrase.log_likelihood(texts) - twice > _MAY_REPEAT:
+    twice = ([*texts[:n], bare(texts[n]) + mark, *texts[n:]] for mark in ("", ","))
+    once, *repeated = phrase.log_likelihoods(texts, *twice)
+    if once - max(repeated) > _MAY_REPEAT:
         return []
     return [*drafts[: n + 1], replace(drafts[n], sure=False), *drafts[n + 1 :]]
 
@@ -165,16 +165,13 @@ def _against_text(
             as_heard = [*before, *(word.text for word in heard), *after]
             mended = _dressed(printed(run), [word.text for word in heard])
             as_printed = [*before, *mended, *after]
-            untold = phrase.log_likelihood(as_heard) - phrase.log_likelihood(as_printed)
+            untold = sub(*phrase.log_likelihoods(as_heard, as_printed))
             repeats = any(p.match == "repeated" for p in run)  # which Whisper leans against
             alike = plain("".join(as_heard)) == plain("".join(as_printed))  # "blue jay", "bluejay"
             if alike or (untold < _FITS_NEARLY and not repeats):
                 drafts += [_Draft(text, alike or untold < _FITS_AS_WELL) for text in mended]
                 continue
-            against = phrase.log_likelihood(as_heard, told) - phrase.log_likelihood(
-                as_printed, told
-            )
-            sure = against > _CLEAR_SLIP
+            sure = sub(*phrase.log_likelihoods(as_heard, as_printed, primer=told)) > _CLEAR_SLIP
         drafts += [
             _Draft(word.text, right or (sure and word.probability >= _SURE), right)
             for word in heard

@@ -83,10 +83,11 @@ def _recognised(
     # These bring in torch, which takes a second.
     from eyespy.speech.recognition import recogniser, transcriber
     from eyespy.speech.words.letters import TIMING_MODEL, TIMING_SHAPE
-    from eyespy.speech.words.naming import hear_naming
     from eyespy.speech.words.prose import hear_prose
 
     if items := naming_list(expected, answers):
+        from eyespy.speech.words.naming import hear_naming
+
         return hear_naming(blocks, recogniser.load(folder, items.model_dump_json()), items)
     timer = model = transcriber.load(folder, answers.language)
     if model.network.decoder_shape != TIMING_SHAPE:
