@@ -173,7 +173,7 @@ def test_two_rates_are_reported_and_pupil_diameter_is_tested_as_area(analysed):
     results = analyze(analysed, jobs=1)
     assert "500 or 250 Hz" in results.report.read_text("utf-8")
     assert any("diameter" in warning for warning in results.warnings)
-    first, *_, last = pupil._traces(StudyData(results.sessions), as_area=True)
+    first, *_, last = pupil._traces(StudyData(results.sessions, None), as_area=True)
     recorded = results.sessions.gaze_table("pupil").groupby("participant")["pupil"].max()
     assert first["pupil"].max() == recorded["P01"]
     assert last["pupil"].max() == pytest.approx(recorded["P05"] ** 2)

@@ -31,8 +31,11 @@ TEXT, NUMBER, INTEGER, FLAG = Column("text"), Column("number"), Column("integer"
 def conform(table: pd.DataFrame, schema: Schema) -> pd.DataFrame:
     """Return ``table`` with the schema's columns first, typed, and empty where absent."""
     others = [name for name in table.columns if name not in schema]
-    kinds = {name: DTYPES[column.kind] for name, column in schema.items()}
-    return table.reindex(columns=[*schema, *others]).astype(kinds)
+    table = table.reindex(columns=[*schema, *others])
+    for (name, column), dtype in zip(schema.items(), table.dtypes, strict=False):
+        if str(dtype) != DTYPES[column.kind]:
+            table[name] = table[name].astype(DTYPES[column.kind])
+    return table
 
 
 PARTICIPANTS: Schema = {

@@ -286,7 +286,7 @@ def write_table(path: Path, table: pd.DataFrame) -> None:
     for _, column in table.items():
         if not pd.api.types.is_numeric_dtype(column):
             column = _as_text(column)
-            quote = quote or bool(column.str.contains('[",\r\n]').any())
+            quote = quote or _occurs('[",\r\n]', column)
         columns.append(pa.Array.from_pandas(column))
     header = io.StringIO()
     csv.writer(header, lineterminator="\n").writerow(names)
@@ -338,9 +338,14 @@ def _tsv_cells(column: pd.Series) -> Any:
     return one_line.str.replace('^"', "'\"", regex=True).replace("", None).to_numpy()
 
 
+def _occurs(pattern: str, text: pd.Series) -> bool:
+    distinct = pa.Array.from_pandas(text).unique().drop_null().to_pylist()
+    return any(map(re.compile(pattern).search, distinct))
+
+
 def _as_text(column: pd.Series) -> pd.Series:
     text = column.astype("str")
-    risky = text.str.match(_FORMULA)
-    if not risky.any():
+    if not _occurs(f"^{_FORMULA}", text):
         return text
+    risky = text.str.match(_FORMULA)
     return text.mask(risky & ~text.str.fullmatch(r"[+-]\d+(?:\.\d+)?"), "'" + text)

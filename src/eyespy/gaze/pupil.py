@@ -4,12 +4,14 @@ These describe, and test nothing. A dilation that follows the stimulus and is la
 cannot be told from one that follows the answer, so no curve is called the answer's own effect.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from eyespy.answers.intervals import mean_interval
+from eyespy.gaze.interest.hits import Indices, Numbers, numbers
 from eyespy.sessions.reasons import Reason
 from eyespy.sessions.trial_key import trial_key
 
@@ -57,14 +59,23 @@ def pupil_response(traces: Iterable[pd.DataFrame], trials: pd.DataFrame) -> Pupi
     """
     onsets = [name for name in _ANSWERS if trials[name].notna().any()]
     timed = trials.dropna(subset=onsets).reset_index(drop=True) if onsets else trials[:0]
-    around: list[pd.DataFrame] = []
+    timed = timed.reindex(columns=[*trial_key(timed), "condition", *_ANSWERS, "agree"])
+    condition, conditions = pd.factorize(timed["condition"], sort=True, use_na_sentinel=False)
+    onsets_ms = {name: numbers(timed, name) for name in onsets}
+    agree, people = numbers(timed, "agree"), timed.groupby("participant").indices
+    around: list[tuple[int, str, int, float]] = []
     light, n_trials = [], 0
-    for trace in traces:
-        if len(rows := _changes(trace, timed)):
-            n_trials += rows["row"].nunique()
-            light.append(rows.groupby(["condition", "time_ms"], dropna=False)["change_pct"].mean())
-            around.append(_around_answers(rows, onsets).assign(participant=len(around)))
-    curves, means = _summaries(around if len(around) >= FEWEST_PEOPLE else [])
+    for trace in filter(len, traces):
+        own = people.get(trace["participant"].iloc[0], [])
+        row, time_ms, change_pct = _changes(trace, timed.iloc[own])
+        if len(row):
+            n_trials += len(np.unique(row))
+            found = _around_answers(
+                {name: time_ms - ms[row] for name, ms in onsets_ms.items()}, change_pct, agree[row]
+            )
+            around += [(len(light), *each) for each in found]
+            light.append(pd.Series(change_pct).groupby([condition[row], time_ms]).mean())
+    curves, means = _summaries(around if len(light) >= FEWEST_PEOPLE else [], len(light))
     left_out = {
         Reason.NO_ONSET.value: len(trials) - len(timed) if onsets else 0,
         Reason.NO_BASELINE.value: len(timed) - n_trials,
@@ -72,49 +83,58 @@ def pupil_response(traces: Iterable[pd.DataFrame], trials: pd.DataFrame) -> Pupi
     return PupilResponse(
         curves,
         means.assign(n_trials=n_trials),
-        _light_table(light),
+        _light_table(light, conditions),
         {reason: n for reason, n in left_out.items() if n},
     )
 
 
-def _changes(trace: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
-    """Return one person's bins with their trial's columns, and pupil minus baseline in percent."""
+def _changes(trace: pd.DataFrame, trials: pd.DataFrame) -> tuple[Indices, Numbers, Numbers]:
+    """Return one person's bins: their trial's row, their time, and the change in percent."""
     key = trial_key(trace, trials)
-    about = trials.reindex(columns=[*key, "condition", *_ANSWERS, "agree"]).assign(row=trials.index)
-    rows = trace.loc[trace["time_ms"] > -BASELINE_MS, [*key, "time_ms", "pupil"]].merge(about)
-    baseline = rows[rows["time_ms"] < 0].groupby("row")["pupil"].mean()
+    rows = trace[[*key, "time_ms", "pupil"]].merge(trials[key].assign(row=trials.index))
+    row, time_ms, pupil = rows["row"].to_numpy(), rows["time_ms"].to_numpy(), numbers(rows, "pupil")
+    early = (time_ms > -BASELINE_MS) & (time_ms < 0)
+    baseline = pd.Series(pupil[early]).groupby(row[early]).mean()
     # A baseline this small is a half-closed lid, and would pass for a huge dilation.
     baseline = baseline[baseline > baseline.median() / 2]
-    change_pct = 100 * (rows["pupil"] - rows["row"].map(baseline)) / baseline.mean()
-    return rows.assign(change_pct=change_pct.astype(float)).dropna(subset="change_pct")
+    change_pct = 100 * (pupil - baseline.reindex(row).to_numpy()) / baseline.mean()
+    known = (time_ms > -BASELINE_MS) & ~np.isnan(change_pct)
+    return row[known], time_ms[known], change_pct[known]
 
 
-def _around_answers(rows: pd.DataFrame, onsets: list[str]) -> pd.DataFrame:
-    """Return one person's mean for each effect and lapse."""
-    curves = {}
-    for column in onsets:
-        lapse_ms = (((rows["time_ms"] - rows[column]) / BIN_MS).round() * BIN_MS).astype(int)
-        curves[_ANSWERS[column]] = rows["change_pct"].groupby(lapse_ms).mean()
-    if len(onsets) == len(_ANSWERS):
-        changed, repeated = (
-            rows["change_pct"].where(rows["agree"].isin([agree])).groupby(lapse_ms).mean()
-            for agree in (False, True)
+def _around_answers(
+    lapses_ms: Mapping[str, Numbers], change_pct: Numbers, agree: Numbers
+) -> Iterator[tuple[str, int, float]]:
+    """Yield one person's mean for each effect and lapse."""
+    shown_ms = np.arange(_SHOWN_MS[0], _SHOWN_MS[1] + 1, BIN_MS)
+
+    def means(lapse_ms: Numbers, chosen: np.ndarray | bool = True) -> Numbers:
+        within = (shown_ms[:, None] == (lapse_ms / BIN_MS).round() * BIN_MS) & chosen
+        counts = within.sum(axis=1)
+        return np.asarray(within @ change_pct / np.where(counts, counts, np.nan))
+
+    curves = {_ANSWERS[name]: means(lapse_ms) for name, lapse_ms in lapses_ms.items()}
+    if len(curves) == len(_ANSWERS):
+        second_ms = lapses_ms["onset_2_ms"]
+        curves[CHANGED] = means(second_ms, agree == 0) - means(second_ms, agree == 1)
+    for effect, curve in curves.items():
+        yield from (
+            (effect, ms, m) for ms, m in zip(shown_ms, curve, strict=True) if not np.isnan(m)
         )
-        curves[CHANGED] = changed - repeated
-    long = pd.concat(curves, names=["effect", "lapse_ms"]).rename("change_pct").reset_index()
-    return long[long["lapse_ms"].between(*_SHOWN_MS)].dropna()
 
 
-def _summaries(people: list[pd.DataFrame]) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _summaries(
+    around: list[tuple[int, str, int, float]], n_people: int
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    of_curves = ["effect", "lapse_ms", *_NUMBERS]
     of_means = ["effect", "from_ms", "to_ms", *_NUMBERS, "n_participants"]
-    if not people:
-        return pd.DataFrame(columns=["effect", "lapse_ms", *_NUMBERS]), pd.DataFrame(
-            columns=of_means
-        )
-    rows = pd.concat(people).astype({"effect": pd.CategoricalDtype([*_ANSWERS.values(), CHANGED])})
+    if not around:
+        return pd.DataFrame(columns=of_curves), pd.DataFrame(columns=of_means)
+    rows = pd.DataFrame(around, columns=["participant", "effect", "lapse_ms", "change_pct"])
+    rows = rows.astype({"effect": pd.CategoricalDtype([*_ANSWERS.values(), CHANGED])})
     # A lapse that few people reach, near the trial's end, would make the curve jump.
     reached = rows.groupby(["effect", "lapse_ms"])["participant"].transform("size")
-    rows = rows[reached >= max(FEWEST_PEOPLE, len(people) / 2)]
+    rows = rows[reached >= max(FEWEST_PEOPLE, n_people / 2)]
     window = rows[rows["lapse_ms"].between(*SUMMARISED_MS)]
     own = window.groupby(["effect", "participant"], as_index=False)["change_pct"].mean()
     curves, means = (
@@ -123,12 +143,14 @@ def _summaries(people: list[pd.DataFrame]) -> tuple[pd.DataFrame, pd.DataFrame]:
     )
     limits = window.groupby("effect", as_index=False)["lapse_ms"].agg(from_ms="min", to_ms="max")
     return (
-        curves[["effect", "lapse_ms", *_NUMBERS]].astype({"effect": "str"}),
+        curves[of_curves].astype({"effect": "str"}),
         means.merge(limits)[of_means].astype({"effect": "str"}),
     )
 
 
-def _light_table(people: list["pd.Series[float]"]) -> pd.DataFrame:
+def _light_table(people: list["pd.Series[float]"], conditions: pd.Index) -> pd.DataFrame:
     if not people:
         return pd.DataFrame(columns=["condition", "time_ms", "change_pct"])
-    return pd.concat(people).groupby(["condition", "time_ms"], dropna=False).mean().reset_index()
+    means = pd.concat(people).groupby(level=[0, 1]).mean().rename_axis(["condition", "time_ms"])
+    table = means.reset_index(name="change_pct")
+    return table.assign(condition=conditions.take(table["condition"]))

@@ -107,14 +107,15 @@ def _summary(sessions: StudyTables, digests: Digests) -> Step:
 def _write_results(sessions: StudyTables, summary: Step, draft: Path) -> dict[str, Any]:
     from eyespy.pipeline.results import versions, write_report
     from eyespy.pipeline.study_data import StudyData
+    from eyespy.report.figure_store import FigureStore
 
-    study, data = sessions.study, StudyData(sessions)
     for name in LONG_TABLES:
         _join_session_files(sessions, name, draft / f"{name}.csv")
-    kept = Step.of(study.cache, ".figures", code_digest())
+    kept = Step.of(sessions.study.cache, ".figures", code_digest())
     if not kept.done:
         kept.save({})
-    outcome = write_report(data, draft / REPORT, draft / "figures", kept.folder)
+    data = StudyData(sessions, FigureStore(kept.folder, sessions.roll.banner, versions()))
+    outcome = write_report(data, draft / REPORT, draft / "figures")
     for name, table in outcome.tables.items():
         write_table(draft / f"{name}.csv", table)
     provenance = {

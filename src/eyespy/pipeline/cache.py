@@ -78,7 +78,7 @@ class Step:
             draft = scratch / "new"
             draft.mkdir()
             for key, table in tables.items():
-                arrow = pa.Table.from_pandas(table, preserve_index=False)
+                arrow = pa.Table.from_pandas(table, preserve_index=False, nthreads=1)
                 with pa.ipc.new_file(str(draft / f"{key}.arrow"), arrow.schema) as writer:
                     writer.write(arrow)
             if more:
@@ -88,10 +88,15 @@ class Step:
                 rename(old, scratch / old.name)
             rename(draft, self.folder)
 
-    def arrow(self, name: str) -> pa.Table | None:
-        """Return a table, or None if the step did not make it."""
+    def arrow(self, name: str, columns: list[str] | None = None) -> pa.Table | None:
+        """Return a table, or those of its ``columns`` that it has; None if it was not made."""
         if (path := self.folder / f"{name}.arrow").exists():
-            return pa.ipc.open_file(path.read_bytes()).read_all()
+            table = pa.ipc.open_file(path.read_bytes()).read_all()
+            if not columns:
+                return table
+            table = table.select([name for name in columns if name in table.column_names])
+            # A copy lets go of the other columns' bytes.
+            return table.take(pa.arange(0, len(table)))
         if not self.folder.exists():
             raise Replaced(
                 f"{self.folder}: another analysis has replaced these results. Run this one again."
@@ -114,12 +119,18 @@ def gather(
 
     ``coded`` gives text as categories, which take a fraction of the memory.
     """
-    found = [table for step in steps if (table := step.arrow(name)) is not None]
+    wanted = columns and [
+        *columns,
+        *(own for own, to in (spellings or {}).items() if to in columns),
+    ]
+    found = [table for step in steps if (table := step.arrow(name, wanted)) is not None]
     if spellings:
         found = [t.rename_columns([spellings.get(n, n) for n in t.column_names]) for t in found]
     found = [table.select(columns) if columns else table for table in found]
     if not found:
         return pd.DataFrame(columns=columns)
-    return pa.concat_tables(found, promote_options="permissive").to_pandas(
-        strings_to_categorical=coded
-    )
+    # pandas would join a column's pieces anew for each selection of rows.
+    whole = pa.concat_tables(found, promote_options="permissive").combine_chunks()
+    del found
+    pa.default_memory_pool().release_unused()
+    return whole.to_pandas(strings_to_categorical=coded)

@@ -16,7 +16,6 @@ from eyespy.common.files import write_text
 from eyespy.common.wording import how_many
 from eyespy.pipeline import sections
 from eyespy.pipeline.study_data import StudyData
-from eyespy.report.figure_store import FigureStore
 from eyespy.report.page import Words, fill, page
 from eyespy.report.section import Section
 from eyespy.sessions.exclusions import LEFT_OUT
@@ -56,14 +55,9 @@ def section_files() -> list[SectionFile]:
     return sorted(files, key=lambda file: file.PLACE)
 
 
-def write_report(study: StudyData, path: Path, figures: Path, drawn_before: Path) -> Outcome:
-    """Write the page to ``path``, and each of its figures into the new folder ``figures``.
-
-    ``drawn_before`` is a folder in which unchanged figures are kept between runs.
-    """
-    banner = study.sessions.roll.banner
+def write_report(study: StudyData, path: Path, figures: Path) -> Outcome:
+    """Write the page to ``path``, and each of its figures into the new folder ``figures``."""
     files = [file for file in section_files() if file.applies(study)]
-    store = FigureStore(drawn_before, banner, versions())
     figures.mkdir()
     words: dict[SectionFile, Words] = {}
     # Matplotlib draws on one thread only, so the next sections are built meanwhile.
@@ -73,14 +67,14 @@ def write_report(study: StudyData, path: Path, figures: Path, drawn_before: Path
             file, section = work[done], done.result()
             drawn = {}
             for name, draw in section.figures.items():
-                formats = store.files(draw)
+                formats = study.drawn.files(draw)
                 drawn[name] = formats["png"]
                 for suffix, content in formats.items():
                     (figures / f"{name}.{suffix}").write_bytes(content)
             if (template := Path(file.__file__).with_suffix(".html")).exists():
                 values = {"tables": section.tables, "figures": drawn, **section.values}
                 words[file] = fill(template, file.TITLE, values)
-    store.drop_unwanted()
+    study.drawn.drop_unwanted()
 
     built = [done.result() for done in work]
     left_out = _left_out(built)
@@ -89,7 +83,7 @@ def write_report(study: StudyData, path: Path, figures: Path, drawn_before: Path
         [words[file] for file in files if file in words],
         title=study.settings.title,
         overview=_overview(study),
-        banner=banner,
+        banner=study.sessions.roll.banner,
         warnings=warnings,
         left_out=_by_reason(left_out),
         versions=versions(),

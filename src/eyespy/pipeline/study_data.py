@@ -9,6 +9,7 @@ from eyespy.answers.rates import usable
 from eyespy.common.schemas import conform
 from eyespy.pipeline.scenes import Scenes
 from eyespy.pipeline.steps import StudyTables
+from eyespy.report.figure_store import FigureStore
 from eyespy.sessions.columns import ANSWERS
 from eyespy.sessions.exclusions import counted
 from eyespy.sessions.trial_key import TRIAL
@@ -20,9 +21,10 @@ _OF_FIXATIONS = [*TRIAL, "stimulus", "x_px", "y_px", "duration_ms", "trial_ms", 
 class StudyData:
     """What a section is built from. Sections run side by side, so none may alter a table."""
 
-    def __init__(self, sessions: StudyTables) -> None:
+    def __init__(self, sessions: StudyTables, drawn: FigureStore) -> None:
         self.sessions = sessions
         """Any other table, by name."""
+        self.drawn = drawn
         self.settings = sessions.settings
         self.kernel = sessions.kernel
         self.rig = sessions.rig

@@ -31,7 +31,10 @@ def _on_cores(job: Callable[[Item], Result], items: Sequence[Item], jobs: int) -
     import joblib
 
     processes = min(joblib.effective_n_jobs(jobs), len(items))
-    parallel = joblib.Parallel(processes, batch_size=1, return_as="generator_unordered")
+    # Each idle worker would hold a speech model in memory for five minutes.
+    parallel = joblib.Parallel(
+        processes, batch_size=1, return_as="generator_unordered", idle_worker_timeout=1
+    )
     with warnings.catch_warnings():
         # joblib takes a worker that loads the recogniser late for a leak, and safely replaces it.
         warnings.filterwarnings("ignore", "A worker stopped while some jobs")

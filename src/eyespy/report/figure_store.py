@@ -1,44 +1,59 @@
-"""Figures as PNG and SVG, kept so that one whose data did not change is not drawn again."""
+"""Figures and pictures, kept so that one whose data did not change is not drawn again."""
 
 import hashlib
 import pickle
-from collections.abc import Mapping
-from functools import partial
+import zlib
+from collections.abc import Callable, Mapping
+from functools import cache, partial
 from pathlib import Path
 
 from matplotlib.figure import Figure
 
 from eyespy.common.files import replacing
-from eyespy.report.style import arrange, figure_bytes
+from eyespy.report.style import arranged, figure_bytes
 
-_ENDS = {"png": b"IEND\xaeB`\x82", "svg": b"</svg>"}
+_FORMATS = ("png", "svg")
 
 
 class FigureStore:
-    """The files in ``folder`` are named by a digest of their recipe, which is never stored."""
+    """A file is named by a digest of its recipe, which is never stored, and by a checksum."""
 
     def __init__(self, folder: Path, banner: str, versions: Mapping[str, str]) -> None:
         self._folder, self._banner, self._versions = folder, banner, versions
-        self._wanted: set[Path] = set()
+        self._stored = {path.stem: path for path in folder.glob("*.crc-*")}
+        self._wanted: set[str] = set()
 
     def files(self, draw: "partial[Figure]") -> dict[str, bytes]:
         """Return the figure in each format, by its suffix."""
-        recipe = hashlib.sha256(pickle.dumps((draw, self._banner, self._versions))).hexdigest()
-        paths = {kind: self._folder / f"{recipe[:24]}.{kind}" for kind in _ENDS}
-        self._wanted |= set(paths.values())
-        found = {kind: path.read_bytes() for kind, path in paths.items() if path.exists()}
-        if not all(found.get(kind, b"").rstrip().endswith(end) for kind, end in _ENDS.items()):
-            figure = draw(banner=self._banner)
-            arrange(figure)
-            for kind, path in paths.items():
-                found[kind] = figure_bytes(figure, kind)
-                with replacing(path) as draft:
-                    draft.write_bytes(found[kind])
-        return found
+
+        @cache
+        def figure() -> Figure:
+            return arranged(draw(banner=self._banner))
+
+        def saved(kind: str) -> bytes:
+            return figure_bytes(figure(), kind)
+
+        return {kind: self._kept((draw, kind), partial(saved, kind)) for kind in _FORMATS}
+
+    def picture(self, draw: "partial[bytes]") -> bytes:
+        """Return what ``draw`` gives. Its arguments must be all that the picture depends on."""
+        return self._kept(draw, draw)
+
+    def _kept(self, recipe: object, make: Callable[[], bytes]) -> bytes:
+        name = hashlib.sha256(pickle.dumps((recipe, self._banner, self._versions))).hexdigest()[:24]
+        self._wanted.add(name)
+        if (path := self._stored.get(name)) and path.suffix == _suffix(kept := path.read_bytes()):
+            return kept
+        content = make()
+        with replacing(self._folder / (name + _suffix(content))) as draft:
+            draft.write_bytes(content)
+        return content
 
     def drop_unwanted(self) -> None:
-        """Delete the figures that this run did not ask for."""
-        for path in {
-            path for kind in _ENDS for path in self._folder.glob(f"*.{kind}")
-        } - self._wanted:
-            path.unlink()
+        """Delete what this run did not ask for."""
+        for name in self._stored.keys() - self._wanted:
+            self._stored[name].unlink()
+
+
+def _suffix(content: bytes) -> str:
+    return f".crc-{zlib.crc32(content):08x}"

@@ -1,13 +1,15 @@
 """Pictures of a stimulus under its gaze: thumbnails, and one large enough to read."""
 
+import functools
 import math
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from PIL import Image, ImageChops, ImageColor, ImageDraw
 
-from eyespy.gaze.maps import Kernel, heat_map, split_by, trial_numbers
-from eyespy.report.gaze_images import painted, thumbnail
+from eyespy.gaze.maps import Kernel, Points, heat_map, map_of_points, split_by, trial_numbers
+from eyespy.report.gaze_images import as_webp, painted, thumbnail, view_box
 from eyespy.report.scene import Box, Scene, paint
 from eyespy.report.style import COLOURS
 
@@ -21,26 +23,34 @@ _MAP_OPACITY = 0.6
 _RADIUS_PX_PER_ROOT_MS = 0.55
 
 
-def thumbnails(
-    scene: Scene, fixations: pd.DataFrame, kernel: Kernel, box: Box, side_px: int
-) -> list[bytes]:
-    """Return the part of the screen in ``box`` as WebP: plain, then under its map if it has one."""
+def icon(scene: Scene, side_px: int) -> bytes:
+    """Return the square of the screen that holds the stimulus, as WebP."""
+    screen = paint(scene)
+    return thumbnail(None, screen, side_px, view_box(screen))
+
+
+def small_picture(
+    scene: Scene, points: Points | None, kernel: Kernel, box: Box, side_px: int
+) -> bytes:
+    """Return the part of the screen in ``box`` as WebP: under its map, or plain and smaller."""
     # Maps are made at about the size at which they are shown.
     shrink = max(1, min(round((box[2] - box[0]) / side_px), int(kernel.sigma_px / 2)))
-    places = fixations[["x_px", "y_px", "duration_ms"]] / np.array([shrink, shrink, 1])
-    width, height = (math.ceil(side / shrink) for side in kernel.screen_px)
-    small = Kernel((width, height), kernel.sigma_px / shrink, kernel.cutoff)
     left, top, right, bottom = (edge // shrink for edge in box)
-    under = paint(scene).reduce(shrink)
-    box = left, top, right, bottom
-    if places.empty:
-        return [thumbnail(None, under, side_px, box)]
-    plain = thumbnail(None, under, side_px // 3, box)
-    return [plain, thumbnail(heat_map(places, small), under, side_px, box)]
+    under, box = _shrunk(scene, shrink), (left, top, right, bottom)
+    if points is None:
+        return thumbnail(None, under, side_px // 3, box)
+    small = Kernel(under.size, kernel.sigma_px / shrink, kernel.cutoff)
+    points = replace(points, x_px=points.x_px // shrink, y_px=points.y_px // shrink)
+    return thumbnail(map_of_points(points, small, "duration"), under, side_px, box)
 
 
-def large_picture(scene: Scene, fixations: pd.DataFrame, kernel: Kernel) -> Image.Image:
-    """Return the stimulus under its gaze, without the screen's blank margins."""
+@functools.lru_cache(maxsize=1)
+def _shrunk(scene: Scene, shrink: int) -> Image.Image:
+    return paint(scene).reduce(shrink)
+
+
+def large_picture(scene: Scene, fixations: pd.DataFrame, kernel: Kernel) -> bytes:
+    """Return the stimulus under its gaze as WebP, without the screen's blank margins."""
     picture = paint(scene)
     box = _used_box(picture, fixations)
     trials = trial_numbers(fixations)
@@ -54,7 +64,7 @@ def large_picture(scene: Scene, fixations: pd.DataFrame, kernel: Kernel) -> Imag
             _draw_path(picture, points[rows], colour)
     picture = picture.crop(box)
     picture.thumbnail(_LARGEST_PX, Image.Resampling.HAMMING)
-    return picture
+    return as_webp(picture)
 
 
 def _draw_path(picture: Image.Image, points: np.ndarray, colour: tuple[int, ...]) -> None:

@@ -76,11 +76,12 @@ def new_figure(width_in: float, height_in: float, banner: str = "", *, fit: bool
 
 
 @styled
-def arrange(figure: Figure) -> None:
+def arranged(figure: Figure) -> Figure:
     """Settle the layout once. Otherwise each saving draws the figure twice."""
     if engine := figure.get_layout_engine():
         engine.execute(figure)
         figure.set_layout_engine(None)
+    return figure
 
 
 @styled

@@ -1,5 +1,6 @@
 """Which stimuli were taken for what, and about which people changed their minds."""
 
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -7,8 +8,7 @@ import pandas as pd
 from eyespy.answers import confusions
 from eyespy.answers.rates import BY_HAND, GROUPS
 from eyespy.pipeline.study_data import StudyData
-from eyespy.report.gaze_images import thumbnail, view_box
-from eyespy.report.scene import paint
+from eyespy.report.gallery import icon
 from eyespy.report.section import Section
 from eyespy.sessions.trial_key import TRIAL
 
@@ -74,6 +74,5 @@ def _icons(study: StudyData, names: set[str]) -> dict[str, tuple[int, bytes]]:
     icons: dict[str, tuple[int, bytes]] = {}
     for name, *key in trials[["stimulus", *TRIAL]].itertuples(index=False):
         if (scene := study.scenes.of_trial(tuple(key))).has_picture:
-            screen = paint(scene)
-            icons[name] = len(icons), thumbnail(None, screen, _ICON_PX, view_box(screen))
+            icons[name] = len(icons), study.drawn.picture(partial(icon, scene, _ICON_PX))
     return icons

@@ -1,15 +1,16 @@
 """One card a stimulus: its picture under everybody's gaze, and the answers that it got."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from eyespy.answers import confusions, rates
+from eyespy.gaze.maps import Points, split_by
 from eyespy.pipeline.study_data import StudyData
-from eyespy.report.gallery import MOST_PATHS, large_picture, thumbnails
-from eyespy.report.gaze_images import as_webp, thumbnail, view_box
-from eyespy.report.scene import Box, Scene, paint
+from eyespy.report.gallery import MOST_PATHS, icon, large_picture, small_picture
+from eyespy.report.scene import Box, Scene
 from eyespy.report.section import Section
 from eyespy.sessions.trial_key import TRIAL, session_name
 from eyespy.study.geometry import size_px
@@ -31,7 +32,8 @@ class Showing:
 
     stimulus: str
     scene: Scene
-    trials: pd.DataFrame
+    trials: np.ndarray
+    """Their rows in the study's ``used_trials``."""
 
 
 def applies(study: StudyData) -> bool:
@@ -54,28 +56,39 @@ def build(study: StudyData) -> Section:
         rate = (totals["n_correct"] / totals["n"]).dropna()
         showings.sort(key=lambda showing: rate.get(showing.stimulus, np.inf))
 
-    rows = study.fixations.groupby(TRIAL).indices
+    trials = study.used_trials
+    points = _points(study)
+    of_trial = split_by(points.trial, len(trials))
+    about = trials.reindex(columns=["label", "source"]).to_numpy(object, na_value=np.nan)
+    people, tracked = pd.factorize(trials["participant"])[0], trials["recording"].notna().to_numpy()
     cards = []
     for showing in showings[: MOST_SMALL if rig else MOST_LARGE]:
-        keys = showing.trials[TRIAL].itertuples(index=False, name=None)
-        own = study.fixations.iloc[[row for key in keys for row in rows.get(key, [])]]
-        first = showing.trials.reindex(columns=["label", "source"]).iloc[0]
+        scene, rows = showing.scene, np.concatenate([of_trial[row] for row in showing.trials])
+        if not rig:
+            pictures = [partial(large_picture, scene, study.fixations.iloc[rows], study.kernel)]
+        elif not scene.has_picture:
+            pictures = []
+        elif not tracked[showing.trials].any():
+            pictures = [partial(icon, scene, _SIDE_PX)]
+        else:
+            view = study.kernel, *_view(study, rig)
+            pictures = [partial(small_picture, scene, own, *view) for own in (None, points[rows])]
+        label, source = about[showing.trials[0]]
         cards.append(
             {
                 "stimulus": showing.stimulus,
-                **first.to_dict(),
-                "pictures": _thumbnails(study, rig, showing, own)
-                if rig
-                else [as_webp(large_picture(showing.scene, own, study.kernel))],
-                "has_picture": showing.scene.has_picture,
-                "n_fixations": len(own),
+                "label": label,
+                "source": source,
+                "pictures": list(map(study.drawn.picture, pictures)),
+                "has_picture": scene.has_picture,
+                "n_fixations": len(rows),
                 "n_trials": len(showing.trials),
-                "n_people": showing.trials["participant"].nunique(),
+                "n_people": len(set(people[showing.trials])),
                 "bars": bars.get(showing.stimulus, {}),
             }
         )
     values = {
-        "pooled": _pooled(study, rig) if has_gaze else {},
+        "pooled": _pooled(study, points, rig) if has_gaze else {},
         "cards": cards,
         "n_showings": len(showings),
         "layout": "large" if not rig else "wide" if study.settings.stimuli.fill_screen else "small",
@@ -91,12 +104,22 @@ def build(study: StudyData) -> Section:
     return Section(tables=tables, values=values)
 
 
+def _points(study: StudyData) -> Points:
+    """Return the fixations, each with its row of ``used_trials`` as its trial."""
+    trials = pd.MultiIndex.from_frame(study.used_trials[TRIAL])
+    rows = trials.get_indexer(pd.MultiIndex.from_frame(study.fixations[TRIAL]))
+    return replace(
+        Points.of(study.fixations.drop(columns=[*TRIAL, "stimulus"]), study.kernel), trial=rows
+    )
+
+
 def _by_stimulus(study: StudyData) -> list[Showing]:
     """Pool each stimulus's conditions, and show it as in the first trial with gaze."""
-    trials = study.used_trials.sort_values("recording", key=pd.isna, kind="stable")
+    trials = study.used_trials[["stimulus", "recording"]].reset_index(drop=True)
+    trials = trials.sort_values("recording", key=pd.isna, kind="stable")
     return [
-        Showing(str(stimulus), _scene_of(study, rows), rows)
-        for stimulus, rows in trials.groupby("stimulus")
+        Showing(str(stimulus), _scene_of(study, rows[0]), np.asarray(rows))
+        for stimulus, rows in trials.dropna(subset="stimulus").groupby("stimulus").groups.items()
     ]
 
 
@@ -105,8 +128,9 @@ def _by_scene(study: StudyData) -> list[Showing]:
     has_gaze = len(study.fixations) > 0
     trials = study.gaze_trials if has_gaze else study.used_trials
     found: dict[tuple[str, Scene], list[int]] = {}
+    rows = study.used_trials.index.get_indexer(trials.index)
     keys = trials[TRIAL].itertuples(index=False, name=None)
-    for row, (key, stimulus) in enumerate(zip(keys, trials["stimulus"], strict=True)):
+    for row, key, stimulus in zip(rows, keys, trials["stimulus"], strict=True):
         scene = study.scenes.of_trial(key)
         if not (has_gaze or scene.has_picture):
             continue
@@ -114,16 +138,7 @@ def _by_scene(study: StudyData) -> list[Showing]:
             few = len(trials) <= _MOST_UNNAMED
             stimulus = f"{session_name(*key[:-1])}, trial {key[-1]}" if few else "Pooled trials"
         found.setdefault((stimulus, scene), []).append(row)
-    return [Showing(name, scene, trials.iloc[rows]) for (name, scene), rows in found.items()]
-
-
-def _thumbnails(study: StudyData, rig: Rig, showing: Showing, own: pd.DataFrame) -> list[bytes]:
-    if not showing.scene.has_picture:
-        return []
-    if showing.trials["recording"].isna().all():
-        under = paint(showing.scene)
-        return [thumbnail(None, under, _SIDE_PX, view_box(under))]
-    return thumbnails(showing.scene, own, study.kernel, *_view(study, rig))
+    return [Showing(name, scene, np.array(own)) for (name, scene), own in found.items()]
 
 
 def _view(study: StudyData, rig: Rig) -> tuple[Box, int]:
@@ -145,27 +160,31 @@ def _looked_at(study: StudyData) -> tuple[Box, int]:
     return (left, top, right, bottom), _WHOLE_SCREEN_PX
 
 
-def _pooled(study: StudyData, rig: Rig | None) -> dict[str, list[tuple[str, bytes]]]:
+def _pooled(
+    study: StudyData, points: Points, rig: Rig | None
+) -> dict[str, list[tuple[str, bytes]]]:
     """Return a map for each label and each participant. ``rig`` says that stimuli are centred."""
-    gaze = study.fixations.merge(study.gaze_trials[[*TRIAL, "label"]])
-    blank = replace(_scene_of(study, gaze), layers=(), outlines=())
-    box, side_px = _view(study, rig) if rig else _looked_at(study)
-    found = {}
+    blank = replace(_scene_of(study, points.trial[0]), layers=(), outlines=())
+    view = study.kernel, *(_view(study, rig) if rig else _looked_at(study))
+    seen, of_fixation = np.unique(points.trial, return_inverse=True)
+    trials = study.used_trials[["label", "participant", "stimulus"]].iloc[seen]
+    found: dict[str, list[tuple[str, bytes]]] = {}
     for column in ("label", "participant"):
-        groups = gaze.groupby(column)
+        codes, names = pd.factorize(trials[column], sort=True)
         # Where each label has one stimulus, the cards show the same.
-        repeats = column == "label" and groups.ngroups == gaze["stimulus"].nunique()
-        if 1 < groups.ngroups <= _MOST_POOLED and not repeats:
-            found[column] = [
-                (str(name), thumbnails(scene, own, study.kernel, box, side_px)[-1])
-                for name, own in groups
-                for scene in [_scene_of(study, own) if rig and column == "label" else blank]
-            ]
+        repeats = column == "label" and len(names) == trials["stimulus"].nunique()
+        if not 1 < len(names) <= _MOST_POOLED or repeats:
+            continue
+        for code, name in enumerate(names):
+            own = points[np.flatnonzero(codes[of_fixation] == code)]
+            scene = _scene_of(study, own.trial[0]) if rig and column == "label" else blank
+            picture = study.drawn.picture(partial(small_picture, scene, own, *view))
+            found.setdefault(column, []).append((str(name), picture))
     return found
 
 
-def _scene_of(study: StudyData, rows: pd.DataFrame) -> Scene:
-    return study.scenes.of_trial(tuple(rows[TRIAL].iloc[0]))
+def _scene_of(study: StudyData, row: int) -> Scene:
+    return study.scenes.of_trial(tuple(study.used_trials[name].iloc[row] for name in TRIAL))
 
 
 def _bars(study: StudyData, shares: pd.DataFrame) -> dict[str, dict[str, list[tuple[str, float]]]]:
