@@ -1,3 +1,5 @@
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -74,9 +76,10 @@ def test_the_scene_is_the_longest_time_with_a_picture_inside_the_trial():
 def test_a_large_picture_keeps_the_stimulus_and_all_its_gaze_at_full_size(red):
     fixations = pd.DataFrame({"x_px": [500.0], "y_px": [400.0], "duration_ms": [400.0]})
     scene = Scene((1024, 768), layers=(Layer(red, corner_px=(100, 200)),))
-    picture = large_picture(scene, fixations, Kernel((1024, 768)))
+    picture = Image.open(io.BytesIO(large_picture(scene, fixations, Kernel((1024, 768)))))
     assert picture.size == (460, 260)  # with 30 px around both
-    assert box_of(picture, (255, 0, 0)) == (30, 30, 50, 40)
+    dark = np.asarray(picture.convert("L"))[:100] < 160  # WebP keeps brightness, and blurs colour
+    assert Image.fromarray(dark).getbbox() == (30, 30, 50, 40)
     assert picture.getpixel((430, 230)) != picture.getpixel((430, 100))
 
 

@@ -64,7 +64,8 @@ def pupil_response(traces: Iterable[pd.DataFrame], trials: pd.DataFrame) -> Pupi
     onsets_ms = {name: numbers(timed, name) for name in onsets}
     agree, people = numbers(timed, "agree"), timed.groupby("participant").indices
     around: list[tuple[int, str, int, float]] = []
-    light, n_trials = [], 0
+    light: list[pd.Series[float]] = []
+    n_trials = 0
     for trace in filter(len, traces):
         own = people.get(trace["participant"].iloc[0], [])
         row, time_ms, change_pct = _changes(trace, timed.iloc[own])
@@ -118,9 +119,8 @@ def _around_answers(
         second_ms = lapses_ms["onset_2_ms"]
         curves[CHANGED] = means(second_ms, agree == 0) - means(second_ms, agree == 1)
     for effect, curve in curves.items():
-        yield from (
-            (effect, ms, m) for ms, m in zip(shown_ms, curve, strict=True) if not np.isnan(m)
-        )
+        for at in np.flatnonzero(~np.isnan(curve)):
+            yield effect, int(shown_ms[at]), curve[at]
 
 
 def _summaries(

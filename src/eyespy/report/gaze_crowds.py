@@ -47,6 +47,6 @@ def _steps(across_px: int) -> tuple[Indices, Indices, NDArray[np.int32]]:
     line_px = np.arange(-reach, reach + 1)
     outside_px = np.hypot(line_px, line_px[:, None]) - across_px / 2
     cover = np.rint(_SHADES * np.interp(outside_px, (-1.3, -0.4, 1.3), (1, 2, 0)))
-    steps = np.diff(cover.astype(np.int32), prepend=np.int32(0))
+    steps = np.diff(cover, prepend=0).astype(np.int32)
     rows, columns = steps.nonzero()
     return rows - reach, columns - reach, steps[rows, columns]

@@ -14,7 +14,9 @@ def hear(monkeypatch, written, text, untold=0, told=0, lasts_ms=()):
     written, lasts_ms = written.split(), dict(lasts_ms)
     phrase = SimpleNamespace(
         words=[Written(word, 0.9) for word in written],
-        log_likelihood=lambda words, primer="": -(words != written) * (told if primer else untold),
+        log_likelihoods=lambda *wordings, primer="": [
+            -(words != written) * (told if primer else untold) for words in wordings
+        ],
         heard_by=lambda timer: None,
     )
 

@@ -92,7 +92,7 @@ class Transcriber:
         ``again`` alters the sound, so that the mistakes are not those of the first hearing.
         """
         length = min(max(map(positions_for, clips)), longest or self.network.positions)
-        mels = self._mel(clips, length, again).split(max(_POSITIONS_AT_ONCE // length, 1))
+        mels = torch.split(self._mel(clips, length, again), max(_POSITIONS_AT_ONCE // length, 1))
         silence = self._after(self._silence, length)
         states, heard = [], []
         for own, for_decoder in (self.network.encode(mel, silence) for mel in mels):
