@@ -10,7 +10,7 @@ import pandas as pd
 
 import eyespy
 from benchmarks import reader
-from benchmarks.harness import DATA, Cost, Row, time_call, time_command, time_python
+from benchmarks.harness import DATA, Cost, Row, median, time_call, time_command, time_python
 from benchmarks.peer_whisper import converted
 from eyespy.recordings.asc import writer as asc_writer
 from eyespy.recordings.items import Blink, Fixation, Setup
@@ -46,7 +46,7 @@ def _cold(study: Path, repeats: int) -> Cost:
     for _ in range(repeats):
         shutil.rmtree(study / "results", ignore_errors=True)
         costs.append(time_command("analyze", study))
-    return sorted(costs, key=lambda cost: cost.cpu_s)[repeats // 2]
+    return median(costs)
 
 
 def _glued(job: str, asc: Path, wavs: Path, work: Path) -> Cost:

@@ -3,12 +3,13 @@
 import compileall
 import io
 import os
+import statistics
 import subprocess
 import sys
 import tarfile
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 _TOP = Path(__file__).parents[1]
@@ -61,14 +62,19 @@ def time_call(work: Callable[[], object], repeats: int = 1) -> Cost:
     return Cost(min(wall for wall, _ in costs), min(cpu for _, cpu in costs))
 
 
-def time_python(arguments: Sequence[object], sources: Path | None = None) -> Cost:
-    """Run Python anew. CPU time includes its workers; peak memory is the largest process's.
+def median(costs: Sequence[Cost]) -> Cost:
+    return Cost(*map(statistics.median, zip(*map(astuple, costs), strict=True)))
 
-    ``sources``, from `released_sources`, takes the place of today's eyespy.
-    """
+
+def environment(sources: Path | None) -> dict[str, str]:
+    """``sources``, from `released_sources`, takes the place of today's eyespy."""
+    return os.environ | ({"PYTHONPATH": str(sources)} if sources else {})
+
+
+def time_python(arguments: Sequence[object], sources: Path | None = None) -> Cost:
+    """Run Python anew. CPU time includes its workers; peak memory is the largest process's."""
     command = [sys.executable, "-S", "-c", _STOPWATCH, sys.executable, *map(str, arguments)]
-    env = os.environ | ({"PYTHONPATH": str(sources)} if sources else {})
-    printed = subprocess.run(command, stdout=subprocess.PIPE, check=True, env=env).stdout
+    printed = subprocess.check_output(command, env=environment(sources))
     wall_s, cpu_s, peak = map(float, printed.split())
     return Cost(wall_s, cpu_s, peak / (1e6 if sys.platform == "darwin" else 1e3))
 

@@ -1,4 +1,4 @@
-"""``analyze`` at the thesis's size and at ten times that, cold and after a small change."""
+"""``analyze`` at the thesis's size, beside release 0.1.0, and at ten times that size."""
 
 import json
 import os
@@ -13,8 +13,7 @@ from pathlib import Path
 import pandas as pd
 import psutil
 
-import eyespy
-from benchmarks.harness import DATA, Row
+from benchmarks.harness import DATA, Cost, Row, environment, median, released_sources, time_command
 from eyespy.common.files import digest
 from eyespy.pipeline.session_steps import plan_steps
 from eyespy.sessions.roll import call_roll
@@ -22,13 +21,14 @@ from eyespy.study.folder import Study
 from eyespy.study.judgements import Decision, save_decision
 from eyespy.study.session import JOURNAL
 
+_LATE = 3  # participants who come after the first analysis
 
-def analyze(study: Study) -> tuple[float, float]:
-    """Return the command's seconds, and the peak MB of it and its workers together."""
-    started, peak = time.perf_counter(), 0
-    process = psutil.Popen(
-        [sys.executable, "-m", "eyespy", "analyze", study.root], stdout=subprocess.DEVNULL
-    )
+
+def analyze(folder: Path, sources: Path | None = None) -> Cost:
+    """Return the command's cost. Its memory is the peak of it and its workers together."""
+    started, before, peak = time.perf_counter(), os.times(), 0
+    command = [sys.executable, "-m", "eyespy", "analyze", folder]
+    process = psutil.Popen(command, stdout=subprocess.DEVNULL, env=environment(sources))
     while process.poll() is None:
         with suppress(psutil.Error):
             family = [process, *process.children(recursive=True)]
@@ -36,7 +36,14 @@ def analyze(study: Study) -> tuple[float, float]:
         time.sleep(0.1)
     if process.returncode:
         raise RuntimeError("the analysis failed")
-    return time.perf_counter() - started, peak / 1e6
+    cpu_s = sum(os.times()[2:4]) - sum(before[2:4])
+    return Cost(time.perf_counter() - started, cpu_s, peak / 1e6)
+
+
+def _beside_release(name: str, ours: Cost, old: Cost) -> Iterator[Row]:
+    yield Row(name, ours.wall_s, "s", "0.1.0", old.wall_s, "no slower")
+    yield Row(name, ours.cpu_s, "CPU s", "0.1.0", old.cpu_s)
+    yield Row(f"{name}, all processes", ours.peak_mb, "MB", "0.1.0", old.peak_mb, "1.5 times")
 
 
 def clone(study: Study, folder: Path, times: int) -> Study:
@@ -72,29 +79,41 @@ def error_correlations(study: Study) -> Iterator[Row]:
 
 
 def run(work: Path, quick: bool) -> Iterator[Row]:
-    n = 3 if quick else 53
-    study = eyespy.init_study(work / "study")
-    eyespy.simulate_participants(study.root, n, seed=21)
-    cold_s, cold_mb = analyze(study)
-    yield Row(f"{n} participants, cold", cold_s, "s")
-    yield Row(f"{n} participants, cold, all processes", cold_mb, "MB", goal="< 4000")
-    yield Row(
-        "report.html", (study.results / "report.html").stat().st_size / 1e6, "MB", goal="< 25"
-    )
+    n, released = 3 if quick else 53, released_sources(work)
+    # Release 0.1.0 records the sessions, so that both can read them.
+    recorded, folders = work / "recorded", (work / "ours", work / "old")
+    time_command("init", recorded, sources=released)
+    time_command("simulate", recorded, "--participants", n + _LATE, "--seed", 21, sources=released)
+    late = sorted((recorded / "data").glob("P*"))[n:]
+    for folder in folders:
+        shutil.copytree(recorded, folder, ignore=shutil.ignore_patterns(*(p.name for p in late)))
+    ours, old = folders
+    cold = analyze(ours)
+    yield from _beside_release(f"{n} participants, cold", cold, analyze(old, released))
+    study = Study.open(ours)
+    size_mb = (study.results / "report.html").stat().st_size / 1e6
+    yield Row("report.html", size_mb, "MB", goal="< 25")
     yield from error_correlations(study)
 
+    peaks_mb = []
     for times in (1, 10):
-        seconds, peak_mb = analyze(clone(study, work / f"times-{times}", times))
-        yield Row(f"{n * times} participants, speech cached", seconds, "s")
-        yield Row(f"{n * times} participants, speech cached, all processes", peak_mb, "MB")
-        shutil.rmtree(work / f"times-{times}")
+        cost = analyze(clone(study, work / "clones", times).root)
+        yield Row(f"{n * times} participants, speech cached", cost.wall_s, "s")
+        yield Row(f"{n * times} participants, speech cached, all processes", cost.peak_mb, "MB")
+        peaks_mb.append(cost.peak_mb)
+        shutil.rmtree(work / "clones")
+    yield Row("memory at ten times the size", peaks_mb[1] / peaks_mb[0], "times", goal="<= 1.3")
 
+    costs = []
+    for person in late:
+        for folder in folders:
+            shutil.copytree(person, folder / "data" / person.name)
+        costs.append((analyze(ours), analyze(old, released)))
+    yield from _beside_release("after one new participant", *map(median, zip(*costs, strict=True)))
     heard = digest(study.session_folder("P01", "verbal") / "trial-020.wav")
     verdict = Decision(
         trial=20, prompt=1, wav_digest=heard, answer="3", onset_ms=900, offset_ms=1300
     )
     save_decision(study, "P01", verdict)
-    yield Row("after one corrected answer", analyze(study)[0], "s", "cold", cold_s, "10 times")
-    eyespy.simulate_participants(study.root, 1, seed=22)
-    yield Row("after one new participant", analyze(study)[0], "s", "cold", cold_s, "10 times")
-    yield Row("with nothing changed", analyze(study)[0], "s", "cold", cold_s)
+    yield Row("after one corrected answer", analyze(ours).wall_s, "s", "cold", cold.wall_s)
+    yield Row("with nothing changed", analyze(ours).wall_s, "s", "cold", cold.wall_s)

@@ -30,7 +30,8 @@ def test_a_damaged_cache_and_an_overwritten_result_are_made_again(analysed):
     next(cache.glob("P01/verbal/joined-*/answers.arrow")).unlink()
     next(cache.glob("P02/verbal/gaze-*/measures.arrow")).write_bytes(b"ARROW1")
     next(cache.glob(".study-*/models.arrow")).write_bytes(b"")
-    assert (figures := list(cache.glob(".figures-*/*.crc-*")))
+    figures = list(cache.glob(".figures-*/*.crc-*"))
+    assert figures
     for figure in figures:
         figure.write_bytes(b"")
     assert len(analyze(analysed, jobs=1).table("models"))
