@@ -79,6 +79,12 @@ def test_slips_are_named(test, message):
         select(ROWS, test)
 
 
+def test_a_cell_that_holds_a_bar_is_selected_as_it_is_spelt():
+    table = pd.DataFrame({"label": ["boat|ship", "boat", "ship", "tree"]})
+    assert select(table, "label=boat|ship").index.tolist() == [0]
+    assert select(table, "label=ship|tree").index.tolist() == [2, 3]
+
+
 def test_a_loose_spelling_never_picks_between_two_values():
     rows = pd.DataFrame({"participant": ["07", "007", "7b"]})
     assert select(rows, "participant=007").index.tolist() == [1]

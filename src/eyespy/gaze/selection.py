@@ -193,7 +193,9 @@ class _Column:
             return np.append(compare(self.numbers, _number(criterion.values[0], self.name)), False)
         named = np.zeros(len(self.values) + 1, bool)
         absent = []
-        for typed in criterion.values:
+        whole = "|".join(criterion.values)  # a cell may itself be "boat|ship"
+        is_whole = not self.is_number and whole in self.words
+        for typed in [whole] if is_whole else criterion.values:
             codes = self._codes(typed)
             named[codes] = True
             if not codes and not (self.is_number or self.is_flag):
