@@ -64,6 +64,6 @@ def _announce(ready: "Ready") -> None:
     for warning in ready.warnings:
         print(f"Warning: {warning}", file=sys.stderr)
     if ready.n_passages:
-        print(f"Recordings with doubtful words: {ready.n_passages}.")
+        print(f"Recordings with doubtful words or starts: {ready.n_passages}.")
     print(f"Answers to check: {ready.n_waiting}.", end=" ")
     open_page(ready.url)

@@ -33,13 +33,14 @@ class Spoken:
     """The session's spoken rows of answers.csv."""
     steps: SessionSteps
 
-    def with_doubtful_words(self) -> set[tuple[int, int]]:
-        """Return each trial and prompt that counts and has a doubtful row in words.csv."""
+    def with_doubtful_words(self) -> dict[tuple[int, int], bool]:
+        """Return each trial and prompt that counts and has a doubtful word (True) or only start."""
         if not self.steps.joined.arrow("words"):
-            return set()
-        words = self.steps.joined.table("words")
-        waiting = words[(words["status"] == "doubtful") & words["excluded"].isna()]
-        return set(zip(waiting["trial"], waiting["prompt"], strict=True))
+            return {}
+        words = self.steps.joined.table("words").assign(doubtful=pd.col("status") == "doubtful")
+        waiting = words[(words["doubtful"] | words["onset_doubtful"]) & words["excluded"].isna()]
+        rows = waiting.sort_values("doubtful")[["trial", "prompt", "doubtful"]].to_numpy()
+        return {(trial, prompt): doubtful for trial, prompt, doubtful in rows}
 
 
 def with_speech(tables: StudyTables) -> list[SessionSteps]:

@@ -4,7 +4,10 @@ from selenium.webdriver.common.keys import Keys
 
 from eyespy.browser.review.desk import Desk
 from eyespy.browser.review.submission import Submission
+from eyespy.study.folder import Study
+from eyespy.study.word_decisions import MarkedWord, WordDecision, save_word_decision
 from tests.browser.browser import console_faults
+from tests.browser.review.conftest import TEXT
 from tests.browser.review.page import Page, saved, served, table
 
 WAV_START_MS = -90  # the recording starts 10 ms into the trial, and the screen 100 ms
@@ -58,6 +61,39 @@ def test_a_listener_mends_each_doubtful_word(read_aloud, browser):
         ("mat", "right", "accepted", 1600),
     ]
     assert table(read_aloud, "words")["offset_ms"].iloc[0] - WAV_START_MS == 395
+
+
+def test_a_word_is_undone_on_another_day_and_only_the_one_in_view(read_aloud, browser):
+    desk = Desk(read_aloud, 0)
+    mend(desk, 1, answer="cat")
+    mend(desk, 5, answer=None)
+    mend(desk, 0, answer="a")
+    with served(read_aloud) as url:
+        page = Page(browser, url)
+        page.go_to(READING)
+        page.press(">")
+        assert page.text("decision").startswith("Saved as: cat")
+        page.press(Keys.BACKSPACE, Keys.BACKSPACE)
+        assert page.text("notice").startswith("Nothing to undo")
+        page.press(">", ">", ">")
+        assert page.text("decision").startswith("A word was removed here")
+        page.press(Keys.BACKSPACE)
+    assert [word[0] for word in words(read_aloud)] == ["a", "cap", "sat", None, "my", "mat", "you"]
+
+
+def test_a_doubtful_start_comes_up_after_the_recordings_with_doubtful_words(read_aloud):
+    sure = [
+        MarkedWord(said=w, onset_ms=300 * n, offset_ms=300 * n + 200) for n, w in enumerate(TEXT)
+    ]
+    sure[2] = sure[2].model_copy(update={"onset_doubtful": True})
+    digest = Desk(read_aloud, 0).show_word(READING, 0)["wav_digest"]
+    marked = WordDecision(task="adopted", trial=1, prompt=1, wav_digest=digest, words=sure)
+    save_word_decision(Study.open(read_aloud), "p", marked)
+    desk = Desk(read_aloud, 0)
+    assert [key[1] for key in desk.passages] == [2, 1]
+    assert desk.show_word(READING, None)["word"] == 2
+    assert mend(desk, 2, answer="sat")["done"]
+    assert [key[1] for key in Desk(read_aloud, 0).passages] == [2]
 
 
 def test_words_are_split_joined_and_confirmed_as_left_out(read_aloud):

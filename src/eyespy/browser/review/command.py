@@ -18,7 +18,7 @@ class Ready:
     n_waiting: int
     warnings: tuple[str, ...]
     n_passages: int = 0
-    """How many recordings of continuous speech have doubtful words."""
+    """How many recordings of continuous speech have doubtful words or starts."""
 
 
 def review_answers(

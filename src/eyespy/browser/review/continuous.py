@@ -64,6 +64,7 @@ class ContinuousSpeech:
             "word": place,
             "words": [(word.said, word.onset_ms, word.offset_ms) for word in words],
             "doubts": doubts,
+            "decision": _decision_on(words, place, made),
             "context": rows[max(0, at - _CONTEXT_WORDS) : at + _CONTEXT_WORDS + 1],
             "spellings": sorted(spellings),
         }
@@ -73,9 +74,9 @@ class ContinuousSpeech:
         made = self._standing(answer)
         require_current(answer, sent, _version(made))
         if sent.undone:
-            if not made:
-                raise InputError("Nothing has been decided about these words.")
-            decision = made[-1].model_copy(update={"undone": True})
+            if not (named := [each for each in made if each.made == sent.made]):
+                raise InputError("That decision has been undone already.")
+            decision = named[-1].model_copy(update={"undone": True})
         else:
             words, _ = self._passage(answer, made)
             if not 0 <= sent.word < max(1, len(words)):
@@ -89,6 +90,7 @@ class ContinuousSpeech:
         place = sum(word.middle_ms < decision.from_ms for word in words)
         return {
             "version": _version(made),
+            "made": made[-1].made if made else "",
             "done": not _doubts(rows),
             "word": place,
             "next_word": next((doubt for doubt in _doubts(rows) if doubt >= place), None),
@@ -122,7 +124,24 @@ def _version(made: Sequence[WordDecision]) -> str:
 def _doubts(rows: Sequence[dict[str, Any]]) -> list[int]:
     """A gap after a reviewed word is in doubt only through the next word, which comes up itself."""
     reviewed = {row["word"] for row in rows if row["spoken"] and row["status"] == "reviewed"}
-    return sorted({row["word"] for row in rows if row["status"] == "doubtful"} - reviewed)
+    doubtful = {row["word"] for row in rows if row["status"] == "doubtful"} - reviewed
+    return sorted(doubtful | {row["word"] for row in rows if row["onset_doubtful"]})
+
+
+def _decision_on(
+    words: Sequence[Word], place: int, made: Sequence[WordDecision]
+) -> dict[str, str | None] | None:
+    """Return the latest decision on the word in view, or that removed a word beside it.
+
+    What came from a TextGrid is taken back as a whole, by its own command.
+    """
+    middles_ms = [-np.inf, *(word.middle_ms for word in words), np.inf, np.inf]
+    before_ms, own_ms, after_ms = middles_ms[place : place + 3]
+    for each in reversed(made):
+        is_beside = not each.words and before_ms < each.from_ms < after_ms
+        if not each.source and (each.covers(own_ms) or is_beside):
+            return {"made": each.made, "answer": " ".join(w.said for w in each.words) or None}
+    return None
 
 
 def _surroundings(answer: Answer, words: Sequence[Word], place: int) -> tuple[float, float]:

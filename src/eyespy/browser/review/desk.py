@@ -29,13 +29,13 @@ class Desk:
         self._answers: dict[Key, Answer] = {}
         self._sessions: dict[str, SessionKey] = {}
         self._saving = Lock()
-        steps, decisions, with_doubts = {}, dict[Key, Decision](), set[Key]()
+        steps, decisions, with_doubts = {}, dict[Key, Decision](), dict[Key, bool]()
         for spoken in spoken_sessions(tables):
             session = self._sessions[spoken.name] = spoken.header.key
             steps[session] = spoken.steps
             self._answers |= {answer.key: answer for answer in answers_of(spoken)}
             decisions |= {(session, *key): made for key, made in spoken.decisions.items()}
-            with_doubts |= {(session, *key) for key in spoken.with_doubtful_words()}
+            with_doubts |= {(session, *key): v for key, v in spoken.with_doubtful_words().items()}
         self._lists = {session.task: own.answers for session, own in steps.items()}
         self._single = SingleAnswers(self._study, self._lists, sample_percent)
         self._continuous = ContinuousSpeech(self._study, steps)
@@ -45,8 +45,9 @@ class Desk:
             for answer in listening_order(every, sample_percent)
         }
         """The single answers in listening order, and whether each is done."""
-        self.passages = {a.key: False for a in every if a.key in with_doubts and a.audible}
-        """The same for continuous speech that has doubtful words."""
+        passages = [answer.key for answer in every if answer.key in with_doubts and answer.audible]
+        self.passages = dict.fromkeys(sorted(passages, key=lambda key: not with_doubts[key]), False)
+        """The same for continuous speech with doubtful words, and then with doubtful starts."""
         self.warnings = [*filter(None, [tables.model_problem]), *unread_sessions(tables)]
         if lost := [a for a in every if not a.audible and self.queue.get(a.key) is False]:
             names = ", ".join(dict.fromkeys(f'"{a.session.path}/{a.trial}"' for a in lost))

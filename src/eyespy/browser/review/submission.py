@@ -22,6 +22,8 @@ class Submission(BaseModel):
     typed: bool = False
     inaudible: bool = False
     undone: bool = False
+    made: str = ""
+    """In continuous speech, names the decision to undo."""
     sure: bool = False
     """The listener was asked about this very decision, and gave it again."""
     word: int = 0

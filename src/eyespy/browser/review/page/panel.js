@@ -75,7 +75,7 @@ export function fillPanel(shown, list, { choose, showWord, type }) {
   element("place").textContent = named(shown.key) +
     (shown.words?.length ? `, word ${shown.word + 1} of ${shown.words.length}` : "");
   element("decision").textContent = [
-    shown.decision && `Saved as: ${worded(shown.decision, shown)}`,
+    shown.decision && (shown.words && !shown.decision.answer ? "A word was removed here" : `Saved as: ${worded(shown.decision, shown)}`),
     shown.doubts && `${shown.doubts.length} in doubt`,
     shown.problem && `The recording is ${shown.problem}`,
   ].filter(Boolean).join(". ");

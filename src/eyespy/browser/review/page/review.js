@@ -138,7 +138,7 @@ async function decide(choice) {
     warned = JSON.stringify(choice);
     return tell(`Not saved yet. ${reply.question} If that is right, ${choice.typed ? "press Enter" : "give it"} again.`, "prompt");
   }
-  history.push({ key, word, wav_digest, edges_ms });
+  history.push({ key, word, wav_digest, edges_ms, made: reply.made });
   const saved = `Saved ${named(key)}: ${worded(choice, shown)}.`;
   tell(saved);
   field.blur();
@@ -150,9 +150,9 @@ async function decide(choice) {
 
 /** Undo the last decision given on this page or, if there is none, the one in view. Its edges stay. */
 async function undo() {
-  const last = history.at(-1) ?? (shown?.decision && shown);
+  const last = history.at(-1) ?? (shown?.decision && { ...shown, made: shown.decision.made });
   if (!last) return tell("Nothing to undo. Page Up leads to earlier answers.");
-  await save(last, { undone: true }).catch((fault) => {
+  await save(last, { undone: true, made: last.made }).catch((fault) => {
     if (fault.overtaken) history.pop();
     throw fault;
   });
