@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from unittest import mock
 
 import pandas as pd
 import psutil
@@ -17,6 +18,7 @@ import eyespy
 from benchmarks.harness import Row
 from benchmarks.reader import real_reader
 from benchmarks.scale import clone
+from eyespy.common.files import digest
 from eyespy.pipeline.cache import Step
 from eyespy.pipeline.session_steps import plan_steps
 from eyespy.pipeline.steps import study_tables
@@ -25,6 +27,8 @@ from eyespy.study.folder import Study
 from tests.browser.browser import chromium
 
 COMMAND = [sys.executable, "-m", "eyespy", "explore"]
+# The tables in which the explorer reads a participant's code.
+_READ = ("trials", "answers", "used", "screens", "area_shapes", "notes")
 # Go to an address, and return the ms until its view is drawn.
 _VISIT = """
 const [hash, done] = arguments, started = performance.now();
@@ -33,6 +37,11 @@ const check = () =>
 addEventListener("hashchange", () => setTimeout(check), { once: true });
 if (hash) location.hash = hash;
 else check();
+"""
+_EXCLUDE = """
+document.querySelector("[value=exclude]").click();
+document.querySelector("[name=reason]").value = "coughed";
+document.getElementById("edit").requestSubmit();
 """
 # Return, for ten seconds, the ms between frames and the ms that drawing each took.
 _PLAY = """
@@ -49,8 +58,18 @@ window.requestAnimationFrame = (draw) => nextFrame((ms) => {
 def analysed_clones(study: Study, folder: Path, times: int) -> Study:
     """Repeat one participant, with the cached steps under each new code."""
     sources = {steps.header.key.task: steps for steps in study_tables(study).sessions}
-    copy = clone(study, folder, times)
-    for steps in plan_steps(copy, call_roll(copy).used):
+    by_inode: dict[int, str] = {}
+
+    def digest_once(path: Path) -> str:
+        if (inode := path.stat().st_ino) not in by_inode:
+            by_inode[inode] = digest(path)
+        return by_inode[inode]
+
+    # The copies are hard links, and reading each of them would take most of the run.
+    with mock.patch("eyespy.common.digests.digest", digest_once):
+        copy = clone(study, folder, times)
+        planned = plan_steps(copy, call_roll(copy).used)
+    for steps in planned:
         source = sources[steps.header.key.task]
         _copy_step(source.gaze, steps.gaze, steps.header.key.participant)
         _copy_step(source.joined, steps.joined, steps.header.key.participant)
@@ -63,7 +82,7 @@ def analysed_clones(study: Study, folder: Path, times: int) -> Study:
 def _copy_step(source: Step, target: Step, code: str) -> None:
     def fill(draft: Path) -> None:
         for path in source.folder.glob("*.arrow"):
-            table = source.arrow(path.stem) if path.stem != "samples" else None
+            table = source.arrow(path.stem) if path.stem in _READ else None
             if table is None or "participant" not in table.column_names:
                 os.link(path, draft / path.name)
                 continue
@@ -77,12 +96,14 @@ def _copy_step(source: Step, target: Step, code: str) -> None:
 
 
 def measure(study: Study, size: str) -> Iterator[Row]:
-    trials = study_tables(study).table("trials").dropna(subset="recording").query("block == 'test'")
+    trials = study_tables(study).table("trials").dropna(subset="recording")
+    trials = trials[trials["block"] != "practice"]
     drawn = trials.sample(11, replace=True, random_state=0).drop_duplicates("stimulus")
     views = {
-        "a trial": [f"trial?id={t.participant}/{t.task}/{t.trial}" for t in drawn.itertuples()],
         "the first map": ["maps"],
+        "a trial": [f"trial?id={t.participant}/{t.task}/{t.trial}" for t in drawn.itertuples()],
         "a map of one stimulus": [f"maps?where=stimulus={name}" for name in drawn["stimulus"]],
+        "a map of nearly all fixations": [f"maps?where=duration_ms>{ms}" for ms in (60, 70, 80)],
     }
     with chromium() as browser:
         browser.set_script_timeout(300)
@@ -97,13 +118,17 @@ def measure(study: Study, size: str) -> Iterator[Row]:
                     before_s = _cpu_s(server)
                     times_ms = [browser.execute_async_script(_VISIT, each) for each in addresses]
                     yield Row(f"{size}: {name}", statistics.median(times_ms), "ms")
+                    if len(times_ms) > 1:
+                        yield Row(f"{size}: the slowest of {len(times_ms)}", max(times_ms), "ms")
                     cpu_ms = 1000 * (_cpu_s(server) - before_s) / len(addresses)
-                    yield Row(f"{size}: of that, the server", cpu_ms, "CPU ms")
+                    yield Row(f"{size}: the server, on average", cpu_ms, "CPU ms")
                 yield Row(f"{size}: the server's memory", server.memory_info().rss / 1e6, "MB")
                 longest = trials.loc[trials["shown_ms"].idxmax()]
                 address = f"trial?id={longest.participant}/{longest.task}/{longest.trial}"
+                browser.execute_async_script(_VISIT, address)
+                decision_ms = browser.execute_async_script(_EXCLUDE + _VISIT, "")
+                yield Row(f"{size}: an exclusion, until it is obeyed", decision_ms, "ms")
                 if longest["shown_ms"] > 20_000:
-                    browser.execute_async_script(_VISIT, address)
                     browser.find_element("id", "play").click()
                     frames = pd.DataFrame(browser.execute_async_script(_PLAY))
                     yield Row(f"{size}: frames of its longest trial", len(frames) / 10, "a second")

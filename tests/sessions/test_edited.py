@@ -7,7 +7,7 @@ from eyespy.gaze.interest.hits import BOX
 from eyespy.sessions.edited import with_gaze_edits
 from eyespy.sessions.shape import Session
 from eyespy.study.keys import SessionKey
-from eyespy.study.trial_edits import AreaBox, TrialEdit
+from eyespy.study.trial_edits import Alike, AreaBox, TrialEdit
 
 # A triangle that jumps 100 px to the right.
 AREAS = pd.DataFrame(
@@ -40,6 +40,21 @@ def test_a_move_of_a_drawn_area_follows_its_name_when_an_earlier_one_was_undone(
     assert areas[["area_id", "area", *BOX]].iloc[2:].to_numpy().tolist() == [
         [2, "second", 1, 1, 10, 10]
     ]
+
+
+def test_a_stimulus_area_moves_only_where_the_same_picture_had_it_in_the_same_place():
+    trials = pd.DataFrame({"trial": [1, 2, 3, 4], "stimulus": "boat", "recording": "r"})
+    trials["image"] = ["P/a.png", "Q/a.png", "P/a.png", "P/b.png"]
+    areas = pd.DataFrame({"trial": [1, 2, 3, 4], "area_id": [1, 7, 1, 1], "left_px": [0, 0, 5, 0]})
+    areas = areas.assign(area="sail", top_px=0, right_px=10, bottom_px=20)
+    edit = TrialEdit(
+        task="look",
+        alike=Alike(stimulus="boat", picture="a.png", area=("sail", None, 0, 0, 10, 20)),
+        change=AreaBox(area_id=1, name="sail", box_px=(2, 0, 10, 20)),
+    )
+    session = with_gaze_edits(Session(SessionKey("P", "look"), None, trials, areas=areas), [edit])
+    assert session.areas["left_px"].tolist() == [2, 2, 5, 0]
+    assert session.area_edits["trial"].tolist() == [1, 2]
 
 
 def test_moving_an_area_back_restores_it():

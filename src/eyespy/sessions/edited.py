@@ -13,7 +13,7 @@ from eyespy.study.trial_edits import Alike, AreaBox, Exclusion, MendedLine, Shif
 MOVED = ["moved_x_px", "moved_y_px"]
 _BOX = ["left_px", "top_px", "right_px", "bottom_px"]
 OF_AREA = ["area", "text", *_BOX]
-"""The values of ``Alike.area``."""
+"""The columns of an ``AreaPlace``."""
 
 
 def with_gaze_edits(session: Session, edits: Iterable[TrialEdit]) -> Session:
@@ -53,10 +53,15 @@ def picture_names(trials: pd.DataFrame) -> pd.Series:
     return trials["image"].astype("str").fillna("").str.replace(".*/", "", regex=True)
 
 
-def _alike(trials: pd.DataFrame, areas: pd.DataFrame, alike: Alike) -> list[tuple[int, int | None]]:
-    """Return the trials with gaze that showed the same, each with its id of the area to move."""
+def trials_alike(trials: pd.DataFrame, alike: Alike) -> pd.DataFrame:
+    """Return those of one task's trials that have gaze and showed the same."""
     trials = trials[(trials["stimulus"] == alike.stimulus) & trials["recording"].notna()]
-    numbers = trials["trial"][picture_names(trials) == alike.picture]
+    return trials[picture_names(trials) == alike.picture]
+
+
+def _alike(trials: pd.DataFrame, areas: pd.DataFrame, alike: Alike) -> list[tuple[int, int | None]]:
+    """Return the trials that an edit is about, each with its id of the area to move."""
+    numbers = trials_alike(trials, alike)["trial"]
     if alike.area is None:
         return [(trial, None) for trial in numbers]
     first = areas[areas["trial"].isin(numbers)].drop_duplicates(["trial", "area_id"])

@@ -17,6 +17,8 @@ from eyespy.study.records import Entry
 TRIAL_EDITS, STIMULUS_EDITS = "trials", "areas"
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Pixels = Annotated[float, Field(ge=-20_000, le=20_000)]
+AreaPlace = tuple[str | None, str | None, float, float, float, float]
+"""An area's name, text and box."""
 
 
 class _Change(Entry):
@@ -90,8 +92,8 @@ class Alike(Entry):
     stimulus: str
     picture: str
     """The file's name; blank if there is none."""
-    area: tuple[str | None, str | None, float, float, float, float] | None = None
-    """The name, text and box of the area to move, since a stimulus may stand in several places."""
+    area: AreaPlace | None = None
+    """The area to move, as it was: a stimulus may stand elsewhere on another trial's screen."""
 
 
 class TrialEdit(Judgement):

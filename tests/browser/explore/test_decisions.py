@@ -9,6 +9,7 @@ import eyespy
 from eyespy.pipeline.steps import study_tables
 from eyespy.study import journal
 from eyespy.study.folder import Study
+from tests.browser.explore.conftest import Client
 from tests.exchange.adopt.labs import contents
 
 ONE = "s1/adopted/1"
@@ -82,11 +83,38 @@ def test_the_last_shift_counts_and_undo_brings_back_the_one_before(known, client
 def test_an_area_moves_in_every_trial_of_its_stimulus_and_is_undone_in_all(known, client):
     box_px = [600, 360, 680, 400]
     saved = client.decide(ONE, alike=True, kind="area", area_id=1, name="We", box_px=box_px)
-    assert saved["n"] == 2
+    other = client.get("trial", id="s2/adopted/1")
+    assert (other["areas"][0]["left_px"], len(other["decisions"])) == (600, 1)
     assert dwell(known, "s2") == {"walked": 351}
     assert dwell(known, "s2", trial=2) == {"We": 301, "walked": 351}
     client.decide("", kind="undo", of=saved["made"])
+    assert client.get("trial", id="s2/adopted/1")["areas"][0]["left_px"] == 400
     assert dwell(known, "s2") == {"We": 301, "walked": 351}
+
+
+def test_a_stimulus_keeps_its_area_for_later_sessions_and_after_a_withdrawal(known, tmp_path):
+    shutil.move(known / "data/s2", tmp_path / "s2")
+    client = Client(known)
+    client.decide(ONE, alike=True, kind="area", name="spot", box_px=[440, 370, 460, 390])
+    assert client.get("map", where="area=spot")["measures"]["n_fixations"] == 1
+    shutil.move(tmp_path / "s2", known / "data/s2")
+    eyespy.withdraw_participant(known, "s1", ask=bool)
+    tables = study_tables(Study.open(known), jobs=1)
+    assert tables.table("fixations")["area"].eq("spot").tolist() == [True, False, False, False]
+    assert tables.edits[["participant", "trial"]].to_numpy().tolist() == [["s2", 1]]
+    assert dwell(known, "s2")["spot"] == 301
+
+
+def test_a_decision_plans_its_own_session_alone_and_caches_what_the_analysis_needs(
+    known, client, monkeypatch
+):
+    client.get("study")
+    with monkeypatch.context() as patch:
+        patch.delattr("eyespy.browser.explore.explorer.study_tables")
+        client.decide(ONE, kind="shift", x_px=50, y_px=0)
+        assert client.get("map", where="participant=s1")["fixations"]["x_px"][:2] == [501, 611]
+    monkeypatch.delattr("eyespy.pipeline.cache.Step.save")
+    assert dwell(known) == {"walked": 301, "on": 351}
 
 
 def test_an_area_drawn_over_a_text_changes_no_measure_of_its_words(known, client):
@@ -116,6 +144,7 @@ def test_a_conflicted_copy_counts_but_not_a_decision_on_an_earlier_session(known
         (ONE, {"kind": "shift", "x_px": 1e9, "y_px": 0}, "Check the x_px"),
         (ONE, {"kind": "area", "name": "a", "box_px": [5, 5, 5, 9]}, "a width and a height"),
         (ONE, {"kind": "area", "name": "a", "area_id": 9, "box_px": [0, 0, 9, 9]}, "no longer"),
+        (ONE, {"kind": "area", "name": "We", "box_px": [0, 0, 9, 9]}, "already has an area"),
         (ONE, {"kind": "line", "starts_tracker_ms": [1], "line": 3}, "the text has 2"),
         (ONE, {"kind": "line", "starts_tracker_ms": [1], "line": 2}, "no longer"),
         ("s1/adopted/9", {"kind": "exclude", "reason": "x"}, "no trial s1/adopted/9"),
@@ -124,4 +153,4 @@ def test_a_conflicted_copy_counts_but_not_a_decision_on_an_earlier_session(known
 def test_a_bad_decision_is_refused_and_nothing_is_saved(known, client, trial, change, words):
     reply = client.reply("decisions", "POST", {"trial": trial, "change": change})
     assert (reply.status_code, words in reply.text) == (400, True), reply.text
-    assert not list(known.glob("review/*/*"))
+    assert not list(known.glob("review/**/*.jsonl"))

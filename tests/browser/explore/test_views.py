@@ -89,6 +89,7 @@ def test_a_difference_is_orange_where_the_first_looked_and_a_place_lists_its_tri
 
 
 def test_the_page_goes_on_after_another_analysis_replaced_its_results(known, client):
+    client.get("study")
     with (known / "study.toml").open("a") as settings:
         settings.write('\n[exclude]\ntrials = ["s1/adopted/1"]\n')
     study_tables(Study.open(known), jobs=1)

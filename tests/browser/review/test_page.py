@@ -6,9 +6,11 @@ from selenium.webdriver import ActionChains
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 
+from eyespy.browser.explore.explorer import Explorer
 from eyespy.browser.review.desk import Desk
 from eyespy.browser.review.submission import Submission
 from eyespy.pipeline.analyze import analyze
+from eyespy.pipeline.source import load_source
 from eyespy.study.folder import Study
 from eyespy.study.judgements import decisions_file
 from tests.browser.browser import console_faults, serving
@@ -165,11 +167,14 @@ def test_a_lost_recording_is_settled_and_the_last_save_confirmed(colours, browse
 
 def test_the_report_is_final_once_lost_answers_are_left_out(colours):
     settle_all_that_can_be_heard(colours)
+    assert load_source(colours).notes[-1].endswith("until they are reviewed: 2")
     for prompt in (1, 2):
         Desk(colours, 3).decide(("P01", LOST, prompt), Submission(wav_digest="", inaudible=True))
     results = analyze(colours, jobs=1)
     assert results.n_doubtful == 0 and all(Desk(colours, 3).queue.values())
     assert "Provisional" not in results.report.read_text(encoding="utf-8")
+    assert not any("Doubtful" in note for note in load_source(colours).notes)
+    assert not Explorer(colours).now.listing.table["flags"].str.contains("doubtful").any()
     assert results.table("left_out").query("code == 'inaudible'")["n"].tolist() == [2]
     assert results.table("answers").set_index("trial").loc[LOST, "correct"].isna().all()
 

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
+
 from eyespy.browser.explore.explorer import Explorer
 from eyespy.browser.explore.web import web_app
 from eyespy.browser.server import listening, serve
@@ -21,5 +23,8 @@ def explore(study: Path | str, *, port: int = 0, ready: Callable[[str], object] 
     ready
         Called with the page's address, once it can be opened.
     """
-    with listening(port) as listener:
-        serve(listener, partial(web_app, Explorer(study)), ready)
+    # A map is many small products, for which more threads only wait for each other.
+    with listening(port) as listener, threadpool_limits(1, "blas"):
+        explorer = Explorer(study)
+        explorer.load()
+        serve(listener, partial(web_app, explorer), ready)

@@ -1,14 +1,15 @@
 """A study as the explorer holds it, and the decisions that change it."""
 
-from collections.abc import Sequence
-from functools import cached_property, lru_cache
+import gc
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-import pandas as pd
+import pyarrow as pa
 from pydantic import BaseModel
 
+from eyespy.browser.explore.analysed import Analysed
 from eyespy.browser.explore.cells import Json, records
-from eyespy.browser.explore.listing import Listing, trial_ids
 from eyespy.browser.explore.maps import Maps
 from eyespy.browser.explore.replay import Replays
 from eyespy.common.errors import InputError
@@ -17,9 +18,17 @@ from eyespy.pipeline.steps import study_tables
 from eyespy.study.folder import Study
 from eyespy.study.judgements import now
 from eyespy.study.keys import SessionKey
-from eyespy.study.trial_edits import AreaBox, Change, MendedLine, Undo, save_trial_edit
-
-_MOST_LINKED = 5
+from eyespy.study.trial_edits import (
+    Alike,
+    AreaBox,
+    Change,
+    MendedLine,
+    TrialEdit,
+    Undo,
+    read_stimulus_edits,
+    save_stimulus_edit,
+    save_trial_edit,
+)
 
 
 class Proposal(BaseModel):
@@ -29,27 +38,7 @@ class Proposal(BaseModel):
     trial: str = ""
     """The trial's id. An undo needs none."""
     alike: bool = False
-    """An area's edit also goes to every other trial that showed the same."""
-
-
-class Analysed:
-    """The study at one moment. A decision makes a new one."""
-
-    def __init__(self, root: Path | str) -> None:
-        self.tables = study_tables(Study.open(root))
-        self.listing = Listing(self.tables)
-        sessions = {steps.header.key: steps for steps in self.tables.sessions}
-        self.replays = lru_cache(maxsize=8)(lambda key: Replays(sessions[key]))
-
-    @cached_property
-    def maps(self) -> Maps:
-        return Maps(self.tables)
-
-    def find(self, trial_id: str) -> tuple[Replays, int, int]:
-        """Return a trial's session, its number, and its row in the listing."""
-        row = self.listing.row_of(trial_id)
-        *key, trial = (self.listing.table[n].iloc[row] for n in (*SessionKey._fields, "trial"))
-        return self.replays(SessionKey(*key)), int(trial), row
+    """An area's edit goes to every trial that shows the same."""
 
 
 class Explorer:
@@ -57,12 +46,42 @@ class Explorer:
 
     def __init__(self, study: Path | str) -> None:
         self._root = study
-        self._analysed: Analysed | None = Analysed(study)
+        self._analysed: Analysed | None = None
+        self._due: set[SessionKey] = set()
+        """The sessions to measure again before anything is shown."""
+        self._behind: set[SessionKey] = set()
+        """Those that lack only a stimulus's areas, which can wait until somebody looks at them."""
 
     @property
     def now(self) -> Analysed:
-        self._analysed = self._analysed or Analysed(self._root)
+        if self._analysed and self._due:
+            self._analysed = self._analysed.updated(self._due)
+            self._behind -= self._due
+            gc.collect()  # the older tables are large, and their caches refer to them
+        self._due.clear()
+        if not self._analysed:
+            self._analysed = Analysed(study_tables(Study.open(self._root)))
+            self._behind.clear()
         return self._analysed
+
+    @property
+    def maps(self) -> Maps:
+        self._due |= self._behind
+        return self.now.maps
+
+    def find(self, trial_id: str) -> tuple[Replays, int, int]:
+        """Return a trial's session, up to date, its number, and its row in the listing."""
+        self._due |= self._behind & {self.now.listing.find(trial_id)[0]}
+        return self.now.find(trial_id)
+
+    def load(self) -> None:
+        """Analyse what is new, and make the first map, so that no view has to wait."""
+        analysed = self.now
+        with suppress(InputError):  # a study without gaze has trials too
+            for name in analysed.maps.overview["menus"]:
+                analysed.maps.menu(name)
+            analysed.maps.show(())
+        pa.default_memory_pool().release_unused()
 
     def forget(self) -> None:
         """Have the study brought up to date when it is next asked for."""
@@ -83,61 +102,90 @@ class Explorer:
         self, where: Sequence[str], sort: str, near: Sequence[str], at: Sequence[float]
     ) -> Indices:
         """Return rows of the listing; with ``at``, those behind that place of the map ``near``."""
-        among = self.now.maps.trials_at(near, *at) if at else None
+        among = self.maps.trials_at(near, *at) if at else None
         return self.now.listing.rows(where, sort, among)
 
     def trial(self, trial_id: str, rows: Indices) -> Json:
-        replays, number, row = self.now.find(trial_id)
-        listing, edits = self.now.listing, self.now.tables.edits
-        own = edits.merge(listing.table.iloc[[row]][[*SessionKey._fields, "trial"]])
+        (replays, number, row), listing = self.find(trial_id), self.now.listing
+        key, (facts,) = replays.steps.header.key, records(listing.table.iloc[[row]])
+        own = [(key, edit) for edit, trial in replays.steps.trials_edited() if trial == number]
         return replays.describe(number) | {
             "id": trial_id,
-            "facts": records(listing.table.iloc[[row]].dropna(axis=1))[0],
-            "n_alike": len(listing.alike(row)),
-            "decisions": self.decisions(own["made"]),
+            "facts": {name: value for name, value in facts.items() if value is not None},
+            "n_alike": listing.n_alike(row),
+            "decisions": _listed(own),
             **listing.around(row, rows),
         }
 
-    def decisions(self, made: pd.Series | None = None) -> list[Json]:
-        """Return the standing decisions, the latest first."""
-        edits = self.now.tables.edits
-        edits = edits if made is None else edits[edits["made"].isin(made)]
+    def decisions(self) -> list[Json]:
+        return _listed(self._standing())
+
+    def _standing(self) -> list[tuple[SessionKey, TrialEdit]]:
+        """An edit of a stimulus has a key without a participant."""
+        study, sessions = self.now.tables.study, self.now.sessions
         return [
-            {"made": when, "text": own["decision"].iloc[0], "n": len(own)}
-            | {"ids": trial_ids(own[:_MOST_LINKED])}
-            for when, own in edits.groupby("made")
-        ][::-1]
+            *((key, e) for key, steps in sessions.items() for e in steps.edits if not e.alike),
+            *(
+                (SessionKey("", task), edit)
+                for task in {key.task for key in sessions}
+                for edit in read_stimulus_edits(study, task)
+            ),
+        ]
 
     def decide(self, proposal: Proposal) -> Json:
-        """Save a decision. Return how many trials it is about, and what names it."""
+        """Save a decision, and return what names it."""
         change, made = proposal.change, now()
         if isinstance(change, Undo):
-            edits = self.now.tables.edits
-            if (trials := edits[edits["made"] == change.of]).empty:
+            if not (found := [each for each in self._standing() if each[1].made == change.of]):
                 raise InputError("That decision has been undone already. Reload the page.")
+            for key, edit in found:
+                self._save(key, edit.alike or edit.trials, change, made)
         else:
-            trials = self._trials_of(proposal)
-        study = self.now.tables.study
-        self.forget()
-        for key, own in trials.groupby(list(SessionKey._fields))["trial"]:
-            save_trial_edit(study, SessionKey(*map(str, key)), tuple(own.tolist()), change, made)
-        return {"n": len(trials), "made": made}
+            replays, number, row = self.find(proposal.trial)
+            _require_possible(change, replays, number)
+            alike = None
+            if proposal.alike and isinstance(change, AreaBox):
+                alike = self.now.listing.alike(row, replays.area_box(number, change.area_id))
+            self._save(replays.steps.header.key, alike or (number,), change, made)
+        return {"made": made}
 
-    def _trials_of(self, proposal: Proposal) -> pd.DataFrame:
-        (replays, number, row), change = self.now.find(proposal.trial), proposal.change
-        listing = self.now.listing
-        if isinstance(change, MendedLine):
-            if change.line > (n_lines := replays.n_lines(number)):
-                raise InputError(f"There is no line {change.line}: the text has {n_lines}.")
-            if set(change.starts_tracker_ms) - replays.fixation_starts_ms(number):
-                raise InputError("The trial no longer has these fixations. Reload the page.")
-        if not isinstance(change, AreaBox):
-            return listing.table.iloc[[row]]
-        trials = listing.table.iloc[listing.alike(row) if proposal.alike else [row]]
-        if (area_id := change.area_id) is None:
-            return trials
-        if (box := replays.area_box(number, area_id)) is None:
-            raise InputError("The trial no longer has this area. Reload the page.")
-        # The same stimulus may stand elsewhere on another trial's screen, and its area with it.
-        others = map(self.now.find, trial_ids(trials))
-        return trials[[own.area_box(trial, area_id) == box for own, trial, _ in others]]
+    def _save(
+        self, key: SessionKey, about: Alike | tuple[int, ...], change: Change, made: str
+    ) -> None:
+        study = self.now.tables.study
+        if isinstance(about, Alike):
+            save_stimulus_edit(study, key.task, about, change, made)
+            self._behind |= {other for other in self.now.sessions if other.task == key.task}
+        else:
+            save_trial_edit(study, key, about, change, made)
+            self._due.add(key)
+
+
+def _require_possible(change: Change, replays: Replays, trial: int) -> None:
+    if isinstance(change, MendedLine):
+        if change.line > (n_lines := replays.n_lines(trial)):
+            raise InputError(f"There is no line {change.line}: the text has {n_lines}.")
+        if set(change.starts_tracker_ms) - replays.fixation_starts_ms(trial):
+            raise InputError("The trial no longer has these fixations. Reload the page.")
+    elif isinstance(change, AreaBox) and change.area_id is None:
+        if any(area["area"] == change.name for area in replays.areas(trial)):
+            raise InputError(
+                f"The trial already has an area {change.name}. Give another name, or choose that "
+                "one under Area to move it."
+            )
+    elif isinstance(change, AreaBox) and not replays.area_box(trial, change.area_id):
+        raise InputError("The trial no longer has this area. Reload the page.")
+
+
+def _listed(edits: Iterable[tuple[SessionKey, TrialEdit]]) -> list[Json]:
+    """Return decisions for the page, the latest first."""
+    return [
+        {
+            "made": edit.made,
+            "text": str(edit.change),
+            "ids": [f"{key.path}/{trial}" for trial in edit.trials],
+            "task": edit.task,
+            "stimulus": edit.alike and edit.alike.stimulus,
+        }
+        for key, edit in sorted(edits, key=lambda each: each[1].made, reverse=True)
+    ]

@@ -1,7 +1,6 @@
 """The table of a study's trials, to filter and sort."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -9,11 +8,14 @@ import pandas as pd
 from eyespy.browser.explore.cells import Json, menu, records, usual_menus
 from eyespy.common.errors import InputError
 from eyespy.gaze.criteria import find_column, parse_test
+from eyespy.gaze.interest.hits import numbers
 from eyespy.gaze.maps import Indices
 from eyespy.gaze.selection import AbsentValue, Selector
 from eyespy.pipeline.steps import StudyTables
+from eyespy.sessions.edited import picture_names, trials_alike
 from eyespy.sessions.trial_key import TRIAL
 from eyespy.study.keys import SessionKey
+from eyespy.study.trial_edits import Alike, AreaPlace
 
 PAGE_ROWS = 100
 _FIRST = ("participant", "task", "trial", "flags", "stimulus", "condition")
@@ -23,10 +25,22 @@ class Listing:
     """trials.csv, with ``flags``. A trial's id is what [exclude] calls it, as in P01/verbal/3."""
 
     def __init__(self, tables: StudyTables) -> None:
-        trials = tables.table("trials")
+        trials = tables.table("trials", coded=True)
         self._keys = pd.MultiIndex.from_frame(trials[TRIAL])
-        edited = self._keys.isin(list(tables.edits[TRIAL].itertuples(index=False, name=None)))
-        flags = _flags(trials, edited)
+        self._numbers = numbers(trials, "trial")
+        self._sessions = {
+            key.path: (key, rows)
+            for names, rows in trials.groupby(list(SessionKey._fields)).indices.items()
+            for key in [SessionKey._make(names)]  # type: ignore[arg-type]
+        }
+        by_eye = [
+            (key.participant, key.session, key.task, trial)
+            for key, edits in ((steps.header.key, steps.edits) for steps in tables.sessions)
+            for edit in edits
+            for trial in edit.trials
+        ]
+        doubtful = self._rows_of(tables.doubtful_answers)
+        flags = _flags(trials, trials.index.isin(doubtful), self._keys.isin(by_eye))
         trials = trials.rename(columns={"flags": "flags_variable"}).assign(flags=flags)
         factors = [name for name in tables.study.settings.analysis.factors if name in trials]
         self.table = trials[[*dict.fromkeys([*_FIRST, *factors, *trials.columns])]]
@@ -35,7 +49,9 @@ class Listing:
         self.menus = usual_menus(trials, [*wanted, *factors])
         self.menus.append("flags")
         self._selector = Selector(self.table)
-        self._sessions = {steps.header.key.path: steps for steps in tables.sessions}
+
+    def _rows_of(self, trials: pd.DataFrame) -> Indices:
+        return np.asarray(self._keys.get_indexer(pd.MultiIndex.from_frame(trials)))
 
     def menu(self, name: str) -> Json:
         return menu(self.table, self._selector, find_column(name, self.table.columns))
@@ -48,7 +64,7 @@ class Listing:
         except AbsentValue as fault:
             raise InputError(str(fault).replace("usable fixation", "trial")) from None
         if among is not None:
-            rows = rows[np.isin(rows, self._keys.get_indexer(pd.MultiIndex.from_frame(among)))]
+            rows = rows[np.isin(rows, self._rows_of(among))]
         if not sort:
             return rows
         column = find_column(sort.removeprefix("-"), self.table.columns)
@@ -64,27 +80,30 @@ class Listing:
         }
 
     def ids(self, rows: Indices) -> list[str]:
-        return trial_ids(self.table.iloc[rows])
+        keys = (self._keys[row] for row in rows)
+        return [f"{SessionKey(who, task, visit).path}/{n}" for who, visit, task, n in keys]
 
-    def row_of(self, trial_id: str) -> int:
+    def find(self, trial_id: str) -> tuple[SessionKey, int, int]:
+        """Return a trial's session, its number and its row."""
         path, _, number = trial_id.rpartition("/")
         if path in self._sessions and number.isdecimal():
-            who = self._sessions[path].header.key
-            if (key := (who.participant, who.session, who.task, int(number))) in self._keys:
-                return int(self._keys.get_indexer([key])[0])
+            key, rows = self._sessions[path]
+            if len(found := rows[self._numbers[rows] == int(number)]):
+                return key, int(number), int(found[0])
         raise InputError(f"The study has no trial {trial_id}. Choose one under Trials.")
 
-    @cached_property
-    def _showings(self) -> Indices:
-        """A number for each task, stimulus and picture; -1 without a stimulus or without gaze."""
-        picture = self.table["image"].fillna("").str.replace(".*/", "", regex=True)
-        numbers = self.table.groupby(["task", "stimulus", picture]).ngroup()
-        return np.asarray(numbers.where(self.table["recording"].notna()).fillna(-1), np.intp)
+    def alike(self, row: int, area: AreaPlace | None = None) -> Alike | None:
+        """Return what a trial showed; None without a stimulus or without gaze."""
+        own = self.table[["stimulus", "recording", "image"]].iloc[[row]]
+        if pd.isna(stimulus := own["stimulus"].iloc[0]) or pd.isna(own["recording"].iloc[0]):
+            return None
+        return Alike(stimulus=stimulus, picture=picture_names(own).iloc[0], area=area)
 
-    def alike(self, row: int) -> Indices:
-        """Return the rows of the trials that showed what this one did, itself among them."""
-        own = self._showings[row]
-        return np.flatnonzero(self._showings == own) if own >= 0 else np.array([row])
+    def n_alike(self, row: int) -> int:
+        if not (alike := self.alike(row)):
+            return 0
+        table = self.table[["task", "stimulus", "recording", "image"]]
+        return len(trials_alike(table[table["task"] == table["task"].iloc[row]], alike))
 
     def around(self, row: int, rows: Indices) -> Json:
         """Return a trial's place among ``rows``, and its neighbours there."""
@@ -102,19 +121,14 @@ class Listing:
         }
 
 
-def trial_ids(trials: pd.DataFrame) -> list[str]:
-    keys = zip(*(trials[name] for name in (*SessionKey._fields, "trial")), strict=True)
-    return [f"{SessionKey(*key).path}/{trial}" for *key, trial in keys]
-
-
-def _flags(trials: pd.DataFrame, edited: np.ndarray) -> pd.Series:
+def _flags(trials: pd.DataFrame, doubtful: np.ndarray, edited: np.ndarray) -> pd.Series:
     """Name, for each trial, what a person should know before trusting it."""
     is_practice = trials["block"] == "practice"
     tests = {
         "practice": is_practice,
         "excluded": trials["excluded"].notna() & ~is_practice,
         "gaze unusable": trials["gaze_excluded"].notna(),
-        "doubtful answer": (trials.filter(regex=r"^status_\d+$") == "doubtful").any(axis=1),
+        "doubtful answer": pd.Series(doubtful),
         "doubtful lines": trials.reindex(columns=["lines_doubtful"])["lines_doubtful"].eq(True),
         "dropped frames": trials["dropped_frames"] > 0,
         "gaps in sound": trials["audio_overruns"] > 0,

@@ -6,7 +6,7 @@ import os
 import shlex
 import tempfile
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -39,31 +39,40 @@ class Maps:
 
     def __init__(self, tables: StudyTables) -> None:
         self._study, self._kernel = tables.study, tables.kernel
-        self._gaze = cache(lambda keep: Gaze(study_source(tables, keep)))
+        self._gaze = cache(lambda keep: Gaze(study_source(tables, keep, coded=True)))
         self._usual = self._gaze(frozenset())
         self._backdrops = Backdrops(self._usual.source, self._study.root, None)
         self._backdrop = lru_cache(maxsize=32)(_backdrop)
+        self.show, self.menu = lru_cache(maxsize=8)(self._show), cache(self._menu)
 
+    @cached_property
     def overview(self) -> Json:
-        fixations, analysis = self._usual.fixations, self._study.settings.analysis
+        source, fixations = self._usual.source, self._usual.fixations
+        analysis = self._study.settings.analysis
         wanted = ["participant", "session", "task", "condition", "stimulus", *analysis.factors]
         menus = usual_menus(fixations, [*wanted, "answer", "phase", "lapse_ms"])
         return {
             "columns": [*(name for name in fixations if fixations[name].notna().any()), "period"],
             "menus": menus + ["period"] * bool(analysis.periods),
-            "left_out": self._usual.source.left_out,
+            "notes": [
+                *source.notes,
+                *(f"Left out, {why}: {n:,}" for why, n in source.left_out.items()),
+            ],
             "colours": HEAT_COLOURS,
         }
 
-    def menu(self, name: str) -> Json:
+    def _menu(self, name: str) -> Json:
         name = find_column(name, [*self._usual.fixations.columns, "period"])
         gaze = self._gaze(frozenset([LIFTING[name]] if name in LIFTING else []))
         return menu(gaze.fixations, gaze.selector, name)
 
     def _choose(self, where: Sequence[str]) -> Chosen:
-        return choose(self._study.root, self._gaze, where, [], None)[0][0]
+        try:
+            return choose(self._study.root, self._gaze, where, [], None)[0][0]
+        except InputError as fault:
+            raise InputError(str(fault).removeprefix(f"{self._study.root}: ")) from None
 
-    def show(self, where: Sequence[str]) -> Json:
+    def _show(self, where: tuple[str, ...]) -> Json:
         one, kernel = self._choose(where), self._kernel
         points, rows = one.points, one.selection.rows
         trials = one.gaze.fixations[_OF_SCENE].iloc[rows[np.unique(points.trial, True)[1]]]
@@ -78,6 +87,7 @@ class Maps:
             "cutoff": kernel.cutoff,
             "box_px": _box_around(points, box, 2 * kernel.sigma_px),
             "backdrop": backdrop,
+            "is_blank": not (scene.has_picture or scene.outlines),
             "measures": records(measure_groups([points], kernel))[0],
             "fixations": _drawn(points),
             "command": self._command(one),
@@ -123,7 +133,8 @@ class Maps:
             table = read_table(path, dict.fromkeys([*self._usual.fixations, *cells], TEXT))
         both = pd.concat([table, pd.DataFrame([cells], dtype="str")])
         tests = both.drop(columns="name").assign(any=0)
-        write_table(path, both if not tests.duplicated().iloc[-1] else table)
+        if not tests.duplicated().iloc[-1]:
+            write_table(path, both)
         return {"command": _command_line(self._study.root, "--batch", str(path))}
 
     def _command(self, one: Chosen) -> str:

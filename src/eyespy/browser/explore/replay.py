@@ -3,6 +3,7 @@
 import base64
 import io
 from functools import cache
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -20,12 +21,14 @@ from eyespy.pipeline.cache import Step
 from eyespy.pipeline.scenes import longest_screen_ms
 from eyespy.pipeline.session_steps import SessionSteps
 from eyespy.pipeline.stored_shape import stored_geometry
+from eyespy.sessions.edited import OF_AREA
 from eyespy.speech.audio import read_audio
+from eyespy.study.trial_edits import AreaPlace
 
 _SOUND_MARGIN_MS = 2000  # of a recording that runs on through other trials
 _OF_FIXATION = (
-    *("start_ms", "trial_ms", "duration_ms", "x_px", "y_px", "clean_x_px", "clean_y_px"),
-    *("shift_x_px", "shift_y_px", "line", "mended_line", "area", "cleaned"),
+    *("start_ms", "trial_ms", "duration_ms", "x_px", "y_px", "clean_y_px"),
+    *("shift_x_px", "shift_y_px", "line", "mended_line", "cleaned"),
 )
 
 
@@ -56,13 +59,13 @@ class Replays:
             self._of(joined, name, trial) for name in ("events", "words", "answers")
         )
         said = (words if len(words) else answers).to_pandas()
-        said = said.reindex(columns=["said", "answer", "onset_ms", "offset_ms", "status", "match"])
+        said = said.reindex(columns=["said", "answer", "onset_ms", "offset_ms", "status"])
         return {
             "screen_px": self.screen_px,
             "end_ms": own["end_ms"],
             "still_ms": longest_screen_ms(screens, own["end_ms"] or np.inf),
             "screens": screens,
-            "areas": self._areas(trial),
+            "areas": self.areas(trial),
             "n_lines": self.n_lines(trial),
             "fixations": records(fixations),
             "samples": _packed(self._of(gaze, "samples", trial), speed),
@@ -84,13 +87,12 @@ class Replays:
     def fixation_starts_ms(self, trial: int) -> set[float]:
         return set(numbers(self._of(self.steps.gaze, "cleaned", trial).to_pandas(), "start_ms"))
 
-    def area_box(self, trial: int, area_id: int) -> tuple[object, ...] | None:
+    def area_box(self, trial: int, area_id: int | None) -> AreaPlace | None:
         """Return what an area is called and where it first stands, if the trial has it."""
-        names = "area", "text", "shape", "left_px", "top_px", "right_px", "bottom_px"
-        own = (area for area in self._areas(trial) if area["area_id"] == area_id)
-        return next((tuple(area[name] for name in names) for area in own), None)
+        own = (area for area in self.areas(trial) if area["area_id"] == area_id)
+        return next(map(itemgetter(*OF_AREA), own), None)
 
-    def _areas(self, trial: int) -> list[Json]:
+    def areas(self, trial: int) -> list[Json]:
         return self._shape("areas", trial) + self._shape("drawn_areas", trial)
 
     def _screens(self, trial: int) -> list[Json]:

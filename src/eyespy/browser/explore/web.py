@@ -69,38 +69,38 @@ def web_app(explorer: Explorer, token: str) -> Flask:
 
     @route("trial/picture/<int:number>")
     def picture(number: int) -> Response:
-        replays, trial, _ = explorer.now.find(request.args["id"])
+        replays, trial, _ = explorer.find(request.args["id"])
         return Response(replays.picture(trial, number), mimetype="image/png")
 
     @route("trial/sound")
     def sound() -> Response:
-        replays, trial, _ = explorer.now.find(request.args["id"])
+        replays, trial, _ = explorer.find(request.args["id"])
         return Response(replays.wav(trial), mimetype="audio/wav")
 
     @route("maps")
     def maps() -> Json:
-        return explorer.now.maps.overview()
+        return explorer.maps.overview
 
     @route("maps/menu")
     def maps_menu() -> Json:
-        return explorer.now.maps.menu(request.args["column"])
+        return explorer.maps.menu(request.args["column"])
 
     @route("map")
     def one_map() -> Json:
-        return explorer.now.maps.show(tests())
+        return explorer.maps.show(tuple(tests()))
 
     @route("map/difference")
     def difference() -> Json:
-        return explorer.now.maps.difference(tests(), tests("versus"))
+        return explorer.maps.difference(tests(), tests("versus"))
 
     @route(f"map/{_FIGURES}")
     def figure(kind: str, image_format: str) -> Response:
-        name, content = explorer.now.maps.figure(tests(), kind, image_format)
+        name, content = explorer.maps.figure(tests(), kind, image_format)
         return send_file(io.BytesIO(content), as_attachment=True, download_name=name)
 
     @route("batch", "POST")
     def batch() -> Json:
-        return explorer.now.maps.add_to_batch(tests())
+        return explorer.maps.add_to_batch(tests())
 
     @route("decisions")
     def decisions() -> list[Json]:

@@ -39,6 +39,21 @@ export async function request(path, parameters = "", options = {}) {
 
 export const ask = async (...what) => (await request(...what)).json();
 
+const known = new Map();
+
+/** Ask only once, until a decision has everything forgotten. */
+export async function recall(path, parameters) {
+  const key = `${path}?${new URLSearchParams(parameters)}`;
+  if (!known.has(key)) known.set(key, await ask(path, parameters));
+  return known.get(key);
+}
+
+export const forget = () => known.clear();
+
+/** Return sentences folded under their count. */
+export const notes = (texts, about, className) => texts.length > 0 && make("details", {},
+  make("summary", { className }, `${count(texts.length, "note")} on ${about}`), texts.map((text) => make("p", {}, text)));
+
 export function say(text, isFault = false) {
   Object.assign(byId("notice"), { textContent: text, className: isFault ? "fault" : "" });
 }

@@ -1,24 +1,26 @@
 // Saving decisions, listing them and taking them back.
 
-import { address, ask, button, count, make, say, study } from "./common.js";
-import { forgetMenus } from "./filters.js";
+import { address, ask, button, count, forget, make, say, study } from "./common.js";
 
-export async function decide(proposal) {
-  const { n } = await ask("decisions", "", { method: "POST", body: JSON.stringify(proposal) });
-  const done = `${proposal.change.kind === "undo" ? "Undone" : "Saved"} for ${count(n, "trial")}.`;
+/** Save a decision, call `saved`, and show the view again with it. */
+export async function decide(proposal, saved) {
+  await ask("decisions", "", { method: "POST", body: JSON.stringify(proposal) });
+  saved?.();
+  const done = proposal.change.kind === "undo" ? "Undone." : "Saved.";
   say(`${done} Measuring again…`);
-  forgetMenus();
-  study.revision = (study.revision ?? 0) + 1;
-  Object.assign(study, await ask("study"));
+  forget();
+  Object.assign(study, await ask("study").catch((fault) => Promise.reject(new Error(`${done} ${fault.message}`))));
   await study.refresh(`${done} The next analysis obeys it.`);
 }
 
 export function decisionItems(decisions, isLinked) {
-  return decisions.map(({ made, text, n, ids }) => {
+  return decisions.map(({ made, text, ids, task, stimulus }) => {
     const links = isLinked ? ids.map((id) => make("a", { href: address("trial", "", { id }) }, id)) : [];
-    const facts = [n > 1 && count(n, "trial"), new Date(made).toLocaleString()].filter(Boolean).join(", ");
+    const where = [`task=${task}`, `stimulus=${stimulus}`];
+    if (stimulus) links.push(make("a", { href: address("trials", "", { where }) }, `every trial of ${stimulus}`));
     const undo = button("Undo", () => decide({ change: { kind: "undo", of: made } }), { ariaLabel: `Undo: ${text}` });
-    return make("li", {}, make("div", {}, text, make("div", { className: "soft" }, links, facts)), undo);
+    const when = new Date(made).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+    return make("li", {}, make("div", {}, text, make("div", { className: "soft" }, links, when)), undo);
   });
 }
 

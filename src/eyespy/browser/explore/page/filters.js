@@ -1,22 +1,14 @@
 // Menus that write tests, in the language of `eyespy heatmap --where`.
 
-import { ask, button, make } from "./common.js";
+import { button, make, recall } from "./common.js";
 
-const known = new Map();
 const added = { trials: new Set(), maps: new Set() };
-export const forgetMenus = () => known.clear();
-
-async function menuOf(kind, column) {
-  const key = `${kind} ${column}`;
-  if (!known.has(key)) known.set(key, await ask(`${kind}/menu`, { column }));
-  return known.get(key);
-}
 
 /** `kind` is trials or maps, `offer` has its columns and usual menus, and `change` takes new tests. */
 export async function filters(kind, offer, tests, change, id) {
   const tested = tests.map((test) => test.split(/[<>]?=/)[0]).filter((name) => offer.columns.includes(name));
   const columns = [...new Set([...offer.menus, ...added[kind], ...tested])];
-  const menus = await Promise.all(columns.map((column) => menuOf(kind, column)));
+  const menus = await Promise.all(columns.map((column) => recall(`${kind}/menu`, { column })));
   const unshown = new Set(tests);
 
   function control(tag, start, fits, properties, ...children) {
@@ -58,6 +50,6 @@ export async function filters(kind, offer, tests, change, id) {
     button(`${test} ×`, () => change(tests.filter((each) => each !== test)), { className: "set", ariaLabel: `Remove ${test}` }),
   );
   const form = make("div", { className: "filters" }, shown,
-    make("label", {}, "another menu", more), add, make("label", {}, "or type a test", typed), chips);
+    make("label", {}, "another menu", make("span", {}, more, " ", add)), make("label", {}, "or type a test", typed), chips);
   return form;
 }

@@ -1,6 +1,6 @@
 // Maps of one selection, or of two with their difference. The server makes every map and number.
 
-import { ask, button, clamp, count, download, fitting, go, make, onScreen, picture, request, savePicture, say, sized, study, withParameters } from "./common.js";
+import { ask, button, clamp, count, download, fitting, go, make, notes, onScreen, picture, recall, request, savePicture, say, sized, study, withParameters } from "./common.js";
 import { filters } from "./filters.js";
 import { trialTable } from "./table.js";
 
@@ -8,15 +8,14 @@ const KINDS = { duration: "Duration map", count: "Count map", overlay: "Overlay"
 const FOOT = 20;
 const figures = (value) => value?.toLocaleString("en", value >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 }) ?? "none";
 const asTests = (where) => withParameters("", { where });
-let offer, lastShown = new Map();
+let offer;
 
 export async function mapsView(parameters) {
-  offer ??= await ask("maps");
+  offer = await recall("maps");
   const change = (changes) => go("maps", parameters, changes);
   const isPair = parameters.has("compare");
   const sides = await Promise.all((isPair ? ["where", "versus"] : ["where"]).map((name) => side(name, parameters, change)));
   const good = sides.filter((each) => each.map);
-  lastShown = new Map(good.map((each) => [each.key, each.map]));
   const difference = good.length === 2 && await ask("map/difference", parameters);
   if (difference) difference.image = await picture(difference.layer);
   const clicked = good.find((each) => each.name === parameters.get("on"));
@@ -49,7 +48,7 @@ export async function mapsView(parameters) {
       : [["overlay", "count", "duration"].map((kind) => panel(good[0], kind))];
     const isLong = box[2] - box[0] > 3 * (box[3] - box[1]);
     const grids = rows.map((row) => make("div", { className: `maps${isLong ? " long" : ""}` }, row.map((each) => each?.figure)));
-    main.append(...[grids[0], near, make("div", { className: "sides" }, good.map(facts)), ...grids.slice(1)].filter(Boolean));
+    main.append(...[grids[0], near, make("div", { className: "sides" }, good.map(facts)), ...grids.slice(1), notes(offer.notes, "the fixations", "soft")].filter(Boolean));
     const draw = () => rows.flat().forEach((each) => each?.draw());
     addEventListener("resize", draw, { signal });
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw, { signal });
@@ -58,12 +57,12 @@ export async function mapsView(parameters) {
 }
 
 async function side(name, parameters, change) {
-  const tests = parameters.getAll(name), key = JSON.stringify([tests, study.revision]);
+  const tests = parameters.getAll(name);
   const menus = await filters("maps", offer, tests, (now) => change({ [name]: now, at: null, on: null }), name);
   try {
-    const map = lastShown.get(key) ?? await ask("map", asTests(tests));
-    map.images ??= Object.fromEntries(await Promise.all(["backdrop", "count", "duration"].map(async (kind) => [kind, await picture(map[kind])])));
-    return { name, tests, key, menus, map };
+    const map = await ask("map", asTests(tests));
+    map.images = Object.fromEntries(await Promise.all(["backdrop", "count", "duration"].map(async (kind) => [kind, await picture(map[kind])])));
+    return { name, tests, menus, map };
   } catch (fault) {
     return { name, tests, menus, fault: fault.message };
   }
@@ -85,6 +84,7 @@ function facts({ name, tests, map }) {
   const pooled = map.n_stimuli > 1 ? `, ${map.n_stimuli} stimuli pooled` : "";
   return make("section", {},
     make("h3", { id: `${name}-summary` }, `${map.title}: ${count(measures.n_fixations, "fixation")} in ${count(measures.n_trials, "trial")}${pooled}`),
+    map.is_blank && make("p", { className: "soft" }, "These trials have no one picture to draw the maps on. Narrow the selection to see it."),
     make("div", {}, make("table", { className: "measures", id: `${name}-measures` },
       make("tr", {}, ["", "filled area, px²", "box area, px²", "SD", "peak a trial"].map((text) => make("th", {}, text))),
       row("count", measures.count_peak), row("duration", measures.duration_peak_ms))),

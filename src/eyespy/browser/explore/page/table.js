@@ -1,6 +1,6 @@
 // The table of trials.
 
-import { address, ask, button, cell, count, go, make, study } from "./common.js";
+import { address, ask, button, cell, count, go, make, notes, study } from "./common.js";
 import { filters } from "./filters.js";
 
 /** Return a page of trials. `listing` chooses them, and `change` takes new parameters. */
@@ -31,8 +31,8 @@ export async function trialTable(listing, change) {
   return [
     make("div", { className: "bar" }, make("strong", { id: "count" }, count(n, "trial") + span),
       turn("Earlier", first - page_rows), turn("Later", first + page_rows),
-      make("span", { className: "soft" }, "Click a heading to sort, or a row to open it. Arrow keys move, and Enter chooses.")),
-    make("div", { className: "rows", tabIndex: -1 }, table),
+      make("span", { className: "soft", hidden: !n }, "Click a heading to sort, or a row to open it. Arrow keys move, and Enter chooses.")),
+    make("div", { className: "rows", tabIndex: -1, hidden: !n }, table),
   ];
 }
 
@@ -53,9 +53,7 @@ export async function trialsView(parameters) {
     filters("trials", study, parameters.getAll("where"), (where) => change({ where, first: null }), "trials"),
     trialTable(parameters, change).catch((fault) => [make("p", { className: "fault" }, fault.message)]),
   ]);
-  const warnings = study.warnings.length > 0 && make("details", {},
-    make("summary", { className: "flag" }, `${count(study.warnings.length, "note")} on the sessions`),
-    study.warnings.map((text) => make("p", {}, text)));
+  const warnings = notes(study.warnings, "the sessions", "flag");
   const whole = parameters.has("at") && button("Only trials from a place on a map ×", () => change({ at: null, near: null }));
   return (main) => {
     const across = study.scrolledAcross ?? 0;
