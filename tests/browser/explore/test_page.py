@@ -5,9 +5,11 @@ import io
 import shutil
 import threading
 
+import numpy as np
 import pytest
 from PIL import Image
 from selenium import webdriver
+from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.wait import WebDriverWait
 from werkzeug.serving import make_server
@@ -18,6 +20,7 @@ from eyespy.study import journal
 from tests.browser.browser import console_faults, firefox, serving
 
 FRAME_MS = 1000 / 60
+LEAD_IN_MS = 2000  # a video's coder takes a tenth of this to start, unless the machine is busy
 # Keeps what the page would download, and asks of each started sound when its click is due.
 SPY = """
 const blobAddress = URL.createObjectURL, { start } = AudioBufferSourceNode.prototype;
@@ -45,6 +48,27 @@ window.requestAnimationFrame = (draw) => nextFrame(() => {
   window.requestAnimationFrame = nextFrame;
   done(frames);
 });
+"""
+PLAY_BACK = """
+const [done] = arguments, video = document.querySelector("video");
+video.onended = () => done([1000 * video.currentTime, video.videoWidth]);
+video.playbackRate = 4;
+video.play().catch((fault) => done(String(fault)));
+"""
+LOUDEST = """
+const [text, done] = arguments, bytes = Uint8Array.from(atob(text), (c) => c.charCodeAt(0));
+new OfflineAudioContext(1, 1, 48000).decodeAudioData(bytes.buffer).then((sound) => {
+  const values = sound.getChannelData(0);
+  done(values.indexOf(values.reduce((a, b) => Math.max(a, b))) / 48);
+});
+"""
+# A second with a tone of 130 Hz from 300 to 700 ms, at another pace.
+STRETCH = """
+const [pace, done] = arguments, sound = new AudioBuffer({ length: 16000, sampleRate: 16000 });
+const values = sound.getChannelData(0);
+for (let at = 4800; at < 11200; at++) values[at] = Math.sin((2 * Math.PI * 130 * at) / 16000);
+import(new URL("stretch.js", location)).then(({ stretched }) =>
+  done([...stretched(sound, pace).getChannelData(0)]));
 """
 
 
@@ -129,9 +153,11 @@ def test_from_the_table_to_a_decision_and_its_undoing_by_keyboard(browser, url, 
 def test_a_drawn_area_a_shift_and_a_mended_line_reach_the_disk(browser, url, known):
     page = Page(browser, f"{url}#trial?id=s1/adopted/1")
     page.find("#fit").click()
-    stage = page.find("#stage")
-    scale = min(stage.size["width"] / 1024, stage.size["height"] / 768)
     page.press("a", Keys.TAB, "spot")
+    stage = page.find("#stage")
+    scale = 1.3 * min(stage.size["width"] / 1024, stage.size["height"] / 768)
+    wheel = ScrollOrigin.from_element(stage)
+    webdriver.ActionChains(browser).scroll_from_origin(wheel, 0, -10).perform()
     mouse = webdriver.ActionChains(browser, duration=0).move_to_element(stage)
     mouse.click_and_hold().move_by_offset(40, 20).release().perform()
     page.find("[name=alike]").click()
@@ -139,7 +165,7 @@ def test_a_drawn_area_a_shift_and_a_mended_line_reach_the_disk(browser, url, kno
     page.expect("#decided", "Area spot")
     page.press("s", "-12", Keys.ENTER)
     page.expect("#decided", "x -12")
-    page.press("l", "2", Keys.TAB, "2", Keys.TAB, "2", Keys.ENTER)
+    page.press(".", ".", "l", Keys.TAB, Keys.TAB, "2", Keys.ENTER)
     page.expect("#decided", "line 2")
     area, shift, line = changes(known, "s1")
     corners_px = [512, 384, 512 + 40 / scale, 384 + 20 / scale]
@@ -169,21 +195,49 @@ def test_maps_from_menus_are_compared_saved_and_traced_to_trials(browser, url, k
     assert console_faults(browser) == []
 
 
-def test_a_trial_is_saved_as_a_picture_and_as_a_video_that_is_silent_unless_asked(browser, url):
+def played_back(browser, video, folder):
+    """Return a video's length in ms, and its last frame's width, as the browser plays it."""
+    (folder / "video").write_bytes(video)
+    (folder / "player.html").write_text("<video muted src=video></video>")
+    browser.get((folder / "player.html").as_uri())
+    return browser.execute_async_script(PLAY_BACK)
+
+
+def test_a_trial_is_saved_as_a_picture_and_as_a_video_that_is_silent_unless_asked(
+    browser, url, tmp_path
+):
     page = Page(browser, f"{url}#trial?id=s1/adopted/2")
+    from_ms, until_ms = (float(page.find("#scrub").get_attribute(end)) for end in ("min", "max"))
     page.find("#picture").click()
     picture = Image.open(io.BytesIO(page.saved())).convert("RGB")
     n_pixels = {colour: n for n, colour in picture.getcolors(10**6)}
     assert n_pixels[100, 100, 100] > 10_000  # the stimulus
     page.find("#video").click()
-    video = page.saved()
-    assert len(video) > 2000
-    assert not any(codec in video for codec in (b"OPUS", b"Opus", b"VORBIS", b"mp4a"))
+    videos = [page.saved()]
+    assert not any(codec in videos[0] for codec in (b"OPUS", b"Opus", b"VORBIS", b"mp4a"))
+    assert b"vp09" not in videos[0][:2000]  # which programs for slides do not play in an MP4
     if browser.name == "chrome":  # Firefox has no sound card here
         page.find("#voiced").click()
         page.find("#video").click()
-        voiced = page.saved()
-        assert any(codec in voiced for codec in (b"OPUS", b"Opus", b"mp4a"))
+        videos.append(page.saved())
+        click_ms = browser.execute_async_script(LOUDEST, base64.b64encode(videos[1]).decode())
+        assert 0 < click_ms - (600 - from_ms) < LEAD_IN_MS
+    for video in videos:
+        length_ms, width = played_back(browser, video, tmp_path)
+        assert -200 < length_ms - (until_ms - from_ms) < LEAD_IN_MS
+        assert width == picture.width
+
+
+def test_a_voice_keeps_its_pitch_and_its_moments_at_another_speed(browser, url):
+    Page(browser, url)
+    for pace in (0.25, 0.7, 2):
+        sound = np.array(browser.execute_async_script(STRETCH, pace))
+        assert len(sound) == pytest.approx(16_000 / pace, abs=1)
+        assert np.abs(np.fft.rfft(sound)).argmax() * 16_000 / len(sound) == pytest.approx(
+            130, abs=2
+        )
+        loud_ms = np.flatnonzero(np.abs(sound) > 0.5) * pace / 16
+        assert loud_ms[[0, -1]] == pytest.approx([300, 700], abs=FRAME_MS)
 
 
 def require_gaze_with_the_sound(browser, url, study):

@@ -1,13 +1,13 @@
 // The forms of the four decisions. The pointer only fills them in, so the keyboard can do it all.
 
-import { attempt, byId, count, onScreen, say } from "./common.js";
+import { attempt, byId, onScreen, say } from "./common.js";
 import { decide } from "./decisions.js";
 import { boxOf, shiftOf } from "./stage.js";
 
 const SIDES = ["left", "top", "right", "bottom"];
 
-/** Return `open(kind)`, and `mayLeave()`, which refuses while there is something unsaved. */
-export function editing(trial, stage, redraw, signal) {
+/** Return `open(kind)`, and `close()` and `mayLeave()`, which refuse while there is something unsaved. */
+export function editing(trial, stage, redraw, fixationNow, signal) {
   const form = byId("edit"), fields = form.elements, tools = [...byId("tools").children];
   const numbers = (names) => names.map((name) => fields[name].valueAsNumber);
   const fill = (names, values) => names.forEach((name, at) => (fields[name].value = +values[at].toFixed(1)));
@@ -50,15 +50,21 @@ export function editing(trial, stage, redraw, signal) {
   function open(wanted) {
     if (wanted && (tools.find((tool) => tool.value === wanted).disabled || !mayLeave())) return;
     [kind, isChanged, form.hidden] = [wanted, false, !wanted];
-    byId("view").classList.toggle("editing", Boolean(kind));
+    byId("view").classList.toggle("editing", Boolean(kind) && kind !== "exclude");
     for (const tool of tools) tool.ariaPressed = String(tool.value === kind);
     for (const part of form.querySelectorAll("fieldset")) part.disabled = part.name !== kind;
     fields.label.disabled = fields.shape.disabled = false;
     fill(["x_px", "y_px"], shiftOf(trial));
+    if (kind === "line") fields.first.value = fields.last.value = fixationNow() + 1 || "";
     preview();
     const first = form.querySelector("fieldset:enabled :is(input, select)");
     first?.focus();
     first?.select?.();
+  }
+
+  function close() {
+    if (mayLeave()) form.reset();
+    return !isChanged;
   }
 
   fields.area_id.append(new Option("a new one", ""), ...areas.map((area) => new Option(`${area.area_id} ${nameOf(area)}`, area.area_id)));
@@ -71,8 +77,8 @@ export function editing(trial, stage, redraw, signal) {
   };
   fields.first.max = fields.last.max = trial.fixations.length;
   fields.to_line.max = trial.n_lines;
-  fields.alike.parentNode.hidden = trial.n_alike < 2;
-  byId("alike").textContent = `In all ${count(trial.n_alike, "trial")} of this stimulus`;
+  fields.alike.parentNode.hidden = !trial.n_alike;
+  byId("alike").textContent = `In every trial of this stimulus (${trial.n_alike} so far)`;
   const isIdle = { exclude: false, area: !trial.facts.recording, shift: !trial.fixations.length, line: !trial.fixations.length || trial.n_lines < 2 };
   for (const tool of tools) Object.assign(tool, { disabled: isIdle[tool.value], onclick: () => open(tool.value) });
 
@@ -86,7 +92,7 @@ export function editing(trial, stage, redraw, signal) {
     if (form.inert) return;
     form.inert = true;
     const proposal = { trial: trial.id, alike: fields.alike.checked, change: { kind, ...changes[kind]() } };
-    attempt(() => decide(proposal).finally(() => (form.inert = false)));
+    attempt(() => decide(proposal, () => form.reset()).finally(() => (form.inert = false)));
   };
 
   const { canvas } = stage;
@@ -121,5 +127,5 @@ export function editing(trial, stage, redraw, signal) {
   });
   addEventListener("beforeunload", (event) => isChanged && event.preventDefault(), { signal });
   addEventListener("click", (event) => event.target.closest("a[href^='#']") && !mayLeave() && event.preventDefault(), { signal });
-  return { open, mayLeave };
+  return { open, close, mayLeave };
 }

@@ -1,8 +1,10 @@
 // The one clock of a replay. While there is sound, it is the sound card's.
 
 import { clamp } from "./common.js";
+import { stretched } from "./stretch.js";
 
 const LEAD_S = 0.05;
+const SLOWEST_STRETCHED = 0.25; // slower speech is no longer speech, and would fill the memory
 let context;
 
 /** Decoding needs no sound card and no click. */
@@ -14,6 +16,7 @@ export class Player {
   tap = null;
   #restingMs;
   #run = null;
+  #paced = {};
 
   constructor(fromMs, untilMs, atMs) {
     Object.assign(this, { fromMs, untilMs });
@@ -49,11 +52,13 @@ export class Player {
       this.#run = { clockS, startS: clockS(), speed };
       return;
     }
+    const pace = speed < SLOWEST_STRETCHED ? 1 : speed;
+    if (this.#paced.pace !== pace) this.#paced = { pace, buffer: stretched(sound.buffer, pace) };
     const startS = context.currentTime + LEAD_S;
     const intoS = (this.#restingMs - sound.start_ms) / 1000;
-    const source = new AudioBufferSourceNode(context, { buffer: sound.buffer, playbackRate: speed / sound.speed });
+    const source = new AudioBufferSourceNode(context, { buffer: this.#paced.buffer, playbackRate: speed / pace / sound.speed });
     for (const outlet of [context.destination, this.tap]) if (outlet) source.connect(outlet);
-    source.start(startS + Math.max(0, -intoS) / speed, Math.max(0, intoS) / sound.speed);
+    source.start(startS + Math.max(0, -intoS) / speed, Math.max(0, intoS) / sound.speed / pace);
     // A video takes the sound before the card's delay, so its pictures must not wait for that.
     this.#run = { clockS: this.tap ? () => context.currentTime : heardS, startS, speed, source };
   }

@@ -2,7 +2,9 @@
 
 import { colour, download, make, say, study } from "./common.js";
 
-const FORMATS = ["video/mp4;codecs=avc1", "video/webm"];
+// Programs for slides play H.264. Left to itself, a browser puts VP9 into an MP4.
+const SILENT = ["video/mp4;codecs=avc1", "video/webm"];
+const VOICED = ["video/mp4;codecs=avc1,mp4a.40.2", "video/mp4;codecs=avc1,opus", "video/webm"];
 const LONGEST_START_MS = 3000;
 export const fileName = (trial, suffix) => `${trial.id.replaceAll("/", "_")}.${suffix}`;
 
@@ -23,9 +25,12 @@ export function composed(stage, traces, sheet = make("canvas")) {
 /** Start recording a canvas, with the sound that reaches `tap`. Return a function that ends it. */
 export async function record(trial, sheet, tap, repaint) {
   const stream = new MediaStream([...sheet.captureStream(30).getTracks(), ...(tap?.stream.getTracks() ?? [])]);
-  const mimeType = FORMATS.find((format) => MediaRecorder.isTypeSupported(format));
-  const recorder = new MediaRecorder(stream, { mimeType: mimeType.split(";")[0], videoBitsPerSecond: 4e6 });
-  // A coder starts only when it has been given frames, and loses what comes before.
+  const mimeType = (tap ? VOICED : SILENT).find((format) => MediaRecorder.isTypeSupported(format));
+  const recorder = new MediaRecorder(stream, { mimeType, videoBitsPerSecond: 4e6 });
+  // A coder starts only when it has been given frames and sound, and loses what comes before.
+  const silence = tap && new ConstantSourceNode(tap.context, { offset: 0 });
+  silence?.connect(tap);
+  silence?.start();
   const feeding = setInterval(repaint, 30);
   await new Promise((done) => {
     recorder.onstart = done;
@@ -40,5 +45,6 @@ export async function record(trial, sheet, tap, repaint) {
       else if (isWanted) say("The browser made no video. Try again when the computer is less busy.", true);
     };
     recorder.stop();
+    silence?.stop();
   };
 }

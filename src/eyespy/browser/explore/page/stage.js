@@ -4,7 +4,7 @@ import { fitting, lastUpTo, make, sized, study } from "./common.js";
 
 // These lie on the stimulus, so they do not follow the page's theme.
 const PATH = "#0072b2", MARK = "#d55e00", AREA = "#009e73", DRAFT = "#cc1f8a", UNUSED = "#888";
-const TRAIL_MS = 150, MOST_NUMBERED = 60;
+const TRAIL_MS = 150, MOST_NUMBERED = 60, NARROWEST_PX = 40;
 
 const stands = (row, ms) => (row.start_ms ?? -Infinity) <= ms && ms < (row.end_ms ?? Infinity);
 export const boxOf = (area) => [area.left_px, area.top_px, area.right_px, area.bottom_px];
@@ -13,6 +13,8 @@ export const shiftOf = ({ fixations }) => [fixations[0]?.shift_x_px ?? 0, fixati
 export class Stage {
   /** A decision that is not saved yet: `area`, `shift` or `chosen` fixations. */
   draft = {};
+  /** The part of the screen that the wheel has chosen. */
+  window = null;
   #still = make("canvas");
   #stillOf = "";
 
@@ -35,10 +37,10 @@ export class Stage {
     const nBegun = isWhole || this.draft.chosen || this.draft.shift ? Infinity : trial.fixations.filter((each) => each.trial_ms <= ms).length;
     const size = [canvas.clientWidth, canvas.clientHeight];
     const key = JSON.stringify([screens.map((row) => row.number), areas.map((row) => trial.areas.indexOf(row)),
-      nBegun, size, devicePixelRatio, this.options, this.draft]);
+      nBegun, size, devicePixelRatio, this.options, this.draft, this.window]);
     if (key !== this.#stillOf) {
       this.#stillOf = key;
-      this.fit = fitting(this.options.fit ? this.#closeUp() : [0, 0, ...trial.screen_px], ...size);
+      this.fit = fitting(this.window ?? this.#unzoomed, ...size);
       const pen = this.#onScreen(sized(this.#still, canvas));
       this.#screens(pen, screens);
       if (this.options.areas) for (const area of areas) this.#area(pen, area, AREA, areas.length <= 12 || !screens.some((row) => row.picture));
@@ -49,6 +51,16 @@ export class Stage {
     const pen = sized(canvas);
     pen.drawImage(this.#still, 0, 0, ...size);
     if (!isWhole) this.#mark(this.#onScreen(pen), ms);
+  }
+
+  zoom(factor, around) {
+    const box = (this.window ?? this.#unzoomed).map((px, side) => around[side % 2] + (px - around[side % 2]) / factor);
+    const [left, , right] = this.#unzoomed;
+    if (box[2] - box[0] > NARROWEST_PX) this.window = box[2] - box[0] < right - left - 1 ? box : null;
+  }
+
+  get #unzoomed() {
+    return this.options.fit ? this.#closeUp() : [0, 0, ...this.trial.screen_px];
   }
 
   #onScreen(pen) {
@@ -117,7 +129,7 @@ export class Stage {
   #path(pen, nBegun) {
     const { fixations } = this.trial, { scale } = this.fit, { places } = this;
     const [first, last] = this.draft.chosen ?? [];
-    const isNumbered = fixations.length <= MOST_NUMBERED;
+    const isNumbered = fixations.length <= MOST_NUMBERED || Boolean(this.window);
     pen.beginPath();
     for (const place of places.slice(0, nBegun)) pen.lineTo(...place);
     Object.assign(pen, { strokeStyle: PATH, globalAlpha: 0.5, textAlign: "center" }).stroke();
@@ -134,7 +146,9 @@ export class Stage {
         pen.lineTo(x, each.clean_y_px);
       }
       Object.assign(pen, { globalAlpha: 0.9 }).stroke();
-      if (isNumbered || isChosen) pen.fillText(index + 1, x, y - radius - 2 / scale);
+      if (!isNumbered && !isChosen) return;
+      Object.assign(pen, { strokeStyle: "white", lineWidth: 2.5 / scale, lineJoin: "round" });
+      for (const write of ["strokeText", "fillText"]) pen[write](index + 1, x, y - radius - 2 / scale);
     });
   }
 

@@ -117,7 +117,7 @@ export class Traces {
 
   #events(pen, events) {
     pen.fillStyle = colour("soft");
-    for (const { time_ms } of events) pen.fillRect(this.#x(time_ms), 0, 1, TEXT_LANE);
+    for (const { time_ms } of events) pen.fillRect(this.#x(time_ms), 0, 1, 4);
     this.#labels(pen, events.map(({ time_ms, event_kind, event }) => [this.#x(time_ms), event || event_kind]));
   }
 
@@ -127,7 +127,7 @@ export class Traces {
     let free = -Infinity;
     for (const [x, text] of labels) {
       if (x < free) continue;
-      pen.fillText(text, x + 3, 13);
+      pen.fillText(text, x + 2, 14);
       free = x + pen.measureText(text).width + 3;
     }
   }

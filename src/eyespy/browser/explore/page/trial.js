@@ -1,6 +1,6 @@
 // One trial: its replay, its facts and its decisions.
 
-import { ask, attempt, byId, cell, clamp, go, make, picture, request, savePicture, say, study } from "./common.js";
+import { ask, attempt, byId, cell, clamp, go, lastUpTo, make, onScreen, picture, request, savePicture, say, study } from "./common.js";
 import { decisionItems } from "./decisions.js";
 import { editing } from "./editing.js";
 import { decoded, Player } from "./player.js";
@@ -71,7 +71,7 @@ function replay(trial, sound, parameters, signal) {
     if (ms >= untilMs) player.pause();
     if (player.isPlaying) traces.follow(ms);
     stage.draw(isWhole ? trial.still_ms : ms, isWhole);
-    traces.draw(ms);
+    if (traces.canvas.clientHeight) traces.draw(ms);
     [scrub.value, time.value] = [ms, `${Math.round(ms).toLocaleString("en")} ms`];
     playLabel.textContent = player.isPlaying ? "Pause" : "Play";
     if (video) composed(stage.canvas, traces.canvas, video.sheet);
@@ -94,6 +94,7 @@ function replay(trial, sound, parameters, signal) {
   async function play(isVideo = false) {
     const card = await player.wake();
     if (signal.aborted) return;
+    if (isVideo && !editor.close()) return;
     if (sound && !card) say("This computer plays no sound, so the replay is silent.", true);
     if (isWhole || isVideo || player.ms >= untilMs) player.seek(fromMs);
     isWhole = false;
@@ -117,7 +118,7 @@ function replay(trial, sound, parameters, signal) {
 
   function overview() {
     player.pause();
-    isWhole = true;
+    [isWhole, stage.window] = [true, null];
     draw();
   }
 
@@ -126,9 +127,9 @@ function replay(trial, sound, parameters, signal) {
     draw();
   }
 
-  const editor = editing(trial, stage, draw, signal);
-  const step = (id) => id && editor.mayLeave() && go("trial", parameters, { id });
   const startsMs = trial.fixations.map((each) => each.trial_ms);
+  const editor = editing(trial, stage, draw, () => (isWhole ? -1 : lastUpTo(startsMs, player.ms)), signal);
+  const step = (id) => id && editor.mayLeave() && go("trial", parameters, { id });
   const actions = {
     previous: () => step(trial.previous),
     next: () => step(trial.next),
@@ -136,7 +137,7 @@ function replay(trial, sound, parameters, signal) {
     whole: overview,
     "zoom-in": () => zoom(2),
     "zoom-out": () => zoom(0.5),
-    picture: () => attempt(() => savePicture(composed(stage.canvas, traces.canvas), fileName(trial, "png"))),
+    picture: () => editor.close() && attempt(() => savePicture(composed(stage.canvas, traces.canvas), fileName(trial, "png"))),
     video: () => attempt(() => play(true)),
   };
   const keys = {
@@ -172,6 +173,7 @@ function replay(trial, sound, parameters, signal) {
     byId(id).checked = kept[name];
     byId(id).onchange = ({ target }) => {
       kept[name] = target.checked;
+      if (name === "fit") stage.window = null;
       draw();
     };
   }
@@ -184,6 +186,11 @@ function replay(trial, sound, parameters, signal) {
   traces.canvas.onwheel = (event) => {
     event.preventDefault();
     zoom(1.3 ** -Math.sign(event.deltaY), traces.msAt(event.offsetX));
+  };
+  stage.canvas.onwheel = (event) => {
+    event.preventDefault();
+    stage.zoom(1.3 ** -Math.sign(event.deltaY), onScreen(stage.fit, event));
+    draw();
   };
   addEventListener("resize", draw, { signal });
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw, { signal });
