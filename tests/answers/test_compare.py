@@ -124,3 +124,23 @@ def test_a_request_that_cannot_be_met_is_explained(arguments, message):
     table = latin_square(5).assign(word=lambda t: "w" + t["stimulus"].astype(str))
     with pytest.raises(eyespy.EyespyError, match=message):
         compare(table, *arguments)
+
+
+def test_a_quantitys_unit_does_not_change_its_test():
+    table = latin_square(1, people=12, items=30)
+    table["y"] = np.random.default_rng(0).logistic(size=len(table)) < 1.5 * (table["frequency"] - 3)
+    per_million, per_word = (
+        compare(table.assign(frequency=table["frequency"] * unit), "y", "frequency").iloc[1]
+        for unit in (1, 1e-6)
+    )
+    assert per_word["estimate"] == pytest.approx(1e6 * per_million["estimate"], rel=1e-3)
+    assert per_word["p"] == pytest.approx(per_million["p"], rel=1e-2) and per_word["p"] < 0.001
+
+
+@pytest.mark.parametrize("mark", ".,")
+def test_a_quantity_as_a_spreadsheet_writes_it_gets_one_slope(mark):
+    table = latin_square(1, people=12, items=30)
+    known = table["stimulus"] > 0
+    typed = table["frequency"].astype("str").str.replace(".", mark).where(known, "NA")
+    found = compare(table.assign(frequency=typed), "y", "frequency")
+    pd.testing.assert_frame_equal(found, compare(table[known], "y", "frequency"))

@@ -2,6 +2,8 @@
 
 import itertools
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,6 +12,7 @@ from scipy import optimize
 from eyespy.answers.mixed.effects import Codes, Floats, RandomEffects
 from eyespy.answers.mixed.fitting import Fit, Logistic, fit_linear
 from eyespy.answers.mixed.terms import (
+    MOST_NUMERIC_LEVELS,
     Factor,
     FixedPart,
     Pairs,
@@ -21,6 +24,7 @@ from eyespy.answers.mixed.terms import (
 )
 from eyespy.answers.statistics import holm, t_limit, t_p
 from eyespy.common.errors import InputError, spelling_hint
+from eyespy.common.numbers import parse_numbers
 from eyespy.common.schemas import INTEGER, NUMBER, TEXT, Schema, conform
 
 COLUMNS: Schema = {
@@ -40,6 +44,7 @@ COLUMNS: Schema = {
 FEWEST_MEMBERS = 3
 PRIOR_SD = 3.0
 """In log odds. The prior is used only where a level's answers are all right or all wrong."""
+_FLAT_SD = 1000.0
 
 
 def compare(
@@ -68,7 +73,7 @@ def compare(
     _require_columns(table, [outcome, participant, *named, *(pairs or {})], item)
     item = item if item and table[item].notna().any() else None
     rows = table[list(dict.fromkeys([outcome, participant, *named, *filter(None, [item])]))]
-    rows = rows.replace(dict.fromkeys(named, ""), np.nan).dropna()
+    rows = rows.assign(**{name: _quantity_or_levels(rows[name]) for name in named}).dropna()
     pairs = {name: _level_pairs(table[name], wanted) for name, wanted in (pairs or {}).items()}
     response = _numbers(rows[outcome])
     members = {
@@ -122,6 +127,17 @@ def _require_columns(table: pd.DataFrame, names: list[str], item: str | None) ->
             raise InputError(f"The table has no column '{name}'. {hint}{remedy}")
 
 
+def _quantity_or_levels(column: pd.Series) -> pd.Series:
+    """Trial variables are text, in which a quantity may have decimal commas, or NA for missing."""
+    column = column.mask(column.isin([""]))
+    if pd.api.types.infer_dtype(column) == "string" and column.nunique() > MOST_NUMERIC_LEVELS:
+        with suppress(InputError):
+            cells = {"": column.astype("str").reset_index(drop=True)}
+            numbers = parse_numbers(Path(), cells, point_is_sure=True)[""]
+            return pd.Series(numbers.to_numpy(), column.index, name=column.name)
+    return column
+
+
 def _level_pairs(
     column: pd.Series, wanted: Sequence[tuple[object, object]]
 ) -> list[tuple[str, str]]:
@@ -169,7 +185,7 @@ def _fit_and_test(
     if np.isin(response, (0, 1)).all():
         separated = _is_separated(response, fixed)
         # On a column that spans one, as those of levels do, the prior has its stated SD.
-        ridge = (np.ptp(fixed.matrix, axis=0) / PRIOR_SD) ** 2 * separated + 1e-6
+        ridge = (np.ptp(fixed.matrix, axis=0) / (PRIOR_SD if separated else _FLAT_SD)) ** 2
         model = Logistic(response, fixed.matrix, effects, ridge)
         fit = model.fit()
     else:
