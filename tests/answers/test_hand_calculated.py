@@ -8,7 +8,7 @@ from scipy import stats
 from eyespy.answers.compare import compare
 from eyespy.answers.confusions import reidentified
 from eyespy.answers.intervals import percent_interval
-from eyespy.answers.rates import stimulus_rates
+from eyespy.answers.rates import first_answers, stimulus_rates
 from eyespy.answers.statistics import holm
 from eyespy.common.schemas import conform
 from eyespy.sessions.columns import ANSWERS
@@ -121,3 +121,10 @@ def test_a_balanced_designs_sds_are_those_of_the_analysis_of_variance():
     variances = [people.var(ddof=1) - residual / 4, stimuli.var(ddof=1) - residual / 5, residual]
     sds = found[["SD of participants", "SD of stimuli", "SD of residuals"]]
     assert sds.to_numpy() == pytest.approx(np.sqrt(variances), rel=0.003)
+
+
+def test_the_interval_of_two_peoples_time_stops_at_zero():
+    rows = answers(participant=["P01", "P02"], response_ms=[600, 800], stimulus_type="regular")
+    found = first_answers(rows).iloc[0]
+    # The standard error is 100 ms, and Student's t with one degree of freedom is 12.706.
+    assert (found["time_low_ms"], found["time_high_ms"]) == (0, pytest.approx(1970.6, abs=0.1))

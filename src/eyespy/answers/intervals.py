@@ -39,6 +39,12 @@ def mean_interval(rows: pd.DataFrame, by: Sequence[str], value: str) -> pd.DataF
     return table[["n_participants", "n", "mean", "low", "high"]].reset_index()
 
 
+def amount_interval(rows: pd.DataFrame, by: Sequence[str], value: str) -> pd.DataFrame:
+    """Do as `mean_interval` for a time or a count, whose interval stops at zero."""
+    table = mean_interval(rows, by, value)
+    return table.assign(low=table["low"].mask((table["low"] < 0) & (table["mean"] >= 0), 0))
+
+
 def percent_interval(rows: pd.DataFrame, by: Sequence[str], flag: str) -> pd.DataFrame:
     """Return n_participants, n, percent, low and high for each group; missing flags are skipped.
 
@@ -63,6 +69,6 @@ def overall(
     rows: pd.DataFrame,
     value: str,
 ) -> "pd.Series[float] | None":
-    """Return one of the two intervals over all rows, or None if none has the value."""
+    """Return one of these intervals over all rows, or None if none has the value."""
     table = interval(rows.assign(all=0), ["all"], value)
     return table.iloc[0] if len(table) else None

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from eyespy.answers.intervals import mean_interval, percent_interval
+from eyespy.answers.intervals import amount_interval, percent_interval
 
 BY_HAND = "manual"
 """The group, and the condition, of all answers that were given by hand."""
@@ -96,7 +96,7 @@ def first_answers(answers: pd.DataFrame) -> pd.DataFrame:
         _slim(answers).loc[(pd.col("prompt") == 1) & ~pd.col("empty")], "stimulus_type"
     )
     by = ["condition", "stimulus_type"]
-    times = mean_interval(rows, by, "response_ms").drop(columns="n_participants")
+    times = amount_interval(rows, by, "response_ms").drop(columns="n_participants")
     names = {"n": "n_timed", "mean": "time_ms", "low": "time_low_ms", "high": "time_high_ms"}
     return _rate(rows, by).merge(times.rename(columns=names), on=by, how="outer")
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from eyespy.answers.intervals import mean_interval
+from eyespy.answers.intervals import amount_interval
 from eyespy.answers.statistics import holm, t_limit, t_p
 from eyespy.gaze.maps import Kernel, Points, split_by
 from eyespy.gaze.measures import MEASURES, box_areas_px, measure_groups
@@ -83,8 +83,7 @@ def span_table(
     """Return each span's mean over trials, with a 95% interval clustered by participant."""
     names = [name for name in spans if name.endswith(_SPANS)]
     long = spans.melt([*dict.fromkeys([*by, "participant"])], names, "measure", "span")
-    table = mean_interval(long, [*by, "measure"], "span").rename(columns={"n": "n_trials"})
-    return table.assign(low=table["low"].clip(lower=0))
+    return amount_interval(long, [*by, "measure"], "span").rename(columns={"n": "n_trials"})
 
 
 def sweep_table(sweep: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:

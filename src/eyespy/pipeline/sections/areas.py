@@ -4,7 +4,7 @@ from functools import partial
 
 import pandas as pd
 
-from eyespy.answers.intervals import mean_interval, overall
+from eyespy.answers.intervals import amount_interval, overall
 from eyespy.pipeline.area_tables import ANY_WORD
 from eyespy.pipeline.study_data import StudyData
 from eyespy.report.area_charts import areas_figure
@@ -51,7 +51,7 @@ def build(study: StudyData) -> Section:
     ) | {"dwell_ms": "Dwell (ms)"}
     read = people[(people["area"] == ANY_WORD) & (people["period"] == WHOLE_TRIAL)]
     skipped, gaze = (
-        overall(mean_interval, read, name) for name in ("skipped_percent", "gaze_duration_ms")
+        overall(amount_interval, read, name) for name in ("skipped_percent", "gaze_duration_ms")
     )
     periods = study.settings.analysis.periods
     return Section(

@@ -5,7 +5,7 @@ from functools import partial
 import pandas as pd
 from matplotlib.figure import Figure
 
-from eyespy.answers.intervals import mean_interval
+from eyespy.answers.intervals import amount_interval
 from eyespy.gaze import span
 from eyespy.pipeline.study_data import StudyData
 from eyespy.report.gaze_charts import span_figure
@@ -32,7 +32,7 @@ def build(study: StudyData) -> Section:
         tables["gaze_span"] = study.in_order(span.span_table(spans))
         figures["gaze_span"] = partial(span_figure, tables["gaze_span"])
         figures["span_boxes"] = _example(study, spans.dropna(subset="count_span"))
-    by_task = mean_interval(spans, ["task"], "n_fixations").set_index("task")
+    by_task = amount_interval(spans, ["task"], "n_fixations").set_index("task")
     by_task["count_span"] = spans.groupby("task")["count_span"].mean()
     by_task["duration_ms"] = study.fixations.groupby("task")["duration_ms"].mean()
     values = {

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from eyespy.answers.intervals import mean_interval, overall
+from eyespy.answers.intervals import amount_interval, overall
 from eyespy.pipeline.study_data import StudyData
 from eyespy.report.people_charts import people_figure
 from eyespy.report.section import Section
@@ -31,6 +31,6 @@ def build(study: StudyData) -> Section:
             "few_trials": first if len(first) <= _MOST_LISTED else None,
             "n_trials": len(sure),
             "n_onsets": sure["onset_ms"].count(),
-            "mean": overall(mean_interval, sure, "onset_ms"),
+            "mean": overall(amount_interval, sure, "onset_ms"),
         },
     )
