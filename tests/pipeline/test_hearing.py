@@ -115,3 +115,13 @@ def test_a_real_reader_starts_after_the_beep_and_the_clicks(shared_data):
     folder = shared_data / "paradigms/oral_reading"
     heard = hear_session(folder, conform(audio, AUDIO), conform(prompts, PROMPTS), NO_LIST)
     assert heard["onset_ms"].tolist() == pytest.approx([1420, 1505, 1340], abs=25)
+
+
+def test_an_error_tone_of_other_trials_does_not_shorten_a_word_that_outlasts_its_window(tmp_path):
+    starts_ms = 300, 1300
+    tracks = [trial((ms, said(word))) for word in ("seven", "nine") for ms in starts_ms]
+    tracks += 2 * [trial((1520, tone(400, 250)))]
+    heard = hear(tmp_path, tracks, len(tracks) * [[(0, 1500)]])
+    early_ms, late_ms = (heard["offset_ms"][n:4:2] - starts_ms[n] for n in (0, 1))
+    np.testing.assert_allclose(late_ms, early_ms, atol=12)
+    assert heard["onset_ms"][4:].isna().all()

@@ -206,7 +206,10 @@ def _prompts(trial: TrialEnd) -> list[Row]:
         if (tone := tones.get(window.opens_ms)) and tone.to_ms is not None:
             row |= {"tone_hz": tone.tone_hz, "tone_ms": tone.to_ms - tone.from_ms}
         if timeline.error_tone and window.closes_ms <= last_ms:
-            row["error_hz"], row["error_ms"] = timeline.error_tone
+            hz, length_ms = timeline.error_tone
+            # Taking out a tone that never sounded would take the end of a long word with it.
+            was_answered = prompt <= len(trial.on_time) and trial.on_time[prompt - 1]
+            row |= {"unplayed_hz": hz} if was_answered else {"error_hz": hz, "error_ms": length_ms}
         rows.append(row)
     return rows
 

@@ -82,8 +82,9 @@ PROMPTS: Schema = {
     "every_word": FLAG,
     "tone_hz": NUMBER,  # a tone that sounds as the window opens
     "tone_ms": NUMBER,
-    "error_hz": NUMBER,  # a sound that follows a window with no answer
+    "error_hz": NUMBER,  # a sound that may follow the window, for want of an answer
     "error_ms": NUMBER,
+    "unplayed_hz": NUMBER,  # that sound's pitch, where the answer came and it did not follow
     "played_from_ms": NUMBER,  # when the microphone may have heard sound files from a loudspeaker
     "played_to_ms": NUMBER,
 }

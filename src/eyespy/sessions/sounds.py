@@ -16,7 +16,6 @@ from eyespy.speech.audio import LIMIT_S, Sound, read_audio
 from eyespy.speech.listening import LATE_MS
 from eyespy.speech.timing.spectra import EARLY_MS, RATE_HZ
 from eyespy.speech.timing.tones import sight_tones
-from eyespy.study import journal
 from eyespy.study.identity import recorded_prints
 from eyespy.study.session import JOURNAL
 
@@ -43,11 +42,7 @@ def without_foreign_sounds(
     if session.audio.empty:
         return session
     prints = recorded_prints(folder)
-    entries = journal.read(folder / JOURNAL)
-    on_time, overruns = (
-        {entry.get("trial"): entry.get(name) for entry in entries}
-        for name in ("on_time", "audio_overruns")
-    )
+    overruns = session.trials.set_index("trial").get("audio_overruns", {})
     faults: dict[str, str] = {}
     is_blank: dict[str, bool] = {}
     take: Any
@@ -71,7 +66,7 @@ def without_foreign_sounds(
             fault = _SHARED
         else:
             prompts = session.prompts[session.prompts["trial"] == take.trial]
-            fault = _tone_fault(sound, take.start_ms, prompts, on_time.get(take.trial) or [])
+            fault = _tone_fault(sound, take.start_ms, prompts)
             if not overruns.get(take.trial):  # what an overrun lost is silence too
                 is_blank[take.file] = _is_mostly_blank(sound)
         if fault:
@@ -94,7 +89,7 @@ def _is_mostly_blank(sound: Sound) -> bool:
     return not sound.silent and bool(np.mean(np.abs(np.diff(sound.samples)) < 1e-7) > 0.5)
 
 
-def _tone_fault(sound: Sound, start_ms: float, prompts: pd.DataFrame, on_time: list[bool]) -> str:
+def _tone_fault(sound: Sound, start_ms: float, prompts: pd.DataFrame) -> str:
     """Without a print, the tones that reached the microphone must at least fit the journal."""
     seen = [each for each in sight_tones(sound.samples) if each.isolated]
 
@@ -106,9 +101,9 @@ def _tone_fault(sound: Sound, start_ms: float, prompts: pd.DataFrame, on_time: l
     late_ms = [at_ms - row["opens_ms"] for row in rows for at_ms in times_ms(row["tone_hz"])]
     if late_ms and not any(-EARLY_MS <= ms <= LATE_MS for ms in late_ms):
         return "the beeps are not where they were played"
-    for row, answered in zip(rows, on_time, strict=False):
-        after_ms = [at_ms - row["closes_ms"] for at_ms in times_ms(row["error_hz"])]
-        if answered and any(0 <= ms <= _ERROR_TONE_WITHIN_MS for ms in after_ms):
+    for row in rows:
+        after_ms = [at_ms - row["closes_ms"] for at_ms in times_ms(row["unplayed_hz"])]
+        if any(0 <= ms <= _ERROR_TONE_WITHIN_MS for ms in after_ms):
             return "with an error tone that this trial did not play"
     return ""
 

@@ -20,6 +20,8 @@ class Tone:
     duration_ms: float
     late_ms: float = LATE_MS
     """How long after ``start_ms`` it may begin."""
+    guessed: bool = False
+    """Only other trials suggest it, so it counts only if this recording holds it throughout."""
 
 
 @dataclass(frozen=True)

@@ -79,12 +79,8 @@ def test_the_answers_and_phases_are_those_of_the_journal(analysed_once, tmp_path
     same = ["trial", "prompt", "stimulus", "label", "answer", "status", "correct", "late"]
     pd.testing.assert_frame_equal(theirs[same], ours[same])
     # Messages have whole milliseconds, and speech is timed in steps of 4.
-    np.testing.assert_allclose(theirs["onset_ms"], ours["onset_ms"], rtol=0, atol=5)
-    # Our journal says that an error tone may hide the end of a word that outlasts its window.
-    # Nothing tells the adopted study of such a tone, unless one sounds.
-    outlasts = ours["offset_ms"] > ours["prompt"].map({1: 1500, 2: 5500})
-    gaps_ms = (theirs["offset_ms"] - ours["offset_ms"]).abs()
-    assert gaps_ms[~outlasts].max() <= 5 and gaps_ms.max() <= 60
+    edges = ["onset_ms", "offset_ms"]
+    np.testing.assert_allclose(theirs[edges], ours[edges], rtol=0, atol=5)
     ours, theirs = (table(each, "fixations") for each in (analysed_once, study))
     assert ours["phase"].nunique() >= 4
     same = ["trial", "eye", "start_ms", "x_px", "phase", "excluded"]

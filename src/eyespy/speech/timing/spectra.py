@@ -23,6 +23,7 @@ EARLY_MS = 60  # how long before its nominal time a tone may sound
 _ECHO_MS = 200
 _HARMONICS = 4
 _RAMP_S = 0.005
+_HELD_PARTS, _HELD_SHARE = 5, 0.4
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Spectrogram:
 
 
 def fit_tones(samples: Samples, tones: Sequence[Tone]) -> list[Partial]:
-    """Measure each tone. One that was not played comes out weak, and harmless."""
+    """Measure each tone. One that was not played comes out weak, unless a word fits it."""
     return [partial for tone in tones for partial in _fit_tone(samples, tone)]
 
 
@@ -68,6 +69,8 @@ def _fit_tone(samples: Samples, tone: Tone) -> list[Partial]:
     sums = np.cumsum(near * turn)
     lag = int(np.abs(sums[length:] - sums[:-length]).argmax())
     during, start = slice(lag, lag + length), first + lag
+    if tone.guessed and not _is_held(near[during] * turn[:length]):
+        return []
     span_ms = at_ms - EARLY_MS, at_ms + tone.late_ms + lasts_ms + _ECHO_MS
     waves = np.cumprod(np.tile(turn[:length], (_HARMONICS, 1)), axis=0)
     return [
@@ -75,6 +78,12 @@ def _fit_tone(samples: Samples, tone: Tone) -> list[Partial]:
         for n, amplitude in enumerate(2 * (waves @ near[during]) / length, 1)
         if n * hz < RATE_HZ / 2
     ]
+
+
+def _is_held(turned: NDArray[np.complex128]) -> bool:
+    """A word that passes through a tone's pitch soon loses its phase, or ends."""
+    whole, parts = turned.mean(), np.array_split(turned, min(_HELD_PARTS, len(turned)))
+    return all((part.mean() * whole.conj()).real > _HELD_SHARE * abs(whole) ** 2 for part in parts)
 
 
 @functools.lru_cache(maxsize=64)

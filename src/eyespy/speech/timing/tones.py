@@ -82,16 +82,18 @@ def _vertex(below: Floats, at: Floats, above: Floats) -> Floats:
 
 def with_tones(session: Sequence[tuple[Listening, list[Sighting]]]) -> list[Listening]:
     """Return each recording's listening with the tones that the whole session gives reason for."""
-    cues = {edge: list(_cues(session, edge)) for edge in ("opens_ms", "closes_ms")}
-    cues["closes_ms"] = [replace(cue, late_ms=ERROR_LATE_MS) for cue in cues["closes_ms"]]
+    opening = list(_cues(session, "opens_ms"))
+    closing = [replace(cue, late_ms=ERROR_LATE_MS) for cue in _cues(session, "closes_ms")]
     completed = []
     for listening, sightings in session:
-        due = [
-            replace(cue, start_ms=getattr(window, edge))
-            for window in listening.windows
-            for edge, its_cues in cues.items()
-            for cue in its_cues
-        ]
+        due = []
+        for window in listening.windows:
+            due += [replace(cue, start_ms=window.opens_ms) for cue in opening]
+            # An error tone sounds in some trials only.
+            there = [each.tone for each in sightings if _is_at(each.tone, window.closes_ms)]
+            for cue in closing:
+                is_seen = any(_same_pitch(cue, tone) for tone in there)
+                due.append(replace(cue, start_ms=window.closes_ms, guessed=not is_seen))
         tones: list[Tone] = []
         for tone in [*due, *(each.tone for each in sightings if each.isolated or each.held)]:
             if not any(_same_pitch(tone, kept) and _is_at(tone, kept.start_ms) for kept in tones):
