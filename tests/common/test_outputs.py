@@ -4,7 +4,8 @@ import os
 import pytest
 
 from eyespy.common.errors import InputError
-from eyespy.common.outputs import note_in, noted_in, output_file, output_folder
+from eyespy.common.outputs import output_file, output_folder
+from eyespy.common.places import note_in, noted_in
 
 
 def write(out, command="heatmap", inputs=(), **files):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from eyespy.common.errors import InputError
 from eyespy.common.schemas import FLAG, INTEGER, NUMBER, TEXT, Column
-from eyespy.common.table_files import read_table, write_table, write_tsv
+from eyespy.common.table_files import read_table, write_table
 
 SCHEMA = {
     "participant": TEXT,
@@ -119,28 +119,6 @@ def test_a_table_joined_onto_an_empty_one_is_written_as_it_is(tmp_path):
     rows = pd.DataFrame({"participant": ["a", "b"], "task": ["c", "d"]})
     write_table(tmp_path / "out.csv", pd.concat([rows.iloc[:0], rows, rows.iloc[:0], rows]))
     assert (tmp_path / "out.csv").read_bytes() == b"participant,task\n" + b"a,c\nb,d\n" * 2
-
-
-def test_a_tsv_is_unquoted_and_has_one_line_a_row(tmp_path):
-    said = ['a "b" \\ é', "two\tlines\r\n here", "=1+1", '"opens', "", None]
-    table = pd.DataFrame({"ms": [1.0, 0.5, None, 2, 3, 4], "said": said, "ok": True})
-    write_tsv(tmp_path / "events.tsv", table.set_axis([7] * 6))
-    assert (tmp_path / "events.tsv").read_bytes().decode().split("\n") == [
-        "ms\tsaid\tok",
-        '1\ta "b" \\ é\ttrue',
-        "0.5\ttwo lines here\ttrue",
-        "n/a\t=1+1\ttrue",
-        "2\t'\"opens\ttrue",
-        "3\tn/a\ttrue",
-        "4\tn/a\ttrue",
-        "",
-    ]
-
-
-def test_a_gzipped_tsv_has_no_header(tmp_path):
-    table = pd.DataFrame({"ms": [2.0, 4.0], "x": [-0.5, None]}, index=[5, 9])
-    write_tsv(tmp_path / "physio.tsv.gz", table)
-    assert gzip.decompress((tmp_path / "physio.tsv.gz").read_bytes()) == b"2\t-0.5\n4\tn/a\n"
 
 
 @pytest.mark.parametrize(

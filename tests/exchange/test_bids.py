@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 from eyespy.common.errors import InputError
-from eyespy.common.table_files import write_tsv
 from eyespy.exchange.export.bids.dataset import _labels, export_bids
 from eyespy.exchange.export.bids.gaze import write_gaze
+from eyespy.exchange.export.tsv import write_tsv
 from eyespy.recordings.read import read_recording
 from eyespy.study.folder import Study
 from eyespy.study.judgements import Rating, save_rating
@@ -30,7 +30,7 @@ def test_the_export_is_valid_and_keeps_gaze_and_trials_on_one_clock(analysed, tm
     save_rating(Study.open(analysed), "P02", Rating(task="verbal", grade="poor"))
     (analysed / "participants.csv").write_text("code,age,sex,address\np01,93,woman,Elm Street\n")
 
-    out = export_bids(analysed, tmp_path / "bids")
+    out = export_bids(Study.open(analysed), tmp_path / "bids")
 
     run = out / "sub-P01/beh/sub-P01_task-verbal_run-1"
     gaze = pd.read_csv(f"{run}_recording-eye2_physio.tsv.gz", sep="\t", header=None)
@@ -57,7 +57,7 @@ def test_the_export_is_valid_and_keeps_gaze_and_trials_on_one_clock(analysed, tm
     people = pd.read_csv(out / "participants.tsv", sep="\t")
     assert people.iloc[0].tolist() == ["sub-P01", "P01", 89, "woman"]
     with pytest.raises(InputError, match="not an empty folder"):
-        export_bids(analysed, out)
+        export_bids(Study.open(analysed), out)
     require_valid(out)
 
 

@@ -105,7 +105,7 @@ def test_a_trial_never_takes_its_neighbours_variable(tmp_path, script, expected)
 def test_a_guessed_owner_is_reported(tmp_path):
     script = "TRIALID 1; [; var w 1; ]; TRIAL_RESULT; var v a; TRIALID 2; [; ]; TRIAL_RESULT"
 
-    (doubt,) = split_trials(read(tmp_path, script)).variables()[1]
+    (doubt,) = split_trials(read(tmp_path, script)).notes
     assert doubt.endswith("nearer one: v.")
 
 
@@ -142,7 +142,7 @@ def test_a_value_with_a_bare_space_shifts_no_column(tmp_path):
     script = "TRIAL_VAR_LABELS n v;" + ";".join(f"[; ]; !V TRIAL_VAR_DATA {d}" for d in data)
 
     assert values(tmp_path, script) == ["-", "400"]
-    assert "list 2 512" in split_trials(read(tmp_path, script)).variables()[1][0]
+    assert "list 2 512" in split_trials(read(tmp_path, script)).notes[0]
 
 
 def test_a_renamed_variable_takes_no_others_name(tmp_path):

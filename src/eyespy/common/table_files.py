@@ -1,4 +1,4 @@
-"""The one table reader, and the writers of CSV and of BIDS's TSV."""
+"""The one table reader, and the writer of CSV."""
 
 import csv
 import gzip
@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -61,9 +60,8 @@ class Cells:
         kinds = {name: schema[name].kind for name in table.columns if name in schema}
         numeric = {name: table[name] for name in kinds if kinds[name] in ("number", "integer")}
         table = table.assign(**parse_numbers(path, numeric, point_is_sure=self.separator != ";"))
-        if (table.iloc[:1].isna() | table.iloc[:1].isin(["-"])).all(
-            axis=None
-        ):  # a row of units under the header
+        first = table.iloc[:1]
+        if (first.isna() | first.isin(["-"])).all(axis=None):  # a row of units under the header
             table = table.iloc[1:]
         for name, kind in kinds.items():
             if kind == "integer":
@@ -296,46 +294,6 @@ def write_table(path: Path, table: pd.DataFrame) -> None:
         stream.write(header.getvalue().encode())
         # Given a column with an empty chunk, pyarrow 27 writes stray memory into the file.
         pyarrow.csv.write_csv(pa.table(columns, names=names).combine_chunks(), stream, options)
-
-
-def write_tsv(path: Path, table: pd.DataFrame) -> None:
-    """Write a table as BIDS demands: no quoting, n/a if missing, and no header row if gzipped."""
-    with replacing(path) as draft, draft.open("wb") as stream:
-        if path.suffix == ".gz":
-            with gzip.GzipFile("", "wb", compresslevel=1, fileobj=stream, mtime=0) as packed:
-                _write_tsv_rows(packed, table)
-        else:
-            stream.write("\t".join(table.columns).encode() + b"\n")
-            _write_tsv_rows(stream, table)
-
-
-def _write_tsv_rows(stream: Any, table: pd.DataFrame) -> None:
-    if all(map(pd.api.types.is_numeric_dtype, table.dtypes)):
-        options = pyarrow.csv.WriteOptions(include_header=False, delimiter="\t", null_string="n/a")
-        pyarrow.csv.write_csv(
-            pa.table(table.reset_index(drop=True)).combine_chunks(), stream, options
-        )
-        return
-    # pyarrow is several times faster, but will not leave a text's own quotation marks as they are.
-    cells = pd.DataFrame({name: _tsv_cells(column) for name, column in table.items()})
-    cells.to_csv(
-        stream,
-        sep="\t",
-        na_rep="n/a",
-        header=False,
-        index=False,
-        quoting=csv.QUOTE_NONE,
-        quotechar=None,
-        lineterminator="\n",
-    )
-
-
-def _tsv_cells(column: pd.Series) -> Any:
-    if pd.api.types.is_numeric_dtype(column):
-        return pa.array(column).cast(pa.string()).to_pylist()
-    one_line = column.astype("str").str.replace(r"\s*[\t\r\n]\s*", " ", regex=True)
-    # Readers would take a quotation mark at the start for quoting.
-    return one_line.str.replace('^"', "'\"", regex=True).replace("", None).to_numpy()
 
 
 def _occurs(pattern: str, text: pd.Series) -> bool:

@@ -74,7 +74,7 @@ class _CellFeatures(TransformerMixin, BaseEstimator, ABC):  # type: ignore[misc]
         shares = np.clip(paths.points[:, :2], 0, np.nextafter(self.screen_px, 0)) / extent
         seconds = paths.points[:, 2] / 1000
         if self.weighting == "duration" and len(seconds) and np.isnan(seconds).all():
-            raise ValueError("CellWeighting by duration needs the fixations' durations.")
+            raise ValueError("Weighting by duration needs the fixations' durations.")
         weights = {"boolean": None, "count": None, "duration": np.nan_to_num(seconds)}
         period = paths.order * self.periods // paths.lengths[paths.owner]
         parts = []

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from eyespy.common.runs import spans
 from eyespy.learning.constants import FITTED, Constants
-from eyespy.learning.scanpaths import Floats, Ints, Scanpaths, ScreenPx, members, spans
+from eyespy.learning.scanpaths import Floats, Ints, Scanpaths, ScreenPx, members
 
 TERMS = ("fine", "place", "broad", "surround", "saccade", "duration", "count")
 # After the terms come two normalisers: likeness in all but place, and the plain sum of weights.

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from eyespy.common.runs import spans
+
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 ClassLabels = NDArray[Any]
@@ -114,12 +116,6 @@ def as_scanpaths(paths: Scanpaths | Iterable[Any]) -> Scanpaths:
         for path in paths
     ]
     return Scanpaths.pack(np.concatenate(arrays), [len(array) for array in arrays])
-
-
-def spans(starts: Ints, lengths: Ints) -> Ints:
-    """Return the ranges ``start .. start + length``, one after another."""
-    ends = np.cumsum(lengths)
-    return np.asarray(np.repeat(starts - ends + lengths, lengths) + np.arange(lengths.sum()))
 
 
 def members(codes: Ints) -> dict[int, Ints]:

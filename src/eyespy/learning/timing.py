@@ -14,8 +14,7 @@ _BORROWED = 5
 
 def log_lengths(paths: Scanpaths) -> Floats:
     """Return the logarithm of each scanpath's summed durations, or else of its fixations."""
-    starts = np.cumsum(paths.lengths) - paths.lengths
-    total_ms = np.add.reduceat(paths.points[:, 2], starts)
+    total_ms = np.add.reduceat(paths.points[:, 2], paths.starts)
     known = np.isfinite(total_ms).all()
     return np.asarray(np.log(np.maximum(total_ms, 1) if known else paths.lengths), float)
 

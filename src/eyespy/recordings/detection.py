@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from eyespy.common.errors import InputError
 from eyespy.common.runs import true_runs
 from eyespy.recordings.angles import px_per_deg
-from eyespy.recordings.asc.checks import usual_period_ms
 from eyespy.recordings.model import EVENT_COLUMNS, Recording
-from eyespy.recordings.trials import recorded_spans
+from eyespy.recordings.sampling import recorded_spans, usual_period_ms
 
 Floats = NDArray[np.float64]
 THRESHOLD_DEG_S = 30

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from eyespy.recordings.angles import direction_deg, px_per_deg
-from eyespy.recordings.asc.checks import usual_period_ms
 from eyespy.recordings.model import Recording
 from eyespy.recordings.precision import (
     IN_FIXATIONS,
@@ -17,7 +16,7 @@ from eyespy.recordings.precision import (
     Precision,
     within_fixations,
 )
-from eyespy.recordings.trials import recorded_spans
+from eyespy.recordings.sampling import recorded_spans, usual_period_ms
 
 if TYPE_CHECKING:
     from eyespy.study.settings.rig import Screen

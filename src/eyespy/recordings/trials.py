@@ -18,6 +18,7 @@ from eyespy.recordings.dataviewer.commands import commands
 from eyespy.recordings.dataviewer.screens import parse_drawing, rarest
 from eyespy.recordings.dataviewer.variables import sent_variables
 from eyespy.recordings.model import EVENT_COLUMNS, TEXT, Recording
+from eyespy.recordings.sampling import recorded_spans
 from eyespy.recordings.tries import Rows, Times, Tries
 
 TRIAL_COLUMNS = ("trial", "trial_id", "start_ms", "end_ms", "stimulus", "result")
@@ -70,10 +71,9 @@ class Trials:
                 shares[row].append(thing)
         return shares
 
-    def variables(self) -> tuple[pd.DataFrame, list[str]]:
-        """Return a column of text for each variable, and sentences on what is in doubt."""
-        table, doubts = self._variables
-        return table.copy(), doubts
+    def variables(self) -> pd.DataFrame:
+        """Return a column of text for each variable. ``notes`` says what is in doubt."""
+        return self._variables[0].copy()
 
     @cached_property
     def _variables(self) -> tuple[pd.DataFrame, list[str]]:
@@ -98,7 +98,7 @@ class Trials:
 
     def described(self) -> pd.DataFrame:
         """Return the table with each trial's stimulus and variables."""
-        variables, _ = self.variables()
+        variables = self.variables()
         drawn = [(c.position, parse_drawing(*c[1:])) for c in commands(self.messages, "IMGLOAD")]
         pictures = self.share([(at, composed(d.picture)) for at, d in drawn if d and d.picture])
         stimulus = pd.Series(rarest(pictures), dtype=TEXT)
@@ -209,16 +209,6 @@ def marks(messages: pd.DataFrame, beginning: str, source: str) -> pd.DataFrame:
     if (whole := ~rest.str.match(r"\w")).any():
         hits, rest = hits[whole], rest[whole]
     return _marks_table(hits, rest)
-
-
-def recorded_spans(recording: Recording) -> tuple[Times, Times]:
-    """Return the blocks' starts and ends; in a file of samples alone, pauses part the blocks."""
-    if len(recording.blocks):
-        return recording.blocks["start_ms"].to_numpy(), recording.blocks["end_ms"].to_numpy()
-    time_ms = recording.samples["time_ms"].to_numpy()
-    firsts = np.flatnonzero(np.diff(time_ms, prepend=-np.inf) > 20)
-    lasts = np.append(firsts[1:], len(time_ms))[: len(firsts)] - 1
-    return time_ms[firsts], time_ms[lasts] + 0.5
 
 
 def trial_at(

@@ -109,11 +109,9 @@ def _variables(record: SessionRecord) -> pd.DataFrame:
     """A variable that filled one of our columns is there already."""
     table = pd.DataFrame([trial.variables for trial in record.trials], dtype="str")
     names = result_names(list(table))
-    for sent, column in list(names.items()):
-        if column == "label" and any(
-            t.variables.get(sent) not in (t.label, "", None) for t in record.trials
-        ):
-            names = result_names(list(table), [name for name in FILLING if name != column])
+    sent = next((name for name in names if names[name] == "label"), "")
+    if any(trial.variables.get(sent) not in (trial.label, "", None) for trial in record.trials):
+        names = result_names(list(table), [name for name in FILLING if name != "label"])
     table = table.mask(table == "").rename(columns=names)
     table = table.drop(columns=list(FILLING), errors="ignore")
     return table.assign(trial=[trial.trial for trial in record.trials])

@@ -7,10 +7,11 @@ import pandas as pd
 
 from eyespy.common.errors import InputError
 from eyespy.common.pictures import pictures_in
-from eyespy.recordings.angles import px_per_deg
+from eyespy.recordings.angles import usual_px_per_deg
 from eyespy.recordings.model import Recording
 from eyespy.recordings.read import read_recording
-from eyespy.recordings.trials import recorded_spans, split_trials
+from eyespy.recordings.sampling import recorded_spans
+from eyespy.recordings.trials import split_trials
 from eyespy.sessions.adopted import areas, own, screens, timing, voice
 from eyespy.sessions.adopted.files import FileKind, Files, Locate, NamedFile
 from eyespy.sessions.adopted.stimuli import main_pictures, stimulus_names, stimulus_screens
@@ -23,8 +24,6 @@ from eyespy.study.geometry import Geometry
 from eyespy.study.settings.adopt import Adopt
 from eyespy.study.settings.tasks import TaskTable
 
-__all__ = ["NamedFile", "named_files", "read_adopted"]
-
 
 def named_files(recording: Recording, choices: Adopt, locate: Locate) -> list[NamedFile]:
     """Return the files that a recording's trials name, also those inside its draw lists."""
@@ -34,7 +33,7 @@ def named_files(recording: Recording, choices: Adopt, locate: Locate) -> list[Na
         for picture in shown.pictures:
             files.find(picture, "picture")
     areas.sent_areas(trials, files)
-    for share in voice.takes_in(trials, trials.variables()[0], choices, recording.name, files):
+    for share in voice.takes_in(trials, trials.variables(), choices, recording.name, files):
         for take in share:
             if take.file:
                 files.find(take.file, "audio file")
@@ -62,7 +61,7 @@ def read_adopted(study: Study, folder: Path) -> Session:
         return screens.named_by(spelling, pictures) if kind == "picture" else None
 
     files = Files(locate)
-    variables, _ = trials.variables()
+    variables = trials.variables()
     if recording.fixations.empty:
         files.note(f"{source}: it has no fixations. Convert its EDF again, with events.")
     for doubt in trials.notes:
@@ -156,6 +155,5 @@ def _geometry(study: Study, recording: Recording, screen_px: tuple[int, int]) ->
     screen = study.given_rig.screen if study.given_rig else None
     if screen and (screen.width_px, screen.height_px) == screen_px:
         return Geometry.of(screen)
-    scales = px_per_deg(recording, max(len(recording.blocks), 1))
-    known = scales[np.isfinite(scales)]
-    return Geometry(screen_px, px_per_deg=float(np.median(known)) if known.size else None)
+    px_per_deg = usual_px_per_deg(recording)
+    return Geometry(screen_px, px_per_deg=None if np.isnan(px_per_deg) else px_per_deg)

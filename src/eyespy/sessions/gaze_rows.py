@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from eyespy.common import runs
 from eyespy.recordings.model import EVENT_COLUMNS, Recording
 from eyespy.recordings.precision import IN_FIXATIONS
 from eyespy.recordings.quality import measure_quality
@@ -127,8 +128,7 @@ def _samples_from_fixations(
 def _ranges(first: np.ndarray, stop: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return, for every number in each of these ranges, which range it is in and the number."""
     counts = (stop - first).clip(0)
-    at = np.arange(len(first)).repeat(counts)
-    return at, np.arange(len(at)) + (first - counts.cumsum() + counts)[at]
+    return np.arange(len(first)).repeat(counts), runs.spans(first, counts)
 
 
 def _spans(trials: pd.DataFrame, audio: pd.DataFrame) -> pd.DataFrame:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from eyespy.common.errors import InputError
 from eyespy.common.sound_prints import SoundPrint
+from eyespy.common.wording import some_of
 from eyespy.sessions.shape import Session
 from eyespy.speech.audio import LIMIT_S, Sound, read_audio
 from eyespy.speech.listening import LATE_MS
@@ -113,9 +114,8 @@ def _notes(faults: Mapping[str, str]) -> list[str]:
     for file, fault in faults.items():
         by_fault[fault].append(Path(file).name)
     return [
-        f"speech is left out in {', '.join(names[:_MOST_NAMED])}"
-        + (f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else "")
-        + f": {fault}. Restore the originals from a backup."
+        f"speech is left out in {some_of(names, _MOST_NAMED)}: {fault}. Restore the originals "
+        "from a backup."
         for fault, names in by_fault.items()
     ]
 

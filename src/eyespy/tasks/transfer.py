@@ -6,7 +6,7 @@ from pathlib import Path
 
 from eyespy.common.errors import DeviceError
 from eyespy.common.files import digest, keep_as_earlier, replacing
-from eyespy.common.outputs import note_in
+from eyespy.common.places import note_in
 from eyespy.devices.tracker import Tracker
 from eyespy.study.folder import Study
 from eyespy.study.records import Fetched, PartStart, SessionStart

@@ -11,7 +11,7 @@ from eyespy.common.files import file_stem, folded, replacing
 from eyespy.common.holds import rename
 from eyespy.common.outputs import scratch_in
 from eyespy.exchange.adopt.finding import AUDIO, PICTURE
-from eyespy.sessions.from_recording import NamedFile
+from eyespy.sessions.adopted.files import NamedFile
 from eyespy.study.adoption import SHOWN, SOUNDS, Adoption
 from eyespy.study.folder import Study
 

@@ -91,9 +91,7 @@ class Finder:
         return None
 
     def _parts_of(self, path: Path) -> Parts:
-        """A file from elsewhere, as from --images, is known by its name alone."""
-        inside = path.is_relative_to(self._root)
-        return tuple(map(folded, path.relative_to(self._root).parts if inside else [path.name]))
+        return tuple(map(folded, steps_from(self._root, path)))
 
     def _shown(self, paths: Sequence[Path]) -> str:
         return " or ".join(str(Path(*path.parts[-len(self._parts(path)) :])) for path in paths[:3])
@@ -155,6 +153,11 @@ def _bars(other: _Claim, claim: _Claim) -> bool:
 def _session_folders(folder: Parts) -> list[str]:
     """Return the session's name from results/NAME/recorded_audio and the like."""
     return [folder[n + 1] for n in range(len(folder) - 2) if folder[n] in _ABOVE_SESSIONS]
+
+
+def steps_from(root: Path, path: Path) -> Parts:
+    """A file from elsewhere, as from --images, is known by its name alone."""
+    return path.relative_to(root).parts if path.is_relative_to(root) else (path.name,)
 
 
 def common_start(one: Parts, other: Parts) -> int:

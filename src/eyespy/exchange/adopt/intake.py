@@ -19,7 +19,8 @@ from eyespy.exchange.adopt.source import Original, files_under, read_originals
 from eyespy.exchange.adopt.summary import Adopted, hints
 from eyespy.recordings.identity import participant_of, started
 from eyespy.recordings.read import SUFFIXES
-from eyespy.sessions.from_recording import NamedFile, named_files, read_adopted
+from eyespy.sessions.adopted.files import NamedFile
+from eyespy.sessions.from_recording import named_files, read_adopted
 from eyespy.sessions.shape import Session
 from eyespy.study.adoption import Adoption, read_withdrawn
 from eyespy.study.folder import Study

@@ -3,12 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from eyespy.common.files import digest, folded
-from eyespy.exchange.adopt.finding import common_start
-from eyespy.sessions.from_recording import NamedFile
+from eyespy.exchange.adopt.finding import common_start, steps_from
+from eyespy.sessions.adopted.files import NamedFile
 
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
 
@@ -21,8 +21,7 @@ class Namer:
     """
 
     def __init__(self, root: Path, pictures: Iterable[Path]) -> None:
-        self._root, self._digest = root, cache(digest)
-        self._steps = cache(self._steps_of)
+        self._digest, self._steps = cache(digest), cache(partial(steps_from, root))
         self._by_name: dict[str, list[Path]] = defaultdict(list)
         for path in sorted(pictures):
             self._by_name[folded(path.name)].append(path)
@@ -48,10 +47,6 @@ class Namer:
             # By content, since its folder may name a person who later withdraws.
             return "/".join([self._digest(path)[:8], *steps])
         return "/".join(steps) if _ABSOLUTE.match(spelling) else None
-
-    def _steps_of(self, path: Path) -> tuple[str, ...]:
-        inside = path.is_relative_to(self._root)
-        return path.relative_to(self._root).parts if inside else (path.name,)
 
 
 @cache

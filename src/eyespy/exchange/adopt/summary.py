@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from eyespy.common.files import folded
-from eyespy.common.wording import how_many
+from eyespy.common.wording import how_many, some_of
 from eyespy.recordings.model import Recording
 from eyespy.sessions.shape import Session
 from eyespy.study.keys import FIRST_SESSION, SessionKey
@@ -19,9 +19,6 @@ _COUNTS = ("trials", "variables", "with_picture", "with_areas", "with_audio")
 _MOST_NAMED = 12
 # Experiment Builder stamps a screen's message and its draw list within a millisecond or two.
 _BESIDE_MS = 3
-_TRACKERS_OWN = (
-    r"!|var |TRIAL|RECCFG|ELCL|GAZE_COORDS|THRESHOLDS|PUPIL_DATA|CAMERA_LENS|start_trial"
-)
 
 
 @dataclass
@@ -93,8 +90,7 @@ def _named(keys: Sequence[SessionKey]) -> str:
         key.participant + ("" if key.session == FIRST_SESSION else f" session {key.session}")
         for key in keys
     ]
-    more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
-    return ", ".join(names[:_MOST_NAMED]) + more
+    return some_of(names, _MOST_NAMED)
 
 
 def hints(
@@ -136,31 +132,19 @@ def _names_wavs(session: Session, recording: Recording) -> bool:
 
 
 def _onset_hint(session: Session, recording: Recording) -> str:
-    messages = recording.messages
-    drawn = messages["text"].str.match(r"!V +(?:DRAW_LIST|IMGLOAD)")
-    own = messages[~messages["text"].str.match(_TRACKERS_OWN)]
-    if drawn.any():
-        onsets = session.trials[["onset_tracker_ms"]].dropna().sort_values("onset_tracker_ms")
-        beside = pd.merge_asof(
-            onsets,
-            own,
-            left_on="onset_tracker_ms",
-            right_on="time_ms",
-            direction="nearest",
-            tolerance=_BESIDE_MS,
-        )["text"].dropna()
-        if len(beside):
-            likely = Counter(map(_beginning, beside)).most_common(1)[0][0]
-            return (
-                f"Times count from each trial's first screen, which comes with the message "
-                f'"{likely}". '
-                "If the stimulus came at another message, name that with --onset."
-            )
+    is_drawn = recording.messages["text"].str.match(r"!V +(?:DRAW_LIST|IMGLOAD)").any()
     events = session.events[session.events["kind"] == "message"]
-    events = events[~events["name"].str.match(_TRACKERS_OWN)]
+    beside = events[events["time_ms"].abs() <= _BESIDE_MS].sort_values("time_ms", key=abs)
+    if is_drawn and len(beside):
+        nearest = beside.drop_duplicates("trial")["name"]
+        likely = Counter(map(_beginning, nearest)).most_common(1)[0][0]
+        return (
+            "Times count from each trial's first screen, which comes with the message "
+            f'"{likely}". If the stimulus came at another message, name that with --onset.'
+        )
     names = events.assign(name=events["name"].map(_beginning)).groupby("name")
     usual = names["time_ms"].median()[names["trial"].nunique() > len(session.trials) / 2]
-    start = "each trial's first screen" if drawn.any() else "the start of recording"
+    start = "each trial's first screen" if is_drawn else "the start of recording"
     listed = ", ".join(f'"{name}"' for name in usual.sort_values().index[:_MOST_NAMED])
     offer = f" To count from a message, give --onset one of: {listed}." if listed else ""
     return f"Times count from {start}.{offer}"

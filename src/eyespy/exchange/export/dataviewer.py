@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 
 from eyespy.common.errors import InputError
-from eyespy.common.table_files import write_tsv
 from eyespy.exchange.export.folder import exporting
+from eyespy.exchange.export.tsv import write_tsv
 from eyespy.gaze.interest.cleaning import as_cleaned
 from eyespy.gaze.interest.hits import BOX
 from eyespy.gaze.interest.periods import trim_to_periods
 from eyespy.pipeline.session_steps import SessionSteps
 from eyespy.pipeline.steps import StudyTables, study_tables
 from eyespy.study.folder import Study
+from eyespy.study.keys import FIRST_SESSION
 from eyespy.study.settings.analysis import WHOLE_TRIAL
 
 AREA_NAMES = {
@@ -102,7 +103,7 @@ def _heads(
 ) -> pd.DataFrame:
     """Return what every row says of its trial and period, indexed by those two."""
     key = steps.header.key
-    several = len(steps.study.settings.tasks) > 1 or key.session != "1"
+    several = len(steps.study.settings.tasks) > 1 or key.session != FIRST_SESSION
     trials = steps.joined.table("trials").set_index("trial").loc[spans["trial"]]
     trials = trials.set_axis(pd.MultiIndex.from_frame(spans[_IN_PERIOD]))
     durations = fixations.groupby(_IN_PERIOD)["duration_ms"]

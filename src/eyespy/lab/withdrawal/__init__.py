@@ -10,7 +10,7 @@ from pathlib import Path
 
 from eyespy.common.errors import InputError, spelling_hint
 from eyespy.common.files import digest, folded, require_safe_name
-from eyespy.common.outputs import forget, noted_in, study_around
+from eyespy.common.places import forget, noted_in, study_around
 from eyespy.lab.live import DUMMY_HOST
 from eyespy.lab.withdrawal import sessions
 from eyespy.lab.withdrawal.made import find_made, lists, own_pictures, tidy_exports

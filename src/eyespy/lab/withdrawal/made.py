@@ -9,7 +9,8 @@ from pathlib import Path
 from eyespy.common.errors import InputError
 from eyespy.common.files import digest, folded, write_text
 from eyespy.common.older_outputs import OLDER
-from eyespy.common.outputs import RECEIPT, Receipt, noted_in
+from eyespy.common.outputs import RECEIPT, Receipt
+from eyespy.common.places import noted_in
 from eyespy.lab.withdrawal.mentions import Mentions
 from eyespy.lab.withdrawal.unlisting import rows_of
 from eyespy.study.adoption import ADOPTION, SHOWN, Adoption

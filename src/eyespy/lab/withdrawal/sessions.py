@@ -7,7 +7,7 @@ from pathlib import Path
 from eyespy.common.digests import Digests
 from eyespy.common.errors import InputError
 from eyespy.common.files import folded
-from eyespy.common.outputs import noted_in
+from eyespy.common.places import noted_in
 from eyespy.study.folder import Study, is_place_of
 from eyespy.study.identity import Identity, folders_with_records, identity_of, recorded_prints
 from eyespy.study.session import JOURNAL, SessionRecord

@@ -55,14 +55,6 @@ def misplaced(time_ms: NDArray[np.float64], bounds: Rows, blocks: list[Block]) -
     return np.unique(np.concatenate([rows, early, late]))
 
 
-def usual_period_ms(time_ms: NDArray[np.float64]) -> float:
-    """Return the sampling period that the times show, also where each comes twice."""
-    steps = np.diff(time_ms[:10_001])
-    if not len(steps):
-        return np.nan
-    return 0.5 if (steps == 0).mean() > 0.3 else float(np.median(steps)) or np.nan
-
-
 def add_half_ms(time_ms: NDArray[np.float64]) -> None:
     """At 2000 Hz each whole time is printed twice, unless the converter was told otherwise."""
     if len(time_ms) < 2 or (time_ms % 1).any():

@@ -17,6 +17,7 @@ from eyespy.recordings.asc.blocks import Blocks
 from eyespy.recordings.asc.lines import TIME, Lines
 from eyespy.recordings.asc.samples import SampleColumns, read_samples
 from eyespy.recordings.assembly import Columns, Found, Growing, join, mark_missing, select
+from eyespy.recordings.sampling import usual_period_ms
 
 LINE_LIMIT_BYTES = 100_000
 _SHORTEST_SAMPLE_BYTES = 28
@@ -241,7 +242,7 @@ class _Parser:
         for number, (start, stop) in enumerate(zip([0, *bounds], bounds, strict=False)):
             if stop > start:
                 if math.isnan(period_ms[number]):
-                    period_ms[number] = asc_checks.usual_period_ms(time_ms[start:stop])
+                    period_ms[number] = usual_period_ms(time_ms[start:stop])
                 if period_ms[number] < 1:
                     asc_checks.add_half_ms(time_ms[start:stop])
                 if number and math.isnan(blocks[number - 1].start_ms):

@@ -1,4 +1,4 @@
-"""ASC lines as bytes, to append to a file. ``edf_writer`` has the same functions."""
+"""ASC lines as bytes, to append to a file. ``edf.writer`` has the same functions."""
 
 import math
 from collections.abc import Iterable

@@ -56,7 +56,7 @@ def spelt_path(text: str) -> str:
 
 def file_lines(path: Path) -> Iterator[tuple[int, str]]:
     """Yield the number and text of each line of an .ias or .vcl file, but for comments."""
-    text = decode(read_bytes(path, LIMIT_MB)).removeprefix("\ufeff")
+    text = decode(read_bytes(path, LIMIT_MB))
     for number, line in enumerate(_LINE_END.split(text), 1):
         if line.strip() and not line.lstrip().startswith("#"):
             yield number, line.strip()

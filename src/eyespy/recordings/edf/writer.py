@@ -1,4 +1,4 @@
-"""EDF records as bytes, to append to a file. ``asc_writer`` has the same functions."""
+"""EDF records as bytes, to append to a file. ``asc.writer`` has the same functions."""
 
 import struct
 from collections.abc import Iterable

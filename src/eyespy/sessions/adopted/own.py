@@ -6,7 +6,6 @@ import pandas as pd
 
 from eyespy.recordings.model import Recording
 from eyespy.sessions.adopted.variables import values_of
-from eyespy.sessions.shape import PROMPTS
 from eyespy.study.records import EVERY_WORD, OFFSET, ONSET, WINDOW_VARIABLE
 from eyespy.study.settings.adopt import Adopt
 
@@ -32,5 +31,6 @@ def own_prompts(variables: pd.DataFrame, source: str) -> pd.DataFrame:
                 opens_ms, closes_ms, kind, expect = hit.groups()
                 span_ms = float(opens_ms), float(closes_ms)
                 rows.append((trial, prompt, *span_ms, expect, kind == EVERY_WORD))
-    table = pd.DataFrame(rows, columns=list(PROMPTS)[:6]).astype({"expect": "str"})
+    columns = ["trial", "prompt", "opens_ms", "closes_ms", "expect", "every_word"]
+    table = pd.DataFrame(rows, columns=columns).astype({"expect": "str"})
     return table.sort_values(["trial", "prompt"], ignore_index=True)

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 from eyespy.recordings.dataviewer.audio import played_sounds
 from eyespy.recordings.dataviewer.variables import VARIABLE_MESSAGE
 from eyespy.recordings.model import Recording
-from eyespy.recordings.trials import Trials, marks, recorded_spans, trial_at
+from eyespy.recordings.sampling import recorded_spans
+from eyespy.recordings.trials import Trials, marks, trial_at
 from eyespy.recordings.tries import Times
 from eyespy.sessions.adopted.files import Files, listed
 from eyespy.study.settings.adopt import Adopt

@@ -11,10 +11,10 @@ import pandas as pd
 from eyespy import __version__
 from eyespy.common.files import write_text
 from eyespy.common.progress import track
-from eyespy.common.table_files import write_tsv
 from eyespy.exchange.export.bids.gaze import MISSING, write_gaze, write_json
 from eyespy.exchange.export.bids.pictures import Pictures
 from eyespy.exchange.export.folder import exporting
+from eyespy.exchange.export.tsv import write_tsv
 from eyespy.pipeline.session_steps import SessionSteps
 from eyespy.pipeline.steps import StudyTables, study_tables
 from eyespy.sessions.readers import read_session, settings_as_run

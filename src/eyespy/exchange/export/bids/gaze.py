@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from eyespy.common.files import write_text
-from eyespy.common.table_files import write_tsv
+from eyespy.exchange.export.tsv import write_tsv
 from eyespy.recordings.model import Recording
 
 MISSING = "n/a"
