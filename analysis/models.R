@@ -18,7 +18,7 @@ coded <- function(values, own, centred) {
   values
 }
 
-for (model in split(terms, list(terms$task, terms$outcome), drop = TRUE)) {
+for (model in split(terms, list(terms$task, terms$formula), drop = TRUE)) {
   outcome <- model$outcome[1]
   accuracy <- startsWith(outcome, "accuracy_")
   if (!accuracy && outcome != "time_ms") next

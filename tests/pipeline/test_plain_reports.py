@@ -95,3 +95,58 @@ factor = "relation"
         "Looks to target with related and unrelated: too few participants",
     ):
         assert sentence in words(study)
+
+
+DECISION = """tasks = ["own"]
+[task.own]
+trials = "naming.xlsx"
+end = "key"
+keys = { word = "j", nonword = "f" }
+expect = "{lexicality}"
+gaze = false
+block_order = "balanced"
+[[task.own.show]]
+text = "{letters}"
+[analysis]
+factors = ["lexicality", "frequency"]
+"""
+
+
+def test_a_factor_that_only_words_have_leaves_lexicality_its_own_model(tmp_path):
+    kinds = [("word", "high"), ("word", "low"), ("nonword", None)] * 4
+    rows = [
+        {"letters": f"w{n}", "lexicality": kind, "frequency": frequency, "block": "ab"[n // 6]}
+        for n, (kind, frequency) in enumerate(kinds)
+    ]
+    rows.append(rows[0] | {"block": "practice"})
+    study = written_study(tmp_path, DECISION, rows).root
+    eyespy.build_stimuli(study)
+    eyespy.simulate_participants(study, 3, jobs=1)
+
+    results = eyespy.analyze(study, jobs=1)
+
+    answers = results.table("answers")
+    answers = answers[answers["excluded"].isna() & answers["correct"]]
+    tests = results.table("models").query("outcome == 'time_ms'").dropna(subset="factor")
+    assert dict(zip(tests["factor"], tests["n"], strict=True)) == {
+        "lexicality": len(answers),
+        "frequency": answers["frequency"].count(),
+    }
+    means = answers.groupby("frequency")["response_ms"].mean()
+    assert_tells_only_what_ran(study)
+    for sentence in (
+        f"{means['low']:.0f} ms for low against {means['high']:.0f} ms for high",
+        "but there are too few people or stimuli to tell",
+        "By lexicality",
+        "By frequency",
+        "within 2 blocks, whose order was balanced over participants. Practice trials came first",
+        "was set to",
+    ):
+        assert sentence in words(study)
+
+
+def test_a_factor_with_nothing_to_compare_is_told(tmp_path):
+    trials = [[x for x in trial_lines(n, n % 2) if "IAREA" not in x] for n in (1, 2)]
+    study = adopted(tmp_path, [trials], '[analysis]\nfactors = ["relation"]\n')
+    eyespy.analyze(study, jobs=1)
+    assert "Not compared: relation" in words(study)

@@ -1,6 +1,7 @@
 """A study's recipe for its models: which factors, in what order, and which comparisons."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -24,6 +25,8 @@ class Model:
     """The rows that were modelled."""
     terms: pd.DataFrame
     problem: str = ""
+    only_by: Sequence[str] = ()
+    """Its factors, where the outcome has another model for the others."""
 
     @property
     def has_items(self) -> bool:
@@ -33,6 +36,22 @@ class Model:
     def n_without_level(self) -> int:
         """How many rows have the outcome, and were left out because a factor is empty."""
         return int(self.outcome.rows[self.outcome.name].count()) - len(self.rows)
+
+
+def factor_sets(rows: pd.DataFrame, factors: Sequence[str]) -> list[list[str]]:
+    """Return the factors that vary, in as few sets as can each be crossed.
+
+    Only words have a frequency, so beside it lexicality would be left with one level.
+    """
+    sets: list[list[str]] = []
+    for name in (name for name in factors if rows[name].nunique() > 1):
+        for others in sets:
+            if rows[[*others, name]].dropna().nunique().min() > 1:
+                others.append(name)
+                break
+        else:
+            sets.append([name])
+    return sets
 
 
 class Modelling:
@@ -60,12 +79,16 @@ class Modelling:
             if factor := known.get(plain_name(name)):
                 self._pairs.setdefault(factor, []).append((level, against))
 
-    def fit(self, outcome: Outcome) -> Model:
+    def fit(self, outcome: Outcome) -> list[Model]:
+        """Return the outcome's model, or one for each set of factors that can be crossed."""
+        sets = factor_sets(outcome.rows, self.factors if outcome.by_factors else ())
+        if len(sets) > 1:
+            return [replace(self._fit(outcome, factors), only_by=factors) for factors in sets]
+        return [self._fit(outcome, sets[0] if sets else [])]
+
+    def _fit(self, outcome: Outcome, factors: list[str]) -> Model:
         rows, nothing = outcome.rows, conform(pd.DataFrame(), COLUMNS)
-        factors, adjusted = (
-            [name for name in names if outcome.by_factors and rows[name].nunique() > 1]
-            for names in (self.factors, self._adjusted)
-        )
+        adjusted = [n for n in self._adjusted if outcome.by_factors and rows[n].nunique() > 1]
         rows = rows.assign(**{name: rows[name].fillna("untyped") for name in adjusted})
         if "condition" in factors and self._conditions:
             order = dict.fromkeys([*self._conditions, *sorted(rows["condition"].dropna().unique())])

@@ -154,8 +154,8 @@ def by_trial(answers: pd.DataFrame) -> pd.DataFrame:
 def by_stimulus(answers: pd.DataFrame) -> pd.DataFrame:
     """Return one row a person, session and stimulus, with the spoken and keyed answers.
 
-    ``missing`` names the task in which the look-up failed, where the study has both kinds. An empty
-    answer is written ``()`` and a doubtful one ``?``.
+    ``missing`` names the task in which the look-up failed, where some stimuli have both kinds. An
+    empty answer is written ``()`` and a doubtful one ``?``.
     """
     rows = answers[answers["excluded"].isna()]
     text = rows["answer"].fillna(rows["said"]).fillna(EMPTY).mask(rows["status"] == "doubtful", "?")
@@ -175,7 +175,7 @@ def by_stimulus(answers: pd.DataFrame) -> pd.DataFrame:
     )
     table = table.merge(by_key, "outer").drop(columns="showing")
     missing = pd.Series(None, table.index, "str")
-    if len(spoken) and len(keyed):
+    if spoken["stimulus"].isin(keyed["stimulus"]).any():
         missing = missing.mask(table["keyed"].isna(), keyed["task"].iloc[0])
         missing = missing.mask(table["answer_1"].isna(), spoken["task"].iloc[0])
     session = table.pop("session")

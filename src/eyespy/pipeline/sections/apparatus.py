@@ -23,9 +23,11 @@ def build(study: StudyData) -> Section:
     recordings = study.sessions.gaze_table("recordings")
     worded = recordings.reindex(columns=_OF_TRACKER).replace(_WORDS)
     frames_ms = study.session_facts.reindex(columns=["frame_ms"])["frame_ms"]
+    # The virtual screen skips refreshes to save time, and its rate measures nothing.
+    is_simulated = "Simulated" in study.sessions.roll.banner
     values = {
         "rig": study.rig,
-        "measured_hz": 1000 / frames_ms.astype(float).median(),
+        "measured_hz": None if is_simulated else 1000 / frames_ms.astype(float).median(),
         "screen_px": study.kernel.screen_px,
         "tracker": {name: _distinct(worded[name]) for name in _OF_TRACKER if len(worded)},
         "software": _distinct(study.session_facts.get("software", pd.Series())),

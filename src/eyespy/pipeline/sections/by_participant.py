@@ -6,7 +6,7 @@ import pandas as pd
 
 from eyespy.answers.models import with_times
 from eyespy.answers.people import by_participant
-from eyespy.pipeline.modelling import Modelling
+from eyespy.pipeline.modelling import Modelling, factor_sets
 from eyespy.pipeline.study_data import StudyData
 from eyespy.report.people_charts import levels_figure, performance_figure
 from eyespy.report.section import Section
@@ -37,10 +37,15 @@ def build(study: StudyData) -> Section:
         figures["by_participant"] = partial(performance_figure, people, measures)
     # Where every word is timed, a trial has no one answer whose speed could be drawn.
     is_answered = study.has_scores or not study.has_words
-    if factors and measures and is_answered and len(cells := _cells(trials, factors)):
-        figures["by_level"] = partial(levels_figure, cells, measures)
+    answered = trials.dropna(subset=["correct_1", "time_ms"], how="all")
+    drawn = {}
+    for number, crossed in enumerate(factor_sets(answered, factors) if is_answered else (), 1):
+        if len(cells := _cells(trials, crossed)):
+            name = "by_level" if number == 1 else f"by_level_{number}"
+            known = {each: label for each, label in measures.items() if cells[each].notna().any()}
+            figures[name], drawn[name] = partial(levels_figure, cells, known), crossed
     return Section(
-        {"by_participant": table}, figures, {"factors": factors, "has_scores": study.has_scores}
+        {"by_participant": table}, figures, {"drawn": drawn, "has_scores": study.has_scores}
     )
 
 

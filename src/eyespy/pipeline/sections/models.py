@@ -13,7 +13,7 @@ from eyespy.answers.statistics import ALPHA, holm
 from eyespy.common.schemas import conform
 from eyespy.gaze.outcomes import OF_PICTURES, OF_WORDS, area_outcomes, span_outcome
 from eyespy.pipeline.area_tables import ANY_WORD
-from eyespy.pipeline.modelling import Model, Modelling
+from eyespy.pipeline.modelling import Model, Modelling, factor_sets
 from eyespy.pipeline.study_data import StudyData
 from eyespy.report.section import Section
 from eyespy.sessions.reasons import Reason
@@ -38,9 +38,10 @@ def build(study: StudyData) -> Section:
     long = study.with_variables(long_table(answers))
     of_gaze = list(_of_gaze(study, modelling))
     fitted = [
-        (task, modelling.fit(outcome))
-        for task, outcome in (*_outcomes(long, modelling), *of_gaze)
+        (task, model)
+        for task, outcome in (*_outcomes(long, modelling), *_onsets(study, modelling), *of_gaze)
         if outcome.rows[outcome.name].notna().any()
+        for model in modelling.fit(outcome)
     ]
     _correct_families(fitted)
     table = pd.concat(
@@ -65,9 +66,11 @@ def build(study: StudyData) -> Section:
         "too_few_for_areas": not of_areas["df"].max() >= _FEWEST_DEGREES,
         "has_words": any(model.outcome.name.startswith("go_past_ms") for model in done),
         "has_spans": any(model.outcome.name == "onset_span_ms" for model in done),
+        "has_onsets": any(model.outcome.name == "speech_onset_ms" for model in done),
         "has_items": all(model.has_items for model in done),
-        "has_factors": any(study.used_trials[name].nunique() > 1 for name in modelling.factors),
+        "has_factors": bool(factor_sets(study.used_trials, modelling.factors)),
         "unfitted": _unfitted(models),
+        "without_outcome": [] if fitted else modelling.chosen,
         "has_accuracy": any(model.outcome.unit == LOG_ODDS for model in done),
         "has_times": bool(timed),
         "has_prior": (table["test"].dropna() != "t").any(),
@@ -86,15 +89,26 @@ def build(study: StudyData) -> Section:
 def _outcomes(long: pd.DataFrame, modelling: Modelling) -> Iterator[tuple[str, Outcome]]:
     """Answers by hand are modelled only where the study's own factors vary among them."""
     for (task, by), rows in long.groupby(["task", "answered_by"]):
-        if by == "voice" or any(rows[name].nunique() > 1 for name in modelling.chosen):
+        if by == "voice" or factor_sets(rows, modelling.chosen):
             yield from ((str(task), outcome) for outcome in answer_outcomes(rows))
+
+
+def _onsets(study: StudyData, modelling: Modelling) -> Iterator[tuple[str, Outcome]]:
+    """Speech that is no single answer, such as a description, still has a start to compare."""
+    spoken = study.spoken[~study.spoken["task"].isin(study.heard["task"])]
+    earliest_ms = study.settings.analysis.anticipation_ms
+    first = with_times(spoken[spoken["prompt"] == 1], study.sessions.table("prompts"), earliest_ms)
+    trials = study.used_trials.merge(first[TRIAL].assign(speech_onset_ms=first["time_ms"]))
+    for task, rows in trials.groupby("task"):
+        if factor_sets(rows, modelling.factors):
+            yield str(task), Outcome("speech_onset_ms", "speech onset", rows, "ms")
 
 
 def _of_gaze(study: StudyData, modelling: Modelling) -> Iterator[tuple[str, Outcome]]:
     """Gaze is modelled only where there is something to compare."""
     of_areas = [*TRIAL, "period", "area_id", "area", "area_text", *OF_PICTURES | OF_WORDS]
     for task, trials in study.gaze_trials.groupby("task"):
-        if not any(trials[name].nunique() > 1 for name in modelling.factors):
+        if not factor_sets(trials, modelling.factors):
             continue
         outcomes: list[Outcome] = []
         if study.has_areas:
@@ -136,18 +150,20 @@ def _unfitted(models: list[dict[str, Any]]) -> list[tuple[str, str]]:
     by_problem: dict[str, list[str]] = {}
     for model in models:
         if model["problem"]:
-            by_problem.setdefault(model["problem"], []).append(model["title"].lower())
+            by_problem.setdefault(model["problem"], []).append(model["heading"].lower())
     return [("; ".join(titles), problem) for problem, titles in by_problem.items()]
 
 
 def _in_words(model: Model, task: str | None) -> dict[str, Any]:
     outcome, terms = model.outcome, model.terms
     title = outcome.title[0].upper() + outcome.title[1:] + (f" ({task})" if task else "")
+    heading = f"{title} by {' and '.join(model.only_by)}" if model.only_by else title
     if terms.empty:
-        return {"title": title, "terms": None, "problem": model.problem}
+        return {"heading": heading, "terms": None, "problem": model.problem}
     tests = terms[terms["factor"].notna() & (terms["p_corrected"].notna() | terms["p"].isna())]
     return {
         "title": title,
+        "heading": heading,
         "problem": "",
         "is_one_of_many": outcome.family is not None,
         "terms": terms,
@@ -167,7 +183,7 @@ def _factor(model: Model, tests: pd.DataFrame) -> dict[str, Any]:
     reliable = tests["p_corrected"] <= ALPHA
     too_few = not reliable.any() and not tests["df"].iloc[0] >= _FEWEST_DEGREES
     few = len(tests) <= _MOST_SPELT_OUT and not model.outcome.family
-    told = tests[reliable | (few and not too_few)]
+    told = tests[reliable | (few & (tests["level"].notna() | (not too_few)))]
     return {
         "name": tests["factor"].iloc[0].replace("_", " "),
         "too_few": too_few,

@@ -4,6 +4,7 @@ from typing import Any
 
 from eyespy.pipeline.study_data import StudyData
 from eyespy.report.section import Section
+from eyespy.study.timeline import PRACTICE
 
 PLACE = 3
 TITLE = ""
@@ -37,4 +38,12 @@ def _listed(study: StudyData, name: str) -> dict[str, Any]:
     trials = study.used_trials[study.used_trials["task"] == name]
     counts = trials.groupby(["participant", "session"]).size()
     own = study.settings.task[name]
-    return {"name": name, "settings": own, "from_list": own.patterns(), "n_trials": counts.max()}
+    practice = study.trials[(study.trials["task"] == name) & (study.trials["block"] == PRACTICE)]
+    return {
+        "name": name,
+        "settings": own,
+        "from_list": own.patterns(),
+        "n_trials": counts.max(),
+        "n_blocks": trials["block"].nunique(),
+        "has_practice": len(practice) > 0,
+    }

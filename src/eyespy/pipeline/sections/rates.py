@@ -35,7 +35,7 @@ def build(study: StudyData) -> Section:
         figures["first_answers"] = partial(
             answer_charts.first_answers_figure, first, study.conditions
         )
-    if len(against) and len(study.spoken) and len(study.keyed):
+    if len(against) and study.spoken["stimulus"].isin(study.keyed["stimulus"]).any():
         groups = [study.group_name(group) for group in rates.GROUPS]
         figures["manual_against_spoken"] = partial(
             answer_charts.rates_figure, named, "group", groups
