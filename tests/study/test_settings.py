@@ -125,6 +125,7 @@ def test_any_value_may_come_from_the_row_and_is_stored_as_typed(tmp_path):
         ('"{soa}"', '"150 ms"', "line 17, task.naming.show.2.from_ms: give a number"),
         ("from_ms", "form_ms", "line 17, .*Did you mean 'from_ms'"),
         ("relation = 3", "relation = 0", "line 8, task.naming.max_run.relation: .* at least 1"),
+        ("{ relation = 3 }", "3", r"line 8, .*give a table, as in \{ name = value \}"),
         ('from_ms = "{soa}"', "tone_hz = 500", "line 15, .*it has text and tone_hz"),
         ('from_ms = "{soa}"', "to_ms = 0", "line 15, .*no later than it starts"),
         ('from_ms = "{soa}"', 'colour = "gren"', "line 17, .*Did you mean 'green'"),

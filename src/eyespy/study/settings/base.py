@@ -37,7 +37,7 @@ _PLAIN_WORDS = {
     ),
     **dict.fromkeys(("int_type", "int_parsing", "int_from_float"), "give a whole number"),
     **dict.fromkeys(("bool_type", "bool_parsing"), "give true or false"),
-    **dict.fromkeys(("dict_type", "model_type"), "give a table, as in { name = value }"),
+    **dict.fromkeys(("dict_type", "model_type"), "give a table, as in {{ name = value }}"),
 }
 
 
