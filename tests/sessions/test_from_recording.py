@@ -69,7 +69,8 @@ def test_the_onset_is_the_first_screen_or_else_the_start_of_recording(read):
         [2100, 0, 300],
     ]
     assert session.notes[-3:-1] == (
-        "Not found, 1 draw list: gone.vcl.",
+        "Not found, 1 draw list: gone.vcl. A draw list names a trial's pictures; --images can "
+        "stand in for it.",
         "Not found, 1 picture: a.png.",
     )
     assert session.geometry.px_per_deg == 40

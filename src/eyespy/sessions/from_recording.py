@@ -73,6 +73,8 @@ def read_adopted(study: Study, folder: Path) -> Session:
         choices.stimulus or task.item, variables, main, pictures, source, files
     )
     images, drawn = stimulus_screens(table, stimuli, shown, pictures, adoption.screen_px, files)
+    if pictures and all(images):
+        files.do_without("draw list")
     if choices.areas:
         outlines = areas.listed_areas(
             study.root / choices.areas, stimuli, variables, adoption.key, files

@@ -320,6 +320,21 @@ def test_wavs_that_only_a_variable_names_bring_the_option_that_times_them(tmp_pa
     assert again.sessions["with_audio"].tolist() == [2]
 
 
+def test_a_blank_screen_brings_the_end_and_pictures_stand_in_for_draw_lists(tmp_path, study):
+    messages = [(10, "!V DRAW_LIST gone.vcl"), (600, "BLANK_SCREEN")]
+    put(tmp_path / "lab/p1.edf", recording(1, lambda _: messages))
+    for trial in (1, 2):
+        labs.picture(tmp_path / f"lab/screens/thing{trial}.png", 100)
+
+    first = str(eyespy.adopt(tmp_path / "lab", study))
+    options = {"stimulus": "item", "images": "screens", "end": "BLANK_SCREEN"}
+    again = str(eyespy.adopt(tmp_path / "lab", study, **options))
+
+    # The last sample is at 999 ms, and the trial's result comes 9 ms after it.
+    assert 'about 408 ms after the message "BLANK_SCREEN"' in first and "gone.vcl" in first
+    assert "--end" not in again and "gone.vcl" not in again and "Read 1 of those again" in again
+
+
 def test_a_missing_area_file_is_not_taken_from_the_same_persons_other_day(tmp_path, study):
     source = builder_project(tmp_path / "lab", ["p1_1", "p1_2"])
     (source / "runtime/dataviewer").rename(source / "areas")

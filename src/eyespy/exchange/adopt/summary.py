@@ -19,6 +19,7 @@ _COUNTS = ("trials", "variables", "with_picture", "with_areas", "with_audio")
 _MOST_NAMED = 12
 # Experiment Builder stamps a screen's message and its draw list within a millisecond or two.
 _BESIDE_MS = 3
+_LINGERS_MS = 200
 
 
 @dataclass
@@ -80,6 +81,8 @@ class Adopted:
         said = [f"Adopted {how_many(n_new, 'new recording')}."]
         if n_old := self.n_unchanged + len(table) - n_new:
             said.append(f"The study already had {n_old:,}.")
+        if n_again := len(table) - n_new:
+            said.append(f"Read {n_again:,} of those again.")
         if self.n_withdrawn:
             said.append(f"Passed over {how_many(self.n_withdrawn, 'withdrawn recording')}.")
         return "\n".join([*lines, " ".join(said), f'Next: eyespy analyze "{self.study}"'])
@@ -98,6 +101,7 @@ def hints(
 ) -> list[str]:
     """Offer the options that this session suggests. ``pictures`` are those in the source."""
     found = [] if choices.onset else [_onset_hint(session, recording)]
+    found += [] if choices.end else _end_hint(session)
     if session.audio.empty and not choices.audio_start and _names_wavs(session, recording):
         found.append(
             "A variable names WAV files, but nothing says when they began. If they hold the "
@@ -142,12 +146,34 @@ def _onset_hint(session: Session, recording: Recording) -> str:
             "Times count from each trial's first screen, which comes with the message "
             f'"{likely}". If the stimulus came at another message, name that with --onset.'
         )
-    names = events.assign(name=events["name"].map(_beginning)).groupby("name")
-    usual = names["time_ms"].median()[names["trial"].nunique() > len(session.trials) / 2]
+    usual = _usual_messages(session)["time_ms"]
     start = "each trial's first screen" if is_drawn else "the start of recording"
     listed = ", ".join(f'"{name}"' for name in usual.sort_values().index[:_MOST_NAMED])
     offer = f" To count from a message, give --onset one of: {listed}." if listed else ""
     return f"Times count from {start}.{offer}"
+
+
+def _end_hint(session: Session) -> list[str]:
+    """Gaze on an empty screen, or on the feedback, would count as gaze on the stimulus."""
+    usual = _usual_messages(session).sort_values("time_ms")
+    late = usual[(usual["time_ms"] > _LINGERS_MS) & (usual["left_ms"] > _LINGERS_MS)]
+    return [
+        f'Trials run on for about {left_ms:,.0f} ms after the message "{name}". If the stimulus '
+        f'was gone by then, add: --end "{name}"'
+        for name, left_ms in late["left_ms"].items()
+        if re.search("blank|feedback", str(name), re.IGNORECASE)
+    ][:1]
+
+
+def _usual_messages(session: Session) -> pd.DataFrame:
+    """Return the messages that most trials have, with their median time and the time then left."""
+    events = session.events[session.events["kind"] == "message"]
+    ends_ms = events["trial"].map(session.trials.set_index("trial")["end_ms"])
+    events = events.assign(name=events["name"].map(_beginning), left_ms=ends_ms - events["time_ms"])
+    names = events.groupby("name")
+    return names[["time_ms", "left_ms"]].median()[
+        names["trial"].nunique() > len(session.trials) / 2
+    ]
 
 
 def _beginning(text: str) -> str:

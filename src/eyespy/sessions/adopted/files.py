@@ -12,6 +12,7 @@ FileKind = Literal["picture", "area file", "draw list", "audio file"]
 Locate = Callable[[str, FileKind], Path | None]
 """Finds a file by its path as the recording spells it, with forward slashes."""
 _Content = TypeVar("_Content")
+_REMEDIES = {"draw list": " A draw list names a trial's pictures; --images can stand in for it."}
 
 
 class NamedFile(NamedTuple):
@@ -45,6 +46,10 @@ class Files:
         content: _Content | None = self._contents[path] if path else None
         return content
 
+    def do_without(self, kind: FileKind) -> None:
+        """Stop missing the files of this kind, because something stands in for them."""
+        self.named = {key: f for key, f in self.named.items() if f.path or f.kind != kind}
+
     def note(self, sentence: str) -> None:
         self._notes.append(sentence)
 
@@ -55,7 +60,7 @@ class Files:
             if file.path is None:
                 missing[file.kind].append(file.spelling)
         absent = (
-            f"Not found, {how_many(len(names), kind)}: {listed(names)}."
+            f"Not found, {how_many(len(names), kind)}: {listed(names)}.{_REMEDIES.get(kind, '')}"
             for kind, names in missing.items()
         )
         return (*absent, *self._notes)
