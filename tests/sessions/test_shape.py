@@ -111,6 +111,12 @@ def test_a_repeated_stimulus_does_not_multiply_rows(session):
     ]
 
 
+def test_tasks_that_share_no_stimulus_miss_no_pairs(session):
+    answers = analysed(session)[0]
+    assert by_stimulus(answers.assign(stimulus="a"))["missing"].notna().any()
+    assert by_stimulus(answers.assign(stimulus=answers["answered_by"]))["missing"].isna().all()
+
+
 def test_a_reason_keeps_its_code_whatever_its_limit():
     rows = pd.DataFrame([KEY] * 3)
     reasons = pd.Series(["over 20% of gaze lost", None, "over 20% of gaze lost"])

@@ -44,7 +44,7 @@ def with_cleaning(
         session.areas,
         analysis.cleaning,
         session.geometry.size_px(1),
-        is_read=bool(session.prompts["every_word"].any()),
+        is_read=_is_read(session),
     )
     same = ["trial", "eye", "start_ms"]
     notes = cleaned[[*same, *_OF_FIXATION]]
@@ -69,6 +69,12 @@ def with_cleaning(
         shift_px = shifts_px[f"shift_{name}"]
         samples[name] += samples["trial"].map(shift_px).fillna(0).astype(np.float32)
     return cut | tables | {"gaze_trials": trials, "samples": samples}
+
+
+def _is_read(session: Session) -> bool:
+    """Tell whether speech follows the areas in order. A free description does not."""
+    running = session.prompts[session.prompts["every_word"].fillna(False)]
+    return bool(len(running) and (running["expect"].count() or session.areas["text"].count()))
 
 
 def area_tables(

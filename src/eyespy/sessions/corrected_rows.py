@@ -1,4 +1,4 @@
-"""Right answers and columns that were corrected in a trial list after a session ran."""
+"""Right answers, areas and columns that were corrected in a trial list after a session ran."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -57,6 +57,8 @@ def _with_row(trial: TrialEnd, planned: Planned, row: Trial) -> TrialEnd:
         timeline = timeline.model_copy(update={"expect": now.expect})
     if timeline.listen == before.listen:
         timeline = timeline.model_copy(update={"listen": now.listen})
+    if "click" not in now.end and timeline.show == before.show:  # they differ only in their areas
+        timeline = timeline.model_copy(update={"show": now.show})
     given = {plain_name(name): value for name, value in row.variables.items()}
     kept = {
         name: value

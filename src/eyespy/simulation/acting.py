@@ -29,6 +29,7 @@ TARGET_MS = 450
 SLIPS = {"wrong": 0.03, "omitted": 0.02, "repeated": 0.01}
 _ANSWER_MS, _SPREAD, _ITEM_MS = 700, 0.1, 120
 _FIXATION_MS, _GAP_MS = 240, 70
+_N_FREE_WORDS = 4
 
 
 class Actor:
@@ -51,7 +52,9 @@ class Actor:
         done_ms = 0.0
         for prompt, window in enumerate(timeline.listen, 1):
             assert voice is not None
-            if window.every_word:
+            if window.every_word and not expected_words(timeline, window):
+                done_ms = self._talk(prompt, window, voice, rate_hz, others)
+            elif window.every_word:
                 done_ms = self._read_aloud(prompt, window, voice, rate_hz, others)
             else:
                 done_ms = self._name(window, voice, rate_hz, others)
@@ -90,6 +93,26 @@ class Actor:
         sound = takes[self._rng.integers(len(takes))]
         self._plan.responses.append(Response(word, round(onset_ms, 1), sound))
         return onset_ms + 1000 * len(sound) / rate_hz
+
+    def _talk(
+        self, prompt: int, window: Window, voice: Voice, rate_hz: int, others: Sequence[str]
+    ) -> float:
+        """Where no words are expected, say a few of those that there are clips of."""
+        plan = self._plan
+        plan.responses.append(Response(None))
+        at_ms = max(window.opens_ms, 0) + self._latency_ms(window.closes_ms - window.opens_ms)
+        for _ in range(_N_FREE_WORDS):
+            said = self._other_than(None, others)
+            sound = voice.takes(said)[0]
+            end_ms = at_ms + 1000 * len(sound) / rate_hz - 2 * MARGIN_MS
+            if end_ms > window.closes_ms:
+                break
+            plan.words.append(
+                Word(prompt, said, None, None, None, round(at_ms, 1), round(end_ms, 1))
+            )
+            plan.sounds.append((round(at_ms, 1), sound))
+            at_ms = end_ms + _GAP_MS
+        return at_ms
 
     def _read_aloud(
         self, prompt: int, window: Window, voice: Voice, rate_hz: int, others: Sequence[str]

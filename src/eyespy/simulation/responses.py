@@ -34,9 +34,9 @@ class Word:
 
     prompt: int
     said: str | None
-    expected_index: int
-    match: str
-    """right, wrong, repeated or omitted."""
+    expected_index: int | None
+    match: str | None
+    """right, wrong, repeated or omitted. Both are None in free speech."""
     area_id: int | None = None
     onset_ms: float | None = None
     offset_ms: float | None = None

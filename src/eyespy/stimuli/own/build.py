@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from textwrap import shorten
 
 import numpy as np
 
@@ -76,6 +77,7 @@ def stage_task(study: Study, task: str, staging: Path) -> TaskBuild:
     notes = [
         *_describe(lists, record.n_lists, table),
         *_gaps(trials, table),
+        *_running_speech(trials[0], table),
         *_between_frames(trials, study.rig.screen.refresh_hz),
         *_changed_after_sessions(study, task, record),
     ]
@@ -114,9 +116,12 @@ def _design_digest(lists: Sequence[Sequence[Trial]], table: TaskTable, grey: int
 def _describe(lists: Sequence[Sequence[Trial]], n_lists: int, table: TaskTable) -> list[str]:
     tests = [[trial for trial in trials if trial.block != PRACTICE] for trials in lists]
     sizes = " or ".join(map(str, sorted({len(trials) * table.repeats for trials in tests})))
-    notes = [f"A person gets {sizes} trials, after {len(lists[0]) - len(tests[0])} for practice."]
+    n_practice, n_orders = len(lists[0]) - len(tests[0]), n_lists // len(lists)
+    practice = f"after {n_practice} for practice" if n_practice else "with no practice"
+    notes = [f"A person gets {sizes} trials, {practice}."]
     if n_lists > 1:
-        notes.append(f"There are {n_lists} lists: test people in multiples of {n_lists}.")
+        orders = f", counting {n_orders} orders of the blocks" if n_orders > 1 else ""
+        notes.append(f"There are {n_lists} lists{orders}: test people in multiples of {n_lists}.")
     for column in table.latin_square:
         counts = [Counter(cell(trial.variables, column) for trial in trials) for trials in tests]
         if any(count != counts[0] for count in counts):
@@ -143,6 +148,18 @@ def _gaps(trials: Sequence[Trial], table: TaskTable) -> list[str]:
         for column, n_empty in empty.items()
         if 0 < n_empty < len(tests) or (n_empty and not _is_in_practice(column, trials))
     ]
+
+
+def _running_speech(trial: Trial, table: TaskTable) -> list[str]:
+    """Say what speech is scored against where no setting does."""
+    if not any(listen.every_word and not listen.expect for listen in table.listen):
+        return []
+    if texts := [area.text for area, _ in trial.timeline.areas if area.text]:
+        return [
+            f'The areas\' texts are to be said in order, as in "{shorten(" ".join(texts), 40)}". '
+            'For free speech, give them area = "none".'
+        ]
+    return ["Speech is written down and not scored. To score it, give expect or area_text."]
 
 
 def _between_frames(trials: Sequence[Trial], refresh_hz: float) -> list[str]:

@@ -28,20 +28,21 @@ class Media:
         self._root, self._staging = root, staging
         self.sources: dict[str, str] = {}
         """The SHA-256 of each of the user's files that was read, by its path from the study."""
-        self._pictures: dict[tuple[str, int | None, Finish], tuple[str, Size]] = {}
+        self._pictures: dict[tuple[str, int | None, Finish], tuple[str, Size, Size]] = {}
         self._sounds: dict[str, tuple[str, float]] = {}
         self._listings: dict[Path, dict[str, list[Path]]] = {}
 
-    def picture(self, name: str, side_px: int | None, finish: Finish) -> tuple[str, Size]:
-        """Return the built file and its size, with the longer side at ``side_px`` if given."""
+    def picture(self, name: str, side_px: int | None, finish: Finish) -> tuple[str, Size, Size]:
+        """Return the built file, its size with the longer side at ``side_px``, and the file's."""
         if (name, side_px, finish) not in self._pictures:
             image = pictures.read_rgba(self._find(name, pictures.SUFFIXES))
             if image.getbbox() is None:
                 raise ValueError(f"{name} is wholly transparent. Use another file.")
+            own_size = image.size
             if side_px:
                 size = fitted(image.size, (side_px, side_px))
                 image = image.resize(size, Image.Resampling.LANCZOS)
-            self._pictures[name, side_px, finish] = self.keep(finish(image)), image.size
+            self._pictures[name, side_px, finish] = self.keep(finish(image)), image.size, own_size
         return self._pictures[name, side_px, finish]
 
     def keep(self, image: Image.Image) -> str:

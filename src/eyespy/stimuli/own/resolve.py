@@ -128,10 +128,14 @@ class Resolver:
 
     def _shown(self, show: Show, usual_area: str) -> Shown:
         words: list[tuple[str, Box]] = []
+        within: list[tuple[str, Box]] = []
         if show.image:
             side_px = self._px(show.size_deg) if show.size_deg else None
-            image, size = self._media.picture(show.image, side_px, self._in_condition)
-            text = PureWindowsPath(show.image).stem
+            image, size, own_size = self._media.picture(show.image, side_px, self._in_condition)
+            within = _areas_within(show, own_size, size)
+            # Running speech is scored against the areas' texts, and nobody says a file's name.
+            is_told = any(listen.every_word and not listen.expect for listen in self._table.listen)
+            text = "" if is_told else PureWindowsPath(show.image).stem
         elif show.text:
             image, size, words = self._text(show.text, show)
             text = " ".join(word for word, _ in words)
@@ -139,13 +143,16 @@ class Resolver:
             cross = _cross(self._px(show.size_deg or _CROSS_DEG), self._colour(show))
             image, size, text, usual_area = self._media.keep(cross), cross.size, "", NO_AREA
         box = self._placed(size, show.at_deg)
-        name = show.area or usual_area
+        # Gaze is measured from the onset, so it would never be found on a mask or a prime.
+        is_gone = show.to_ms is not None and show.to_ms <= 0
+        name = show.area or (NO_AREA if is_gone or show.areas_px else usual_area)
         if name == WORD_AREAS:
             areas = _word_areas(words, box, show.target_word)
         elif name == NO_AREA:
             areas = []
         else:
             areas = [Area(name=name, box_px=box, text=show.area_text or text or None)]
+        areas += [Area(name=called, box_px=_moved(inner, box)) for called, inner in within]
         return Shown(
             box_px=box, image=image, from_ms=show.from_ms, to_ms=show.to_ms, areas=tuple(areas)
         )
@@ -259,6 +266,27 @@ def _cross(side_px: int, colour: str) -> Image.Image:
     return image
 
 
+def _areas_within(show: Show, own_size: Size, size: Size) -> list[tuple[str, Box]]:
+    """Return the boxes of ``areas_px`` within the picture as it is shown."""
+    boxes, scale = [], max(size) / max(own_size)
+    for name, sides in show.areas_px.items():
+        if sides is None:
+            continue
+        left, top, right, bottom = sides
+        if not (0 <= left < right <= own_size[0] and 0 <= top < bottom <= own_size[1]):
+            raise ValueError(
+                f"the area {name} is no box within the picture's {own_size[0]} x {own_size[1]} px. "
+                "Give left, top, right and bottom, from the picture's top left corner."
+            )
+        x1, y1, x2, y2 = (round(side * scale) for side in sides)
+        boxes.append((name, (x1, y1, max(x2 - x1, 1), max(y2 - y1, 1))))
+    return boxes
+
+
+def _moved(inner: Box, outer: Box) -> Box:
+    return outer[0] + inner[0], outer[1] + inner[1], inner[2], inner[3]
+
+
 def _word_areas(words: list[tuple[str, Box]], box: Box, target: str | None) -> list[Area]:
     names = [word for word, _ in words]
     if target:
@@ -269,8 +297,8 @@ def _word_areas(words: list[tuple[str, Box]], box: Box, target: str | None) -> l
             )
         names[bare[1:].index(bare[0])] = "target"
     return [
-        Area(name=name, box_px=(box[0] + left, box[1] + top, width, height), text=word)
-        for name, (word, (left, top, width, height)) in zip(names, words, strict=True)
+        Area(name=name, box_px=_moved(inner, box), text=word)
+        for name, (word, inner) in zip(names, words, strict=True)
     ]
 
 

@@ -94,7 +94,9 @@ def _caption(trial: Trial, at_ms: float) -> list[str]:
 
 
 def _called(shown: Shown) -> str:
-    return "words" if shown.areas[1:] else next((area.name for area in shown.areas), "item")
+    if shown.areas[1:] and all(area.text for area in shown.areas):
+        return "words"
+    return ", ".join(area.name for area in shown.areas) or "item"
 
 
 def _span(name: str, item: Shown | Played) -> str:

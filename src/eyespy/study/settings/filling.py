@@ -50,6 +50,8 @@ def _as_number(value: Any) -> Any:
     """Take a typeset minus, and a decimal comma that cannot be one between thousands."""
     if isinstance(value, list):
         return list(map(_as_number, value))
+    if isinstance(value, dict):
+        return {name: _as_number(part) for name, part in value.items()}
     return re.sub(r"^(-?\d+),(\d\d?)$", r"\1.\2", str(value).replace("\N{MINUS SIGN}", "-"))
 
 

@@ -14,7 +14,7 @@ NO_AREA = "none"
 _PLACED = ("size_deg", "at_deg", "area", "area_text")
 _TYPESET = ("font", "colour", "outline", "width_deg", "align", "line_spacing", "word_spacing")
 _SETTINGS_OF = {
-    "image": _PLACED,
+    "image": (*_PLACED, "areas_px"),
     "text": (*_PLACED, *_TYPESET, "target_word"),
     "cross": (*_PLACED, "colour"),
     "sound": (),
@@ -33,15 +33,26 @@ def _known_colour(colour: str) -> str:
     return colour
 
 
-def _as_pair(given: Any) -> Any:
-    """One cell may hold both numbers, as in -6, 4."""
+def _as_numbers(given: Any) -> Any:
+    """One cell may hold all the numbers, as in -6, 4."""
     return given.strip("[]() ").replace(";", ",").split(",") if isinstance(given, str) else given
+
+
+def _as_sides(given: Any) -> Any:
+    """An empty cell means that this picture has no such area."""
+    if given == "":
+        return None
+    sides = _as_numbers(given)
+    if isinstance(sides, list | tuple) and len(sides) != 4:
+        raise ValueError("give four numbers with commas between: left, top, right, bottom")
+    return sides
 
 
 Colour = Annotated[str, AfterValidator(_known_colour)]
 Moment = Annotated[float, Field(ge=-60_000, le=600_000)]
 Offset = Annotated[float, Field(gt=-80, lt=80)]
-Place = Annotated[tuple[Offset, Offset], BeforeValidator(_as_pair)]
+Place = Annotated[tuple[Offset, Offset], BeforeValidator(_as_numbers)]
+Sides = Annotated[tuple[float, float, float, float] | None, BeforeValidator(_as_sides)]
 
 
 class Show(Fillable):
@@ -68,7 +79,11 @@ class Show(Fillable):
     area: str | None = Field(None, examples=["target"])
     """The name of its interest area; "words" for an area around each word; "none" for none."""
     area_text: str | None = Field(None, examples=["{name}"])
-    """What is said for that area. Without it, the text itself or the picture's file name."""
+    """What is said for that area. Without it, the text itself or the picture's file name;
+    but a file's name is never expected aloud."""
+    areas_px: dict[str, Sides] = Field(default_factory=dict)
+    """Areas within a picture, as in { agent = "{agent_box}" }. Each is left, top, right, bottom,
+    in the file's own pixels."""
     font: str | None = Field(None, examples=["DejaVu Sans Mono"])
     """A font file in the study, or the name of an installed font. Without it, DejaVu Sans."""
     colour: Colour | None = Field(None, examples=["red"])
@@ -108,8 +123,8 @@ class Show(Fillable):
                 f"it has {' and '.join(kinds) or 'nothing to show'}. Give each [[show]] exactly "
                 "one of image, text, cross = true, sound and tone_hz"
             )
-        for name in _SETTINGS_OF["text"]:
-            usual = type(self).model_fields[name].default
+        for name in (*_SETTINGS_OF["text"], "areas_px"):
+            usual = type(self).model_fields[name].get_default(call_default_factory=True)
             if getattr(self, name) != usual and name not in _SETTINGS_OF[self.kind]:
                 raise ValueError(f"{name} does nothing beside {self.kind}; remove it")
         if self.area == WORD_AREAS and self.kind != "text":
