@@ -39,6 +39,25 @@ def test_simulate_adds_balanced_people_who_depend_only_on_the_seed(lab, tmp_path
         assert lab.session(task, "P04").start.kind == "simulated"
 
 
+def test_simulated_people_come_back_for_a_second_session(lab, monkeypatch):
+    simulate_participants(lab.root, 2, jobs=1)
+    before = contents(lab.root / "data")
+
+    main(["simulate", str(lab.root), "--participants", "1", "--session", "02"])
+
+    first, second = lab.session("verbal"), lab.session("verbal.2")
+    assert_whole(second)
+    assert (second.start.session, second.start.condition) == ("2", first.start.condition)
+    assert (second.folder / "truth.csv").read_text() != (first.folder / "truth.csv").read_text()
+    with pytest.raises(InputError, match="1 simulated participant with session 1"):
+        simulate_participants(lab.root, 2, session=2)
+    monkeypatch.setattr("eyespy.lab.simulating.run_task", lambda *_: interrupt())
+    with pytest.raises(KeyboardInterrupt):
+        simulate_participants(lab.root, 1, session=2)
+    assert not list(lab.root.glob("data/P02/*.2"))
+    assert before.items() <= contents(lab.root / "data").items()
+
+
 def test_an_interrupted_simulation_leaves_only_whole_people(lab, monkeypatch):
     def run_until_p02_manual(study, folder, devices):
         return interrupt() if folder.match("P02/manual") else run_task(study, folder, devices)

@@ -139,6 +139,7 @@ def simulate(
     /,
     *,
     participants: Count,
+    session: str = "1",
     seed: int = 0,
     voices: Path | None = None,
     jobs: Count | None = None,
@@ -151,6 +152,8 @@ def simulate(
         The study folder.
     participants
         How many to add.
+    session
+        A later visit, as in 2: so many of the simulated participants come back for it.
     seed
         The same seed gives the same participants.
     voices
@@ -160,7 +163,7 @@ def simulate(
     """
     from eyespy.lab.simulating import simulate_participants
 
-    sessions = simulate_participants(study, participants, seed, voices, jobs or -1)
+    sessions = simulate_participants(study, participants, seed, voices, jobs or -1, session=session)
     codes = " to ".join(dict.fromkeys(sessions["participant"].iloc[[0, -1]]))
     print(f"Simulated {codes}: {sessions['trials'].sum():,} trials in {study / 'data'}")
     if skipped := sessions.attrs["skipped_voices"]:

@@ -35,10 +35,11 @@ def init(study: Path, /, *, template: _Template = "digits", images: Path | None 
         a folder with an inner folder for each label. The labels become the answers.
     """
     from eyespy.stimuli.new_study import init_study
+    from eyespy.study.presets import have_answers
 
     made = init_study(study, template, images)
     print(f"Made the study {study}. Its images are on {min(made.stimuli.glob('*_sheet.png'))}.")
-    if images and template != "viewing":
+    if images and have_answers(made.settings.short_tasks):
         print(f"Its answers are {', '.join(made.settings.answers.words)}.")
     print("Before a real session, fill in rig.toml, consent.txt and debriefing.txt.")
     print(f'To try it without a tracker: eyespy simulate "{study}" --participants 2')

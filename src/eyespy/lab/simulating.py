@@ -4,8 +4,10 @@ import itertools
 import shutil
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,15 +16,17 @@ from joblib import effective_n_jobs
 from eyespy.common.errors import DeviceError, InputError
 from eyespy.common.files import folded
 from eyespy.common.progress import track
+from eyespy.common.wording import how_many
 from eyespy.lab.live import with_simulated_host
 from eyespy.pipeline.workers import run_jobs
 from eyespy.simulation.rigs import virtual_rig
 from eyespy.simulation.voices import Voices, voices_for
 from eyespy.study.folder import Study
+from eyespy.study.keys import FIRST_SESSION, SessionKey, session_name
 from eyespy.study.records import SessionStart
 from eyespy.study.session import SessionRecord
 from eyespy.tasks.admission import exclusive, read_sessions, runnable_tasks
-from eyespy.tasks.assignment import usable_assignments
+from eyespy.tasks.assignment import assignment_of, usable_assignments
 from eyespy.tasks.plan import create_session
 from eyespy.tasks.planning import BuiltTask, open_task, plan_session
 from eyespy.tasks.session import run_task
@@ -31,18 +35,28 @@ from eyespy.tasks.transfer import back_up, require_backup_folder
 LIMIT_PARTICIPANTS = 2000
 
 
+class _Person(NamedTuple):
+    code: str
+    seed: int
+    """Of their first session, which gave them their voice and pace."""
+    starts: list[SessionStart]
+
+
 def simulate_participants(
     study: Path | str,
     participants: int,
     seed: int = 0,
     voices: Path | str | None = None,
     jobs: int = -1,
+    *,
+    session: str | int = FIRST_SESSION,
 ) -> pd.DataFrame:
     """Add simulated participants, who do each of the study's tasks on a virtual clock.
 
     They get the next free codes, and conditions that balance the earlier simulated ones. The same
     ``seed`` and code give the same person, however many ``jobs`` run (-1: one a core).
     ``voices`` is a folder of spoken words to use in place of the synthetic ones.
+    With a later ``session``, the first simulated participants who lack it come back for it.
 
     Returns one row a session: participant, task, condition, trials and folder. Its
     ``attrs["skipped_voices"]`` names the clips whose word has no clear start or end.
@@ -59,8 +73,11 @@ def simulate_participants(
     if opened.rig.backup_folder:
         require_backup_folder(opened)
     with exclusive(opened):
-        people = _plan_people(opened, tasks, participants, seed)
-        orders = (start.order for starts in people for start in starts)
+        if (visit := session_name(str(session))) == FIRST_SESSION:
+            people = _new_people(opened, tasks, participants, seed)
+        else:
+            people = _returning_people(opened, tasks, participants, seed, visit)
+        orders = (start.order for person in people for start in person.starts)
         clips = voices_for(opened.settings.answers, itertools.chain(*orders), voices)
         # Starting a worker costs about as much as one participant.
         n_jobs = min(effective_n_jobs(jobs), (participants + 1) // 2)
@@ -71,21 +88,18 @@ def simulate_participants(
             for code, sessions in track(done, "Simulating participants", participants):
                 rows[code] = sessions
         finally:
-            # Half a simulated person is of no use. Their codes were free, so nothing else is there.
-            for start, *_ in people:
-                if start.participant not in rows:
-                    shutil.rmtree(opened.data / start.participant, ignore_errors=True)
+            for person in people:
+                if person.code not in rows:
+                    _discard(opened, person)
     table = pd.DataFrame(
-        [row for start, *_ in people for row in rows[start.participant]],
+        [row for person in people for row in rows[person.code]],
         columns=["participant", "task", "condition", "trials", "folder"],
     )
     table.attrs["skipped_voices"] = clips.skipped if clips else ()
     return table
 
 
-def _plan_people(
-    study: Study, tasks: Sequence[BuiltTask], count: int, seed: int
-) -> list[list[SessionStart]]:
+def _new_people(study: Study, tasks: Sequence[BuiltTask], count: int, seed: int) -> list[_Person]:
     sessions, _ = read_sessions(study)
     families = {task.family: task for task in tasks}
     taken = {
@@ -104,20 +118,64 @@ def _plan_people(
         for family, task in families.items():
             taken[family].append(task.assign(taken[family], rng))
         code = f"P{number:02}"
-        people.append(
-            [plan_session(t, code, "simulated", taken[t.family][-1], own_seed) for t in tasks]
-        )
+        starts = [plan_session(t, code, "simulated", taken[t.family][-1], own_seed) for t in tasks]
+        people.append(_Person(code, own_seed, starts))
     return people
 
 
+def _returning_people(
+    study: Study, tasks: Sequence[BuiltTask], count: int, seed: int, session: str
+) -> list[_Person]:
+    """They keep their conditions and lists, as real people do, and get new orders."""
+    firsts = {
+        first.start.key: first
+        for first in read_sessions(study)[0]
+        if first.start.kind == "simulated"
+    }
+    codes = [
+        code
+        for code in sorted({key.participant for key in firsts}, key=lambda code: (len(code), code))
+        if all(SessionKey(code, task.name) in firsts for task in tasks)
+        if not any(study.session_folder(code, task.name, session).exists() for task in tasks)
+    ]
+    if len(codes) < count:
+        raise InputError(
+            f"{study.root}: it has {how_many(len(codes), 'simulated participant')} with session 1 "
+            f"and without session {session}, not {count}. Simulate more without --session first."
+        )
+    people = []
+    for code in codes[:count]:
+        earlier = [firsts[SessionKey(code, task.name)] for task in tasks]
+        person_seed = earlier[0].start.seed
+        own_seed = int(
+            np.random.default_rng([seed, person_seed, *session.encode()]).integers(2**32)
+        )
+        starts = [
+            plan_session(task, code, "simulated", assignment_of(first), own_seed, session)
+            for task, first in zip(tasks, earlier, strict=True)
+        ]
+        people.append(_Person(code, person_seed, starts))
+    return people
+
+
+def _discard(study: Study, person: _Person) -> None:
+    """Half a simulated visit is of no use. Its folders were free, so nothing else is in them."""
+    for start in person.starts:
+        shutil.rmtree(study.data / start.key.path, ignore_errors=True)
+    with suppress(OSError):  # It holds their earlier sessions.
+        (study.data / person.code).rmdir()
+
+
 def _take_part(
-    study: Study, voices: Voices | None, starts: Sequence[SessionStart]
+    study: Study, voices: Voices | None, person: _Person
 ) -> tuple[str, list[tuple[object, ...]]]:
     rows: list[tuple[object, ...]] = []
-    for start in starts:
+    for start in person.starts:
         folder = create_session(study, start)
         with tempfile.TemporaryDirectory() as host:
-            rig = virtual_rig(study, folder, Path(host), seed=start.seed, voices=voices)
+            rig = virtual_rig(
+                study, folder, Path(host), seed=start.seed, voices=voices, person_seed=person.seed
+            )
             devices = rig.devices(unattended=True)
             try:
                 cause = run_task(with_simulated_host(study), folder, devices)
@@ -128,4 +186,4 @@ def _take_part(
         session = SessionRecord.open(folder)
         back_up(study, session)
         rows.append((start.participant, start.task, start.condition, len(session.trials), folder))
-    return starts[0].participant, rows
+    return person.code, rows

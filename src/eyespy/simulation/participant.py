@@ -30,8 +30,15 @@ _DECIDING_MS = 1200
 _TURN_PER_ANSWER = 0.3
 
 
+def _rng(seed: int, *purpose: object) -> np.random.Generator:
+    return np.random.default_rng([seed, zlib.crc32(repr(purpose).encode())])
+
+
 class Participant:
-    """One person in one session. The seed alone decides the voice, the pace and the answers."""
+    """One person in one session. The seed decides all that they do.
+
+    A ``person_seed`` takes over for what stays from day to day: voice, pace and size of effects.
+    """
 
     def __init__(
         self,
@@ -41,7 +48,9 @@ class Participant:
         mouth: Mouth,
         seed: int,
         voices: Voices | None = None,
+        person_seed: int | None = None,
     ) -> None:
+        self._person_seed = seed if person_seed is None else person_seed
         screen = study.rig.screen
         self._study, self._folder, self._seed = study, session_folder, seed
         self._keys, self._mouth, self._voices = keys, mouth, voices
@@ -49,11 +58,11 @@ class Participant:
         self._centre_px = (screen.width_px / 2, screen.height_px / 2)
         self._resting_px: Point = self._centre_px
         self._px_per_deg = 1 / size_deg(screen, 1)
-        self._pace = self._rng("pace").lognormal(0, 0.08)
-        self._strength = self._rng("strength").normal(1, 0.25)
-        self._habits = self._rng("habits")
+        self._pace = _rng(self._person_seed, "pace").lognormal(0, 0.08)
+        self._strength = _rng(self._person_seed, "strength").normal(1, 0.25)
+        self._habits = _rng(seed, "habits")
         self._plans: dict[Cue, Plan] = {}
-        self.eyes = Eyes(self._centre_px, self._px_per_deg, self._rng("eyes"))
+        self.eyes = Eyes(self._centre_px, self._px_per_deg, _rng(seed, "eyes"))
         self.press_box: Callable[[list[float]], bool] = lambda _: False
         """Schedules presses of the tracker's button box, and tells whether there is one."""
 
@@ -63,7 +72,7 @@ class Participant:
         if cue.asks == "say_continue":
             _ = self._voice
         if cue.planned and cue.trial is not None:
-            self._plans[cue] = plan = self._plan(cue.planned, self._rng(cue.asks, cue.trial))
+            self._plans[cue] = plan = self._plan(cue.planned, _rng(self._seed, cue.asks, cue.trial))
             self._resting_px = cue.planned.timeline.start_px or self._centre_px
             if plan.responses:
                 truth.note_intention(self._folder, cue.trial, plan)
@@ -105,10 +114,7 @@ class Participant:
 
     @cached_property
     def _voice(self) -> Voice:
-        return self._clips.choose(self._study.rig.audio.rate_hz, self._rng("voice"))
-
-    def _rng(self, *purpose: object) -> np.random.Generator:
-        return np.random.default_rng([self._seed, zlib.crc32(repr(purpose).encode())])
+        return self._clips.choose(self._study.rig.audio.rate_hz, _rng(self._person_seed, "voice"))
 
     def _opinion(self, planned: Planned) -> Opinion:
         settings = self._study.settings

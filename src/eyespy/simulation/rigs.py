@@ -53,15 +53,21 @@ def virtual_rig(
     voices: Voices | None = None,
     timing: Timing | None = None,
     faults: Faults | None = None,
+    person_seed: int | None = None,
 ) -> SimulatedRig[VirtualClock]:
-    """Return devices on a virtual clock. ``host_folder`` is the Host PC's disk."""
+    """Return devices on a virtual clock. ``host_folder`` is the Host PC's disk.
+
+    ``person_seed``, the seed of an earlier session, brings back that session's participant.
+    """
     timing, faults = timing or Timing(), faults or Faults()
     clock = VirtualClock(start_ms=10_000 + 7919 * (seed % 97))
     stride = max(round(study.rig.screen.refresh_hz / VIRTUAL_FRAME_HZ), 1)
     display = WatchedDisplay(VirtualDisplay(clock, study.rig.screen, stride))
     keys = VirtualKeys(clock)
     sounddevice = VirtualSounddevice(clock, timing=timing, faults=faults, seed=seed)
-    participant = Participant(study, session_folder, keys, sounddevice.mouth, seed, voices)
+    participant = Participant(
+        study, session_folder, keys, sounddevice.mouth, seed, voices, person_seed
+    )
     host = HostPc(study.rig, host_folder, clock, participant.eyes, timing, faults, seed + 1)
     pylink = _seat(participant, display, host)
     return SimulatedRig(clock, display, keys, sounddevice, pylink, participant, faults)

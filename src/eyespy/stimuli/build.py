@@ -28,6 +28,7 @@ from eyespy.stimuli.sheets import SheetRow, write_sheets
 from eyespy.study import catalogue
 from eyespy.study.catalogue import BuildRecord, BuiltStimulus, Origin
 from eyespy.study.folder import Study
+from eyespy.study.presets import NOISE, have_answers, other_images
 from eyespy.study.stimulus_table import TABLE, Stimulus, own_image_path, read_stimuli
 
 SHEET = "contact_sheet.png"
@@ -140,7 +141,7 @@ def _usual_show_as(study: Study, rows: Sequence[Stimulus]) -> str:
     So is a drawing or a page that people only look at: as ink it would lose paper and margins.
     """
     undecided = (own_image_path(study, row.image) for row in rows if row.image and not row.show_as)
-    named = set(study.settings.tasks) != {"viewing"}
+    named = have_answers(study.settings.short_tasks)
     return "ink" if named and all(is_ink_drawing(read_picture(p)) for p in undecided) else "picture"
 
 
@@ -194,8 +195,8 @@ def _render_all(
         sheet.append(SheetRow(title, [images[look.name].thumbnail for look in layout.looks]))
     if oversized:
         raise too_large(study, oversized)
-    if "viewing" in study.settings.tasks:
-        stage(catalogue.NOISE, render.noise(layout.screen_px))
+    if NOISE in other_images(study.settings):
+        stage(NOISE, render.noise(layout.screen_px))
     recipes = {c.name: catalogue.condition_recipe(study, c) for c in study.settings.conditions}
     return BuildRecord(conditions=recipes, stimuli=built, files=files), sheet
 

@@ -18,12 +18,13 @@ from eyespy.stimuli.mnist.originals import FOLDER
 from eyespy.study.catalogue import RECORD, BuildRecord, Origin
 from eyespy.study.folder import Study
 from eyespy.study.session import SessionRecord
+from eyespy.study.settings.stimuli import SHOWN_FOLDERS
 from eyespy.study.stimulus_table import TABLE, Stimulus, own_image_path
 
 
 def require_own_images_safe(study: Study, rows: Sequence[Stimulus]) -> None:
     """Refuse a table whose own images are missing, or lie where a build writes."""
-    written = ["manual", "viewing", *(condition.name for condition in study.settings.conditions)]
+    written = [*SHOWN_FOLDERS, *(condition.name for condition in study.settings.conditions)]
     folders = [study.stimuli / name for name in written if (study.stimuli / name).is_dir()]
     for row in rows:
         if not row.image:

@@ -72,15 +72,16 @@ def write_template(root: Path, template: Template, images: Path | None = None) -
             f"{root}: it already has {present[0]}, and a study is never overwritten. "
             "Name a new folder."
         )
-    if not files:
-        _write_preset(root, template, images)
+    if template in _SHORT:
+        _write_short(root, *_SHORT[template](root / "stimuli", images))
     elif images:
         raise InputError(
             f"--images is for the templates digits and viewing. Make the {template} study without "
             "it, and name your own pictures in its trial list."
         )
     else:
-        _write_listed(root, files)
+        _copy(files, root)
+        write_text(root / "rig.toml", settings_text(_modern_rig()))
     write_table(root / "participants.csv", pd.DataFrame(columns=list(PARTICIPANTS)))
     for form in _FORMS:
         kind: str = "listed" if files else template
@@ -100,42 +101,44 @@ def _files_of(template: Template) -> dict[str, Path]:
     return files
 
 
-def _write_listed(root: Path, files: dict[str, Path]) -> None:
+def _copy(files: dict[str, Path], folder: Path) -> None:
     for name, source in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(source, root / name)
-    write_text(root / "rig.toml", settings_text(_modern_rig()))
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, folder / name)
 
 
-def _write_preset(root: Path, template: Template, images: Path | None) -> None:
-    table, copies = list_images(images, labelled=template != "viewing") if images else (None, {})
-    if template == "viewing":
-        settings, rig = _viewing(), _modern_rig()
-    else:
-        settings, rig = Settings() if table is None else naming_settings(table["label"]), Rig()
-    stimuli = root / "stimuli"
-    (stimuli / "pictures" if images or template == "viewing" else stimuli).mkdir(parents=True)
-    for name, file in copies.items():
-        shutil.copyfile(file, stimuli / name)
-    if table is None:
-        table = _sample_pictures(stimuli) if template == "viewing" else _embedded_digits()
+def _write_short(root: Path, settings: Settings, rig: Rig, table: pd.DataFrame) -> None:
     columns = list(dict.fromkeys([*COLUMNS, *table.columns]))
-    write_table(stimuli / TABLE, table.reindex(columns=columns).astype("str"))
+    write_table(root / "stimuli" / TABLE, table.reindex(columns=columns).astype("str"))
     write_text(root / "rig.toml", settings_text(rig))
     write_text(root / "study.toml", settings_text(settings))
 
 
-def _embedded_digits() -> pd.DataFrame:
-    return read_table(EMBEDDED.with_suffix(".csv"), COLUMNS)
+def _digits(stimuli: Path, images: Path | None) -> tuple[Settings, Rig, pd.DataFrame]:
+    if not images:
+        return Settings(), Rig(), read_table(EMBEDDED.with_suffix(".csv"), COLUMNS)
+    table, copies = list_images(images, labelled=True)
+    settings = naming_settings(table["label"])
+    _copy(copies, stimuli)
+    return settings, Rig(), table
 
 
-def _viewing() -> Settings:
-    return Settings(
+def _viewing(stimuli: Path, images: Path | None) -> tuple[Settings, Rig, pd.DataFrame]:
+    table, copies = (
+        list_images(images, labelled=False) if images else (_sample_pictures(stimuli), {})
+    )
+    _copy(copies, stimuli)
+    settings = Settings(
         title="Viewing pictures",
         tasks=("viewing",),
         stimuli=Stimuli(background_grey=128, fill_screen=True),
         conditions=(Condition(name="natural"),),
     )
+    return settings, _modern_rig(), table
+
+
+_SHORT = {"digits": _digits, "viewing": _viewing}
+"""The templates of the short tasks. Each puts its pictures into stimuli/."""
 
 
 def _modern_rig() -> Rig:
@@ -151,6 +154,7 @@ def _modern_rig() -> Rig:
 def _sample_pictures(stimuli: Path) -> pd.DataFrame:
     names = [f"sample-{number + 1}" for number in range(len(SIZES))]
     files = [f"pictures/{name}.png" for name in names]
+    (stimuli / "pictures").mkdir(parents=True)
     for number, file in enumerate(files):
         (stimuli / file).write_bytes(png_bytes(sample_picture(number)))
     return pd.DataFrame({"stimulus": names, "block": "test", "image": files})

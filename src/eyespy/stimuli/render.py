@@ -14,7 +14,7 @@ from eyespy.stimuli.mnist.bitmaps import InkMask, Size, crop, fitted, nearest, s
 from eyespy.stimuli.mnist.digits import Greys
 from eyespy.stimuli.mnist.smoothing import disk_filter, smooth_contour, smooth_disk
 from eyespy.stimuli.sheets import THUMBNAIL_PX
-from eyespy.study.catalogue import Box
+from eyespy.study.timeline import Box
 
 
 class Look(NamedTuple):

@@ -15,16 +15,15 @@ from eyespy.common.errors import InputError, require_known_version
 from eyespy.common.files import digest, file_stem
 from eyespy.study.folder import Study
 from eyespy.study.geometry import size_px
+from eyespy.study.presets import other_images
 from eyespy.study.settings.stimuli import Condition
 from eyespy.study.stimulus_table import TABLE, Stimulus, own_image_path, read_stimuli
+from eyespy.study.timeline import Box
 
 RECORD = "build.json"
 RECORD_VERSION = 1
-NOISE = "viewing/noise.png"
 SMALL = "manual"
 Origin = Literal["nist", "nist-pinned", "mnist-enlarged", "own-ink", "own-picture"]
-Box = tuple[int, int, int, int]
-"""Left, top, width and height in pixels."""
 
 
 class BuiltStimulus(BaseModel):
@@ -181,7 +180,7 @@ class Catalogue:
         settings = self.study.settings
         folders = [SMALL, *(condition.name for condition in settings.conditions)]
         names = [image_name(row.name, folder) for row in self.stimuli for folder in folders]
-        return [*names, NOISE] if "viewing" in settings.tasks else names
+        return names + other_images(settings)
 
 
 def stale(study: Study, cause: str) -> InputError:

@@ -1,5 +1,8 @@
 """[verbal], [manual] and [viewing] as timelines."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
+
 from eyespy.study.geometry import size_px
 from eyespy.study.settings.rig import Screen
 from eyespy.study.settings.study import Settings
@@ -9,8 +12,34 @@ NOISE = "viewing/noise.png"
 _AFTER_KEY_MS = 400
 
 
-def has_gaze(task: str) -> bool:
-    return task != "manual"
+@dataclass(frozen=True)
+class Traits:
+    """What a short task has. Other code asks this, and never the task's name."""
+
+    has_gaze: bool = True
+    has_conditions: bool = True
+    """Without them it shows each stimulus small and plain."""
+    has_answers: bool = True
+    has_keys: bool = False
+    has_tutorials: bool = False
+    images: tuple[str, ...] = ()
+    """Those that it shows beside the stimuli."""
+
+
+TRAITS = {
+    "verbal": Traits(has_tutorials=True),
+    "manual": Traits(has_gaze=False, has_conditions=False, has_keys=True),
+    "viewing": Traits(has_answers=False, images=(NOISE,)),
+}
+
+
+def have_answers(short_tasks: Iterable[str]) -> bool:
+    return any(TRAITS[task].has_answers for task in short_tasks)
+
+
+def other_images(settings: Settings) -> list[str]:
+    """Return what the study's short tasks show beside the stimuli."""
+    return [name for task in settings.short_tasks for name in TRAITS[task].images]
 
 
 def preset_timeline(

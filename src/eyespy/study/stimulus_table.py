@@ -13,6 +13,7 @@ from eyespy.common.errors import InputError, spelling_hint
 from eyespy.common.schemas import TEXT, Column, Schema
 from eyespy.common.table_files import plain_name, read_table
 from eyespy.study.folder import Study
+from eyespy.study.presets import have_answers
 from eyespy.study.settings.tasks import Task
 
 TABLE = "stimuli.csv"
@@ -126,7 +127,7 @@ def _stimulus(
     tasks = tuple(task for task in study_tasks if not named or task in named)
     label = cells.get("label")
     said = _split(cells.get("sample_answers", "")) if block == "tutorial" else []
-    if {"verbal", "manual"} & set(tasks):
+    if have_answers(tasks):
         if label is None:
             raise ValueError(f"{name} has no label. Put its right answer in the label column.")
         label, *said = (_answer(word, answers) for word in (label, *(said or [label, label])))

@@ -1,6 +1,6 @@
 """Entries of journal format 1, which had only the presets, with what format 2 adds to them."""
 
-from eyespy.study.presets import has_gaze, preset_timeline
+from eyespy.study.presets import TRAITS, preset_timeline
 from eyespy.study.records import (
     IMAGES,
     NO_TIMELINE,
@@ -27,7 +27,7 @@ def upgraded(
     order = tuple(_planned(planned, start.task, settings, screen) for planned in start.order)
     by_place = {planned.place: planned for planned in order}
     return (
-        start.model_copy(update={"order": order, "has_gaze": has_gaze(start.task)}),
+        start.model_copy(update={"order": order, "has_gaze": TRAITS[start.task].has_gaze}),
         *(
             _trial(entry, by_place[entry.place])
             if isinstance(entry, TrialEnd) and entry.timeline == NO_TIMELINE

@@ -14,7 +14,7 @@ from eyespy.common.files import folded, require_safe_name
 from eyespy.common.holds import rename
 from eyespy.devices.triggers import onset_code
 from eyespy.study.folder import Study
-from eyespy.study.presets import has_gaze as preset_has_gaze
+from eyespy.study.presets import TRAITS
 from eyespy.study.records import Kind, SessionStart, differences
 from eyespy.study.session import JOURNAL, SessionRecord
 from eyespy.tasks.plan import PREPARED, geometry_digest
@@ -109,7 +109,7 @@ def begun_session(study: Study, participant: str, task: str, session: str) -> Se
 def require_filled_rig(study: Study, has_gaze: bool, kind: Kind) -> None:
     """The first real session freezes the rig, so it must serve all of the study's tasks."""
     settings = study.settings
-    others = [*map(preset_has_gaze, settings.short_tasks)]
+    others = [TRAITS[task].has_gaze for task in settings.short_tasks]
     others += [table.gaze for table in settings.listed_tasks.values()]
     tracked = has_gaze or (kind == "real" and any(others))
     if kind != "simulated" and tracked and not study.rig.tracker.address.strip():

@@ -1,7 +1,5 @@
 """A new session's folder, which holds all that it will show."""
 
-import hashlib
-import json
 import re
 import shutil
 from contextlib import suppress
@@ -10,6 +8,7 @@ from pathlib import Path
 
 from eyespy.common.files import digest, replacing, write_text
 from eyespy.study import journal
+from eyespy.study.catalogue import digest_of
 from eyespy.study.folder import Study
 from eyespy.study.records import IMAGES, SessionStart
 from eyespy.study.session import JOURNAL
@@ -27,13 +26,9 @@ def now() -> str:
     return datetime.now().astimezone().isoformat(timespec="seconds")
 
 
-def design_digest(*values: object) -> str:
-    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:16]
-
-
 def geometry_digest(screen: Screen) -> str:
     lengths = (screen.width_px, screen.height_px, screen.width_mm, screen.height_mm)
-    return design_digest(*map(float, (*lengths, screen.distance_mm)))
+    return digest_of(*map(float, (*lengths, screen.distance_mm)))
 
 
 def create_session(study: Study, start: SessionStart, script: Script | None = None) -> Path:

@@ -1,29 +1,28 @@
 """Planning the verbal, manual and viewing tasks, whose trials are the rows of stimuli.csv."""
 
 from collections.abc import Sequence
-from typing import get_args
 
 import numpy as np
 
 from eyespy.common.errors import InputError
-from eyespy.study.catalogue import SMALL, Catalogue, image_name
+from eyespy.study.catalogue import SMALL, Catalogue, digest_of, image_name
 from eyespy.study.folder import Study
-from eyespy.study.presets import has_gaze, preset_timeline
+from eyespy.study.presets import TRAITS, preset_timeline
 from eyespy.study.records import IMAGES, Planned
 from eyespy.study.session import SessionRecord
-from eyespy.study.settings.tasks import Task
 from eyespy.study.stimulus_table import Stimulus
 from eyespy.tasks.admission import Ask, Waivers
 from eyespy.tasks.assignment import Assignment, assign, named_assignment
 from eyespy.tasks.manual import answers_by_key
-from eyespy.tasks.plan import design_digest, geometry_digest
+from eyespy.tasks.plan import geometry_digest
 from eyespy.tasks.tutorials import recorded_voice
 
 
 class Preset:
     def __init__(self, study: Study, name: str) -> None:
-        self.study, self.name, self.has_gaze = study, name, has_gaze(name)
-        self.family: tuple[str, ...] = get_args(Task)
+        self.study, self.name, self._traits = study, name, TRAITS[name]
+        self.has_gaze = self._traits.has_gaze
+        self.family: tuple[str, ...] = tuple(TRAITS)
         """The tasks that share one design, and one assignment for each person."""
         self._catalogue = Catalogue.open(study)
         self._catalogue.require_current()
@@ -43,10 +42,8 @@ class Preset:
             float(verbal.gaze_window_edge_deg),
         )
         return {
-            "stimuli": design_digest(
-                self._catalogue.digest, settings.stimuli.background_grey, window
-            ),
-            "timing": design_digest(times_ms),
+            "stimuli": digest_of(self._catalogue.digest, settings.stimuli.background_grey, window),
+            "timing": digest_of(times_ms),
             "geometry": geometry_digest(self.study.rig.screen),
         }
 
@@ -58,20 +55,20 @@ class Preset:
 
     def used(self, assignment: Assignment) -> Assignment:
         """Return what matters here of a person's assignment."""
-        return Assignment() if self.name == "manual" else assignment
+        return assignment if self._traits.has_conditions else Assignment()
 
     def order(self, assignment: Assignment, rng: np.random.Generator) -> tuple[Planned, ...]:
         """Return the tutorials as listed, then the practice and test blocks, each shuffled."""
         study, order = self.study, []
         for block in ("tutorial", "practice", "test"):
             rows = list(enumerate(self._catalogue.select(self.name, block), 1))
-            if block == "tutorial" and self.name != "verbal":
+            if block == "tutorial" and not self._traits.has_tutorials:
                 continue
             if block != "tutorial":
                 # Neighbours get different conditions, so each type and label is spread over them.
                 rows.sort(key=lambda row: (row[1].type or "", row[1].label or "", row[1].name))
             folders = [SMALL] * len(rows)
-            if self.name != "manual":
+            if self._traits.has_conditions:
                 folders = assignment.conditions(study.settings, len(rows))
             planned = [self._planned(*row, f) for row, f in zip(rows, folders, strict=True)]
             if block != "tutorial":
@@ -83,7 +80,7 @@ class Preset:
                 "task. Add one, or take the task out of 'tasks' in study.toml."
             )
         # Find now what would otherwise stop the task with the participant in the chair.
-        if self.name == "manual":
+        if self._traits.has_keys:
             answers_by_key(study.settings)
         recorded_voice(study, [each for each in order if each.is_sample], study.rig.audio.rate_hz)
         return tuple(order)
@@ -93,7 +90,7 @@ class Preset:
     ) -> list[str]:
         """Apply the presets' own rules for a real session, and name those that were waived."""
         study, settings, catalogue, waived = self.study, self.study.settings, self._catalogue, []
-        if self.name == "manual" and "verbal" in settings.tasks and settings.manual.feedback:
+        if self._traits.has_keys and "verbal" in settings.tasks and settings.manual.feedback:
             done = {
                 (session.start.participant, session.start.task)
                 for session in real

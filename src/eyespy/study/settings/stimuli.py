@@ -6,7 +6,8 @@ from pydantic import Field, model_validator
 
 from eyespy.study.settings.base import Angle, Grey, Name, Positive, Section
 
-RESERVED_FOLDERS = ("manual", "originals", "viewing")
+SHOWN_FOLDERS = ("manual", "viewing")
+"""The folders of stimuli/ with built images that belong to no condition."""
 
 
 class Stimuli(Section):
@@ -42,7 +43,7 @@ class Condition(Section):
     def _can_be_built(self) -> Self:
         if self.ink_grey is not None and self.contrast is not None:
             raise ValueError(f"{self.name} has both ink_grey and contrast; keep one")
-        if self.name.lower() in RESERVED_FOLDERS:
+        if self.name.lower() in (*SHOWN_FOLDERS, "originals"):
             raise ValueError(f"stimuli/{self.name} has another use; rename the condition")
         return self
 
