@@ -98,3 +98,32 @@ def test_a_word_from_the_loudspeaker_is_not_taken_for_the_answer(tmp_path, every
     spoken = results.table("words" if every_word else "answers")
     assert spoken["status"].tolist() == ["doubtful", "accepted"]
     assert results.table("answers")["response_ms"].isna().tolist() == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("of_key", "of_voice", "correct"),
+    [
+        ("", 'expect = "six"', [True, None]),
+        ('expect = "sure"', "", [None, True]),
+        (
+            "",
+            'expect = "seven"\n[answers.words]\nbig = ["six", "seven"]\nsmall = "one"',
+            [True, None],
+        ),
+    ],
+)
+def test_each_answer_of_a_trial_is_scored_by_its_own_expect(tmp_path, of_key, of_voice, correct):
+    task = f'gaze = false\ntimeout_ms = 2500\nkeys = {{ sure = "j" }}\n{of_key}\n'
+    task += f'[[task.own.show]]\ntext = "{{name}}"\n[[task.own.listen]]\n{of_voice}'
+    lab = own_lab(tmp_path / "study", task, "name\nx\n")
+
+    def answer(scene, flip_ms):
+        if scene.cue.planned:
+            lab.rig.sounddevice.mouth.hush()
+            lab.rig.sounddevice.mouth.say(0.3 * load_clip("six"), flip_ms + 400)
+            lab.rig.keys.press("j", flip_ms + 100)
+
+    lab.run("own", watch=answer)
+
+    answers = analyze(tmp_path / "study", jobs=1).table("answers")
+    assert answers["correct"].to_numpy(object, na_value=None).tolist() == correct

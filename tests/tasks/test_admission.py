@@ -100,6 +100,16 @@ def test_rehearsals_make_way_for_a_real_session_and_never_join_it(lab):
         lab.run("manual", dummy=True)
 
 
+def test_a_session_that_cannot_be_read_is_never_set_aside_with_the_rehearsals(lab):
+    lab.run("viewing", dummy=True)
+    (real := lab.root / "data/P01/verbal").mkdir()
+    (real / "journal.jsonl").write_text("damaged\n")
+
+    with pytest.raises(InputError, match="may be no rehearsal"):
+        lab.run("viewing")
+    assert real.is_dir()
+
+
 def test_a_real_session_needs_a_filled_rig_and_never_falls_back_on_the_dummy(lab, monkeypatch):
     def absent():
         raise DeviceError("no pylink")

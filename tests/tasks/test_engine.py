@@ -285,6 +285,38 @@ def test_a_button_or_key_is_timed_by_its_press(tmp_path, how):
     assert bool(list(folder.glob("*.edf"))) == ("button" in how)
 
 
+def test_the_button_ends_a_trial_after_a_key_has_answered_it(tmp_path):
+    lab = own_lab(tmp_path / "study", f'end = ["button"]\nkeys = ["j"]\n{PICTURE}', "name\nred\n")
+
+    def watch(scene, flip_ms):
+        if scene.cue.planned:
+            lab.rig.keys.relent(0)
+            lab.rig.keys.press("j", flip_ms + 300)
+            lab.rig.keys.press("space", flip_ms + 700)
+
+    lab.run("own", watch=watch)
+
+    (trial,) = lab.session("own").trials
+    assert (trial.key_answer, round(trial.key_local_ms - trial.onset_local_ms)) == ("j", 300)
+    assert trial.offset_local_ms - trial.onset_local_ms < 700 + 3 * FRAME_MS
+
+
+@pytest.mark.parametrize("first", ["", "window_ms = [2000, 3000]\n"])
+def test_answer_windows_that_do_not_follow_one_another_are_refused(tmp_path, first):
+    with pytest.raises(InputError, match="must open after the one before"):
+        own_lab(tmp_path / "study", f"{PICTURE}[[task.own.listen]]\n{first}[[task.own.listen]]\n")
+
+
+def test_a_sound_that_differs_between_the_ears_is_refused_and_not_halved(tmp_path):
+    left, right = np.random.default_rng(0).normal(0, 0.1, (2, 1600))
+    for name, other in {"alike": 0.5 * left, "half": 0 * left, "dichotic": right}.items():
+        soundfile.write(tmp_path / f"{name}.wav", np.column_stack([left, other]), 16000)
+    rows = "name\nalike\nhalf\ndichotic\n"
+
+    with pytest.raises(InputError, match=r"dichotic\.wav has different sounds"):
+        own_lab(tmp_path / "study", '[[task.own.show]]\nsound = "../{name}.wav"\n', rows)
+
+
 def test_blocks_repeats_and_practice_survive_an_interruption(tmp_path, monkeypatch):
     monkeypatch.setitem(acting.SLIPS, "wrong", 0.97)
     rows = "name,block\nred,practice\nblue,A\ngreen,B\n"

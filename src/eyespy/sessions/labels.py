@@ -9,7 +9,7 @@ import pandas as pd
 from eyespy.common.files import digest
 from eyespy.sessions.shape import Session
 from eyespy.study.folder import Study
-from eyespy.study.renaming import renamed_answers
+from eyespy.study.renaming import answer_for, renamed_answers
 from eyespy.study.stimulus_table import TABLE, read_stimuli
 
 Labels = Mapping[str, tuple[str | None, str | None]]
@@ -54,6 +54,7 @@ def with_renamed_answers(study: Study, folder: Path, session: Session, labels: L
         now = {labels[name][0] for name in stimuli if name in labels}
         if new := new or (now.pop() if len(now) == 1 else None):
             names[old] = new
+    session = _expecting_answers(study, session)
     if not names:
         return session
 
@@ -69,3 +70,18 @@ def with_renamed_answers(study: Study, folder: Path, session: Session, labels: L
         presses=renamed(session.presses, "answer"),
         prompts=renamed(session.prompts, "expect"),
     )
+
+
+def _expecting_answers(study: Study, session: Session) -> Session:
+    """Where a trial expects a word of [answers.words], the answer that it stands for is right."""
+    prompts, listed = session.prompts, study.settings.answers.words
+
+    def answers(expect: str) -> str:
+        words = map(str.strip, expect.split("|"))
+        return "|".join(w if w in listed else answer_for(study, w) or w for w in words)
+
+    single = prompts.loc[~prompts["every_word"].fillna(False), "expect"].dropna()
+    if single.empty:
+        return session
+    expect = single.map(answers).combine_first(prompts["expect"])
+    return replace(session, prompts=prompts.assign(expect=expect))

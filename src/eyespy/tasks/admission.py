@@ -14,6 +14,7 @@ from eyespy.common.files import folded, require_safe_name
 from eyespy.common.holds import rename
 from eyespy.devices.triggers import onset_code
 from eyespy.study.folder import Study
+from eyespy.study.identity import folders_with_records
 from eyespy.study.presets import TRAITS
 from eyespy.study.records import Kind, SessionStart, differences
 from eyespy.study.session import JOURNAL, SessionRecord
@@ -179,6 +180,12 @@ def must_set_aside(study: Study, own: Sequence[SessionRecord], start: SessionSta
     make_way = highest not in (None, start.kind)
     if make_way and (moved := [s.folder for s in own if s.folder.parent != study.data / code]):
         raise InputError(f"{moved[0]}: this rehearsal has the same code. Move it out of data/.")
+    others = set(folders_with_records(study.data / code)) - {session.folder for session in own}
+    if make_way and others:
+        raise InputError(
+            f"{min(others)}: this may be no rehearsal, and would be set aside with those of {code}. "
+            "Move the rehearsals out of data/ yourself, or choose another code."
+        )
     return make_way
 
 

@@ -28,6 +28,7 @@ class Hand:
 
     def __init__(self, stage: Stage, timeline: Timeline, playback: Playback) -> None:
         self.press: Press | None = None
+        self._ended = False
         self._stage, self._timeline, self._playback = stage, timeline, playback
         self._has_box = stage.tracked and "button" in timeline.end
 
@@ -42,9 +43,10 @@ class Hand:
             found.append(Press("button", "button", at_ms))
         for press in filter(None, found):
             after_ms = press.time_ms - self._playback.onset_ms
-            if self.press is None and 0 < after_ms <= self._timeline.timeout_ms:
-                self.press = press
-        return self.press is not None and self.press.by in self._timeline.end
+            if 0 < after_ms <= self._timeline.timeout_ms:
+                self.press = self.press or press
+                self._ended |= press.by in self._timeline.end
+        return self._ended
 
     def _meaning(self, press: KeyPress) -> Press | None:
         timeline = self._timeline

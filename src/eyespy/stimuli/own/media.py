@@ -2,23 +2,24 @@
 
 import hashlib
 import io
-import unicodedata
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
 import numpy as np
 import soundfile
+from numpy.typing import NDArray
 from PIL import Image
 
 from eyespy.common import pictures
 from eyespy.common.errors import spelling_hint
-from eyespy.common.files import digest, folded, read_bytes
+from eyespy.common.files import composed, digest, folded, read_bytes
 from eyespy.stimuli import fonts
 from eyespy.stimuli.mnist.bitmaps import Size, fitted
 from eyespy.stimuli.timelines import BUILT
 
 Finish = Callable[[Image.Image], Image.Image]
 _SOUND_SUFFIXES = (".wav", ".flac", ".ogg", ".mp3")
+_MOST_UNSHARED = 0.1
 
 
 class Media:
@@ -62,6 +63,11 @@ class Media:
                 raise ValueError(f"{name} is no WAV, FLAC, Ogg or MP3. Save it as WAV.") from None
             if not samples.any() or not np.isfinite(samples).all():
                 raise ValueError(f"{name} is silent or damaged. Use another file.")
+            if samples.ndim > 1 and _differs_between_ears(samples):
+                raise ValueError(
+                    f"{name} has different sounds in its channels, but both ears get the same "
+                    "one. Save it as mono."
+                )
             built = _name(repr((rate_hz, samples.shape)).encode() + samples.tobytes(), ".wav")
             soundfile.write(self._staging / built, samples.clip(-1, 1), rate_hz, "PCM_24")
             self._sounds[name] = built, 1000 * len(samples) / rate_hz
@@ -90,7 +96,7 @@ class Media:
             found = listing.get(wanted) or [
                 p for s in suffixes for p in listing.get(wanted + s, ())
             ]
-            exact = [p for p in found if unicodedata.normalize("NFC", p.name) == place.name]
+            exact = [p for p in found if composed(p.name) == place.name]
             if len(found := exact or found) > 1:
                 raise ValueError(f"{name} may be {found[0].name} or {found[1].name}. Say which.")
             if found:
@@ -109,6 +115,12 @@ class Media:
             for path in filter(Path.is_file, sorted(folder.glob("*"))):
                 listing.setdefault(folded(path.name), []).append(path)
         return self._listings[folder]
+
+
+def _differs_between_ears(samples: NDArray[np.float32]) -> bool:
+    """Tell whether more than a little is left once the channels' common sound is taken out."""
+    powers = np.linalg.eigvalsh(samples.T @ samples)
+    return bool(powers[:-1].sum() > _MOST_UNSHARED * powers.sum())
 
 
 def _name(content: bytes, suffix: str) -> str:

@@ -43,6 +43,11 @@ class Resolver:
         for at, listen in enumerate(self._table.listen):
             with self._blaming(row, "listen", at):
                 windows.append(self._window(listen.filled(row.cells), table))
+                if at and windows[at].opens_ms <= windows[at - 1].opens_ms:
+                    raise ValueError(
+                        "each answer's window must open after the one before, or both would take "
+                        "the same word. Give each its own window_ms, or use every_word = true."
+                    )
         areas = [area for item in shown for area in item.areas]
         with self._blaming(row, "expect"):
             expect = _expected(table, areas)
