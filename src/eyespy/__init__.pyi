@@ -13,7 +13,7 @@ from .lab.live import run_session as run_session
 from .lab.roster import rate_session as rate_session
 from .lab.roster import study_status as study_status
 from .lab.simulating import simulate_participants as simulate_participants
-from .lab.withdrawal import withdraw_participant as withdraw_participant
+from .lab.withdrawal.command import withdraw_participant as withdraw_participant
 from .pipeline.analyze import analyze as analyze
 from .pipeline.attend.command import attend as attend
 from .pipeline.classify.command import classify as classify

@@ -8,7 +8,7 @@ from eyespy.cli.app import main
 from eyespy.common.errors import InputError
 from eyespy.common.files import digest
 from eyespy.exchange.export.command import export
-from eyespy.lab.withdrawal import withdraw_participant
+from eyespy.lab.withdrawal.command import withdraw_participant
 from eyespy.study.folder import Study
 from eyespy.study.judgements import Decision, save_decision
 from tests.stimuli.studies import edited

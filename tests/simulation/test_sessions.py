@@ -9,10 +9,9 @@ from scipy.signal import correlate
 from scipy.stats import ttest_ind
 
 from eyespy.devices.interfaces import Cue
-from eyespy.lab.live import with_simulated_host
 from eyespy.recordings.read import read_recording
 from eyespy.simulation.faults import Timing
-from eyespy.simulation.rigs import virtual_rig
+from eyespy.simulation.rigs import virtual_rig, with_simulated_host
 from eyespy.speech.clips import shipped_clips
 from eyespy.stimuli.build import build_stimuli
 from eyespy.stimuli.new_study import write_template
@@ -20,9 +19,9 @@ from eyespy.study import journal
 from eyespy.study.clock_fit import fit_clock
 from eyespy.study.session import SessionRecord
 from eyespy.tasks.assignment import named_assignment
-from eyespy.tasks.plan import create_session
 from eyespy.tasks.planning import open_task, plan_session
 from eyespy.tasks.session import run_task
+from eyespy.tasks.session_folder import create_session
 from tests.stimuli.studies import edited, small_study
 
 ONE_CONDITION = {"conditions": [{"name": "A", "ink_grey": 210}]}

@@ -9,7 +9,7 @@ from eyespy.common.errors import InputError
 from eyespy.exchange.export.bids.dataset import export_bids
 from eyespy.lab.roster import study_status
 from eyespy.lab.simulating import simulate_participants
-from eyespy.lab.withdrawal import withdraw_participant
+from eyespy.lab.withdrawal.command import withdraw_participant
 from eyespy.tasks.session import run_task
 from tests.stimuli.studies import edited
 from tests.tasks.virtual import assert_whole, at_trial, interrupt

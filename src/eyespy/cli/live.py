@@ -244,7 +244,7 @@ def withdraw(study: Path, /, *, participant: str, yes: bool = False) -> None:
     yes
         Do not ask first.
     """
-    from eyespy.lab.withdrawal import withdraw_participant
+    from eyespy.lab.withdrawal.command import withdraw_participant
 
     done = withdraw_participant(study, participant, ask=(lambda _: True) if yes else _ask)
     print(done)

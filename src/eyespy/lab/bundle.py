@@ -80,7 +80,7 @@ def _without_folders(text: str, study: Study) -> str:
         Path.home(): "~",
         Path(tempfile.gettempdir()): "TEMP",
         Path(sys.prefix): "PYTHON",
-        study.root / Path(study.rig.backup_folder).expanduser(): "BACKUP",
+        study.backup_root(study.rig.backup_folder): "BACKUP",
         study.root: "STUDY",
     }
     spellings = {

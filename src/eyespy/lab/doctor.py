@@ -14,10 +14,9 @@ from eyespy.devices.lab import load_sounddevice, open_window
 from eyespy.devices.makes import load_driver
 from eyespy.devices.tracker import TrackerDriver
 from eyespy.lab.bundle import bundled
-from eyespy.lab.live import DUMMY_HOST, with_simulated_host
-from eyespy.simulation.rigs import dummy_driver
-from eyespy.study.folder import Study
-from eyespy.tasks.admission import exclusive, require_trigger_codes, runnable_tasks
+from eyespy.simulation.rigs import dummy_driver, with_simulated_host
+from eyespy.study.folder import DUMMY_HOST, Study
+from eyespy.tasks.admission import exclusive, require_trigger_codes
 from eyespy.tasks.planning import open_task, plan_session
 from eyespy.tasks.session import needs_sound
 from eyespy.tasks.transfer import require_backup_folder
@@ -43,7 +42,7 @@ def _check(opened: Study, dummy: bool, interactive: bool, keep_in: Path | None) 
     clock = SystemClock()
     settings, rig = opened.settings, (with_simulated_host(opened) if dummy else opened).rig
     starts, faults = [], []
-    for name in runnable_tasks(opened):
+    for name in opened.settings.runnable_tasks:
         try:
             task = open_task(opened, name)
             assignment = task.assign([], np.random.default_rng(0))

@@ -19,8 +19,8 @@ from eyespy.devices.lab import load_sounddevice, open_window
 from eyespy.devices.makes import load_driver
 from eyespy.devices.tracker import TrackerDriver
 from eyespy.devices.triggers import Triggers
-from eyespy.simulation.rigs import autopilot_rig, dummy_driver
-from eyespy.study.folder import Study
+from eyespy.simulation.rigs import autopilot_rig, dummy_driver, with_simulated_host
+from eyespy.study.folder import DUMMY_HOST, Study
 from eyespy.study.keys import FIRST_SESSION, SessionKey, session_name
 from eyespy.study.records import Kind, SessionStart
 from eyespy.study.session import JOURNAL, SessionRecord
@@ -29,7 +29,6 @@ from eyespy.tasks.admission import Ask, Waivers
 from eyespy.tasks.assignment import Assignment, assignment_of, usable_assignments
 from eyespy.tasks.blocks import pending_tests
 from eyespy.tasks.log import SessionLog
-from eyespy.tasks.plan import create_session, discard_session
 from eyespy.tasks.planning import open_task, plan_session
 from eyespy.tasks.presets import Preset
 from eyespy.tasks.scripts import SCRIPT, Script, require_same_script, script_of
@@ -39,11 +38,9 @@ from eyespy.tasks.session import (
     procedure_of,
     run_task,
 )
+from eyespy.tasks.session_folder import create_session, discard_session
 from eyespy.tasks.stage import Devices
 from eyespy.tasks.summary import Summary, summarise
-
-DUMMY_HOST = ".dummy-host"
-"""The simulated Host PC's disk, inside the study, so that it outlives a killed session."""
 
 
 def run_session(
@@ -143,12 +140,6 @@ def named_session(key: SessionKey) -> str:
     """Return the options that name a session on the command line."""
     visit = "" if key.session == FIRST_SESSION else f' --session "{key.session}"'
     return f'--participant "{key.participant}"{visit}'
-
-
-def with_simulated_host(study: Study) -> Study:
-    """Return the study with an address that is no network's, for the simulated Host PC."""
-    tracker = study.rig.tracker.model_copy(update={"address": "simulated"})
-    return replace(study, given_rig=study.rig.model_copy(update={"tracker": tracker}))
 
 
 def _admit(

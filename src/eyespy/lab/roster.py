@@ -17,9 +17,9 @@ from eyespy.study.judgements import Grade, Rating, read_rating, save_rating
 from eyespy.study.keys import FIRST_SESSION, SessionKey, session_name
 from eyespy.study.session import JOURNAL, SessionRecord
 from eyespy.study.timeline import PRACTICE
-from eyespy.tasks.admission import checked_code, read_sessions
+from eyespy.tasks.admission import checked_code, known_task, read_sessions
 from eyespy.tasks.assignment import Assignment, usable_assignments
-from eyespy.tasks.plan import NOTES
+from eyespy.tasks.session_folder import NOTES
 from eyespy.tasks.transfer import backup_of, unfetched
 
 _COLUMNS = (
@@ -166,13 +166,7 @@ def rate_session(
 
 
 def _session_folder(study: Study, code: str, task: str, session: str) -> Path:
-    tasks = {name.lower(): name for name in study.settings.tasks}
-    if task.lower() not in tasks:
-        raise InputError(
-            f"{study.root / 'study.toml'}: {task!r} is not among its tasks. "
-            f"{spelling_hint(task, study.settings.tasks)}"
-        )
-    folder = study.session_folder(code, tasks[task.lower()], session_name(session))
+    folder = study.session_folder(code, known_task(study, task), session_name(session))
     if not is_session(folder):
         raise InputError(
             f"{folder}: no session has begun here. Check the code, the task and --session with "

@@ -17,19 +17,18 @@ from eyespy.common.errors import DeviceError, InputError
 from eyespy.common.files import folded
 from eyespy.common.progress import track
 from eyespy.common.wording import how_many
-from eyespy.lab.live import with_simulated_host
 from eyespy.pipeline.workers import run_jobs
-from eyespy.simulation.rigs import virtual_rig
+from eyespy.simulation.rigs import virtual_rig, with_simulated_host
 from eyespy.simulation.voices import Voices, voices_for
 from eyespy.study.folder import Study
 from eyespy.study.keys import FIRST_SESSION, SessionKey, session_name
 from eyespy.study.records import SessionStart
 from eyespy.study.session import SessionRecord
-from eyespy.tasks.admission import exclusive, read_sessions, runnable_tasks
+from eyespy.tasks.admission import exclusive, read_sessions
 from eyespy.tasks.assignment import assignment_of, usable_assignments
-from eyespy.tasks.plan import create_session
-from eyespy.tasks.planning import BuiltTask, open_task, plan_session
+from eyespy.tasks.planning import RunnableTask, open_task, plan_session
 from eyespy.tasks.session import run_task
+from eyespy.tasks.session_folder import create_session
 from eyespy.tasks.transfer import back_up, require_backup_folder
 
 LIMIT_PARTICIPANTS = 2000
@@ -67,7 +66,7 @@ def simulate_participants(
             "least one job."
         )
     opened = Study.open(study)
-    tasks = [open_task(opened, name) for name in runnable_tasks(opened)]
+    tasks = [open_task(opened, name) for name in opened.settings.runnable_tasks]
     if not tasks:
         raise InputError(f"{opened.root}: its tasks are only analysed, so none can be simulated.")
     if opened.rig.backup_folder:
@@ -99,7 +98,9 @@ def simulate_participants(
     return table
 
 
-def _new_people(study: Study, tasks: Sequence[BuiltTask], count: int, seed: int) -> list[_Person]:
+def _new_people(
+    study: Study, tasks: Sequence[RunnableTask], count: int, seed: int
+) -> list[_Person]:
     sessions, _ = read_sessions(study)
     families = {task.family: task for task in tasks}
     taken = {
@@ -124,7 +125,7 @@ def _new_people(study: Study, tasks: Sequence[BuiltTask], count: int, seed: int)
 
 
 def _returning_people(
-    study: Study, tasks: Sequence[BuiltTask], count: int, seed: int, session: str
+    study: Study, tasks: Sequence[RunnableTask], count: int, seed: int, session: str
 ) -> list[_Person]:
     """They keep their conditions and lists, as real people do, and get new orders."""
     firsts = {

@@ -20,7 +20,7 @@ def corrected_record(study: Study, record: SessionRecord) -> tuple[SessionRecord
     A row that now shows something else is another trial, and corrects nothing.
     """
     task = record.start.task
-    built = BuiltTask.read(record_path(study, task))
+    built = BuiltTask.of_file(record_path(study, task))
     if built is None or task not in study.settings.listed_tasks:
         return record, 0
     alike: dict[str, list[Trial]] = defaultdict(list)

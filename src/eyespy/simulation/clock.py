@@ -6,14 +6,9 @@ import itertools
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
-
-import numpy as np
-from numpy.typing import NDArray
 
 from eyespy.devices.interfaces import Clock
-
-Times = TypeVar("Times", float, NDArray[np.float64])
+from eyespy.study.clock_fit import Times
 
 
 class VirtualClock:

@@ -1,6 +1,6 @@
 """The three simulated set-ups: all virtual, a real rig on autopilot, and the dummy tracker."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -42,6 +42,12 @@ class SimulatedRig(Generic[AnyClock]):
     def devices(self, *, unattended: bool = False) -> Devices:
         driver = partial(EyeLinkTracker, self.pylink)
         return Devices(self.clock, self.display, self.keys, self.sounddevice, driver, unattended)
+
+
+def with_simulated_host(study: Study) -> Study:
+    """Return the study with an address that is no network's, for the simulated Host PC."""
+    tracker = study.rig.tracker.model_copy(update={"address": "simulated"})
+    return replace(study, given_rig=study.rig.model_copy(update={"tracker": tracker}))
 
 
 def virtual_rig(

@@ -1,7 +1,6 @@
 """The clips that simulated participants speak with: shipped, synthesised, or from a folder."""
 
 import io
-import re
 import shutil
 import subprocess
 from collections.abc import Callable, Iterable, Iterator
@@ -18,6 +17,7 @@ from eyespy.common.errors import InputError
 from eyespy.simulation.true_edges import LONGEST_CLIP_S, cut_word
 from eyespy.speech.audio import Samples, read_audio
 from eyespy.speech.clips import MARGIN_MS, RATE_HZ, load_clip, shipped_clips
+from eyespy.speech.words.comparing import bare
 from eyespy.study.records import Planned
 from eyespy.study.settings.speech import DIGIT_WORDS, Answers
 from eyespy.study.timeline import Timeline, Window
@@ -111,7 +111,7 @@ def expected_words(timeline: Timeline, window: Window) -> list[str]:
     texts = (
         window.expect.split() if window.expect else [a.text for a, _ in timeline.areas if a.text]
     )
-    return [re.sub(r"^\W+|\W+$", "", text.split("|")[0]).lower() for text in texts]
+    return [bare(text.split("|")[0]).lower() for text in texts]
 
 
 def _named_clips(folder: Path, answers: Answers) -> Iterator[tuple[str, str, Path]]:

@@ -9,9 +9,7 @@ import pandas as pd
 
 from eyespy.common.schemas import FLAG, INTEGER, NUMBER, TEXT, Schema, conform
 from eyespy.speech.audio import Sound, UnusableAudio, read_audio
-from eyespy.speech.choice import (
-    Candidate,
-)
+from eyespy.speech.choice import Candidate
 from eyespy.speech.ears import Ears
 from eyespy.speech.listening import Listening, Window
 from eyespy.speech.naming import Naming

@@ -82,7 +82,7 @@ def build_stimuli(
     """
     study = study if isinstance(study, Study) else Study.open(study)
     settings = study.settings
-    if not (settings.short_tasks or settings.listed_tasks):
+    if not settings.runnable_tasks:
         raise InputError(
             f"{study.root / 'study.toml'}: no task has a trial list, so there is nothing to build. "
             'Give one, as in trials = "trials.xlsx".'

@@ -1,6 +1,5 @@
 """The images that a user brings to a new study: a folder of them, or a table that lists them."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from itertools import chain, count
@@ -9,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from eyespy.common.errors import InputError
-from eyespy.common.files import file_stem
+from eyespy.common.files import composed, file_stem
 from eyespy.common.pictures import SUFFIXES
 from eyespy.common.table_files import read_table
 from eyespy.study.stimulus_table import COLUMNS, LIMIT_ROWS, find_image
@@ -74,7 +73,7 @@ def _names(files: Iterable[Path]) -> dict[Path, str]:
     uses, taken, names = Counter(map(str.casefold, stems.values())), set(), {}
     for file, own in stems.items():
         stem = own if uses[own.casefold()] == 1 else f"{file.absolute().parent.name}-{own}"
-        stem = unicodedata.normalize("NFC", stem)
+        stem = composed(stem)
         numbered = chain([stem], (f"{stem}-{number}" for number in count(2)))
         names[file] = next(name for name in numbered if name.casefold() not in taken)
         taken.add(names[file].casefold())

@@ -51,7 +51,7 @@ def looks_of(study: Study, conditions: pd.DataFrame) -> list[Look]:
 
 
 def calibrated_px(study: Study) -> Size:
-    across, down = (min(share, 1) for share in study.rig.tracker.calibration_area)
+    across, down = study.rig.tracker.calibration_area
     return int(across * study.rig.screen.width_px), int(down * study.rig.screen.height_px)
 
 

@@ -1,10 +1,10 @@
 """The settings of a study in which people name the user's own images."""
 
 import string
-import unicodedata
 from collections.abc import Iterable, Sequence
 from itertools import product
 
+from eyespy.common.files import composed
 from eyespy.study.settings.speech import DIGIT_WORDS, Answers
 from eyespy.study.settings.stimuli import Condition, Stimuli
 from eyespy.study.settings.study import Settings
@@ -20,7 +20,7 @@ def naming_settings(labels: Iterable[str]) -> Settings:
     There is no manual task if the answers outnumber the keys.
     """
     spellings: dict[str, str] = {}
-    for label in (unicodedata.normalize("NFC", label) for label in labels):
+    for label in map(composed, labels):
         spellings.setdefault(label.casefold(), label)
     answers = [spellings[key] for key in sorted(spellings)]
     keys = _keys(answers) if len(answers) <= len(_KEYS) else {}

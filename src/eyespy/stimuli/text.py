@@ -5,7 +5,6 @@ known exactly, and the boxes are drawn between the words.
 """
 
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
@@ -14,6 +13,7 @@ from typing import Literal, NamedTuple
 from PIL import Image, ImageFilter
 
 from eyespy.common.errors import InputError
+from eyespy.common.files import composed
 from eyespy.stimuli.fonts import Face, face_for, lacking, usual_face
 from eyespy.stimuli.ink import Ink, ink_of, reads_from_right
 from eyespy.study.timeline import Box
@@ -66,7 +66,7 @@ class _Word(NamedTuple):
 
 def render_text(text: str, style: TextStyle) -> Typeset:
     """Set ``text`` in lines, or raise ValueError with the reason that it cannot be."""
-    text = unicodedata.normalize("NFC", text).strip()
+    text = composed(text).strip()
     _require_letters(text, style.face)
     space_px = round(ink_of(" ", style.face, style.size_px, False).width * style.word_spacing)
     lines: list[tuple[list[_Word], bool]] = []

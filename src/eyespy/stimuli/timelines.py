@@ -1,19 +1,17 @@
 """The built trials of a task that runs from a trial list, and whether they are still current."""
 
-import json
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
-from eyespy.common.errors import require_known_version
 from eyespy.common.files import digest
 from eyespy.study.catalogue import condition_recipe, digest_of, stale
 from eyespy.study.folder import Study
 from eyespy.study.records import Planned
-from eyespy.study.timeline import Frozen, Trial
+from eyespy.study.stored import Stored
+from eyespy.study.timeline import Trial
 
 BUILT = "built"
 """The folder in stimuli/ that holds every such task's record and files."""
-_VERSION = 1
 _WORDING = {"instructions", "block_instructions"}
 _NOT_SEEN: dict[str, Any] = {
     "expect": True,
@@ -22,10 +20,9 @@ _NOT_SEEN: dict[str, Any] = {
 }
 
 
-class BuiltTask(Frozen):
+class BuiltTask(Stored):
     """stimuli/built/TASK.json."""
 
-    format_version: int = _VERSION
     recipe: str
     """A digest of the settings that it was built from."""
     sources: dict[str, str]
@@ -38,16 +35,6 @@ class BuiltTask(Frozen):
     """How many lists are handed out: the sets of trials, times the orders of blocks."""
     trials: tuple[Trial, ...]
     """Each row once; or once for each of the study's [[conditions]], if it has any."""
-
-    @classmethod
-    def read(cls, path: Path) -> Self | None:
-        """Return a record, or None if it is absent or damaged."""
-        try:
-            stored = dict(json.loads(path.read_bytes()))
-            require_known_version(path, stored.get("format_version"), _VERSION)
-            return cls.model_validate(stored)
-        except (FileNotFoundError, ValueError, TypeError):
-            return None
 
 
 def appearance(trial: Trial | Planned) -> str:
@@ -72,7 +59,7 @@ def task_recipe(study: Study, task: str) -> str:
 
 def open_built(study: Study, task: str) -> BuiltTask:
     """Return a task's trials, unless they differ from what the study's files now ask for."""
-    if (built := BuiltTask.read(record_path(study, task))) is None:
+    if (built := BuiltTask.of_file(record_path(study, task))) is None:
         raise stale(study, f"the task {task} has not been built")
     if cause := _change_since(built, study, task):
         raise stale(study, cause)
@@ -86,7 +73,7 @@ def outdated_builds(study: Study) -> list[str]:
     """Return a warning for each built task whose files or settings have changed since."""
     warnings = []
     for task in study.settings.listed_tasks:
-        built = BuiltTask.read(record_path(study, task))
+        built = BuiltTask.of_file(record_path(study, task))
         if built and (cause := _change_since(built, study, task)):
             warnings.append(
                 f"{cause} since the task {task} was built. If that corrects a right answer or a "
@@ -107,6 +94,6 @@ def _change_since(built: BuiltTask, study: Study, task: str) -> str | None:
 
 def expected_answers(study: Study, task: str) -> tuple[str, ...]:
     """Return every single spoken answer that the task's last build expects, as "sofa|couch"."""
-    built = BuiltTask.read(record_path(study, task))
+    built = BuiltTask.of_file(record_path(study, task))
     windows = (w for trial in (built.trials if built else ()) for w in trial.timeline.listen)
     return tuple(sorted({w.expect for w in windows if w.expect and not w.every_word}))

@@ -1,27 +1,25 @@
 """The record of a session that another program ran, kept beside its copied files."""
 
-import json
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
 
 from pydantic import Field
 
-from eyespy.common.errors import InputError, require_known_version
+from eyespy.common.errors import InputError
 from eyespy.common.files import write_text
 from eyespy.common.sound_prints import SoundPrint
 from eyespy.study.keys import SessionKey
-from eyespy.study.records import Entry, Kind
+from eyespy.study.records import Kind
+from eyespy.study.stored import Stored
 
 ADOPTION = "adopted.json"
 WITHDRAWN = "withdrawn.json"
 SOUNDS = "audio"
 SHOWN = "shown"
-FORMAT_VERSION = 1
 
 
-class Adoption(Entry):
-    format_version: int = FORMAT_VERSION
+class Adoption(Stored):
     participant: str
     task: str
     session: str
@@ -63,15 +61,16 @@ class Adoption(Entry):
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        path = folder / ADOPTION
-        try:
-            stored = dict(json.loads(path.read_bytes()))
-            require_known_version(path, stored.get("format_version"), FORMAT_VERSION)
-            return cls.model_validate(stored)
-        except (ValueError, TypeError):
+        if (record := cls.of_file(folder / ADOPTION)) is None:
             raise InputError(
-                f"{path}: it is damaged. Delete its folder, and adopt the recording again."
-            ) from None
+                f"{folder / ADOPTION}: it is damaged. Delete its folder, and adopt the recording "
+                "again."
+            )
+        return record
+
+
+class _Withdrawn(Stored):
+    digests: list[str]
 
 
 def read_withdrawn(study_folder: Path) -> frozenset[str]:
@@ -79,19 +78,15 @@ def read_withdrawn(study_folder: Path) -> frozenset[str]:
     path = study_folder / WITHDRAWN
     if not path.exists():
         return frozenset()
-    try:
-        stored = dict(json.loads(path.read_bytes()))
-        require_known_version(path, stored.get("format_version"), FORMAT_VERSION)
-        return frozenset(stored["digests"])
-    except (ValueError, TypeError, KeyError):
+    if (record := _Withdrawn.of_file(path)) is None:
         raise InputError(
             f"{path}: it is damaged, so the recordings of people who withdrew are unknown. Restore "
             "it from a backup, or delete it and keep their originals out of the source."
-        ) from None
+        )
+    return frozenset(record.digests)
 
 
 def add_withdrawn(study_folder: Path, digests: Iterable[str]) -> None:
     """Keep digests, which say nothing of the person, in an order that does not group them."""
-    every = sorted(read_withdrawn(study_folder).union(digests))
-    stored = {"format_version": FORMAT_VERSION, "digests": every}
-    write_text(study_folder / WITHDRAWN, json.dumps(stored, indent=1) + "\n", sync=True)
+    record = _Withdrawn(digests=sorted(read_withdrawn(study_folder).union(digests)))
+    write_text(study_folder / WITHDRAWN, record.model_dump_json(indent=1) + "\n", sync=True)

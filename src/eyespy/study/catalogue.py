@@ -9,26 +9,24 @@ from typing import Literal, Self
 
 import pandas as pd
 from PIL import Image
-from pydantic import BaseModel, ConfigDict
 
-from eyespy.common.errors import InputError, require_known_version
+from eyespy.common.errors import InputError
 from eyespy.common.files import digest, file_stem
 from eyespy.study.folder import Study
 from eyespy.study.geometry import size_px
 from eyespy.study.presets import other_images
+from eyespy.study.records import Entry
 from eyespy.study.settings.stimuli import Condition
 from eyespy.study.stimulus_table import TABLE, Stimulus, own_image_path, read_stimuli
+from eyespy.study.stored import Stored
 from eyespy.study.timeline import Box
 
 RECORD = "build.json"
-RECORD_VERSION = 1
 SMALL = "manual"
 Origin = Literal["nist", "nist-pinned", "mnist-enlarged", "own-ink", "own-picture"]
 
 
-class BuiltStimulus(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
-
+class BuiltStimulus(Entry):
     recipe: str
     source: Origin
     original: str | None
@@ -38,12 +36,9 @@ class BuiltStimulus(BaseModel):
     boxes: dict[str, Box]
 
 
-class BuildRecord(BaseModel):
+class BuildRecord(Stored):
     """stimuli/build.json. A recipe is a digest of the settings that shaped the images."""
 
-    model_config = ConfigDict(frozen=True, defer_build=True)
-
-    format_version: int = RECORD_VERSION
     conditions: dict[str, str]
     """Each condition's recipe."""
     stimuli: dict[str, BuiltStimulus]
@@ -53,13 +48,7 @@ class BuildRecord(BaseModel):
     @classmethod
     def read(cls, study: Study) -> Self | None:
         """Return the record of the last build, or None if it is absent or damaged."""
-        path = study.stimuli / RECORD
-        try:
-            stored = dict(json.loads(path.read_bytes()))
-            require_known_version(path, stored.get("format_version"), RECORD_VERSION)
-            return cls.model_validate(stored)
-        except (FileNotFoundError, ValueError, TypeError):
-            return None
+        return cls.of_file(study.stimuli / RECORD)
 
 
 def image_name(stimulus: str, folder: str) -> str:

@@ -14,6 +14,10 @@ from eyespy.study.settings.base import read_settings
 from eyespy.study.settings.rig import Rig
 from eyespy.study.settings.study import Settings
 
+SET_ASIDE = "set-aside"
+DUMMY_HOST = ".dummy-host"
+"""The simulated Host PC's disk, inside the study, so that it outlives a killed session."""
+
 
 def _is_study(folder: Path) -> bool:
     """A session's folder has a study.toml too: the copy of the settings as run."""
@@ -69,6 +73,10 @@ class Study:
     def cache(self) -> Path:
         """Saved analysis steps, in one folder a participant."""
         return self.results / ".cache"
+
+    def backup_root(self, backup_folder: str) -> Path:
+        """Return the place that a rig's ``backup_folder`` names."""
+        return self.root / Path(backup_folder).expanduser()
 
     def review_folder(self, participant: str) -> Path:
         return self.root / "review" / require_safe_name(participant, "a participant's code")

@@ -10,12 +10,13 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal, TypeVar, get_args
+from typing import Literal, Self, TypeVar, get_args
 
 from pydantic import Field, ValidationError
 
 from eyespy.common.errors import InputError
 from eyespy.common.files import folded
+from eyespy.common.sound_prints import SoundPrint
 from eyespy.study import journal
 from eyespy.study.folder import Study
 from eyespy.study.identity import Identity, identity_of, recorded_prints
@@ -54,6 +55,11 @@ class OnRecording(Judgement):
     recorded_as: tuple[str, ...] = Field((), exclude=True)
     """The session's files that had this digest when recorded, however they were saved since."""
 
+    def among(self, prints: Mapping[str, SoundPrint]) -> Self:
+        """Fill in ``recorded_as``, from the prints of a session's files as they were recorded."""
+        files = tuple(name for name in prints if prints[name].digest == self.wav_digest)
+        return self.model_copy(update={"recorded_as": files})
+
 
 class Decision(OnRecording):
     """A listener's verdict on one answer."""
@@ -85,12 +91,10 @@ def decisions_file(study: Study, participant: str) -> Path:
     return study.review_folder(participant) / f"{DECISIONS}.jsonl"
 
 
-def judgement_files(study: Study, participant: str, name: str = "") -> list[Path]:
-    """Return a person's journals of one ``name`` or of all, with any copies of them."""
+def judgement_files(study: Study, participant: str, name: str) -> list[Path]:
+    """Return a person's journals of one ``name``, with any copies of them."""
     homes = _homes(study.root / "review").get(folded(participant), ())
-    names = [name] if name else [DECISIONS, RATINGS, WORD_DECISIONS]
-    found = {path for home in homes for each in names for path in home.glob(f"{each}*.jsonl*")}
-    return sorted(found)
+    return sorted(path for home in homes for path in home.glob(f"{name}*.jsonl*"))
 
 
 def _homes(review: Path) -> Mapping[str, list[Path]]:
@@ -213,10 +217,9 @@ def read_decisions(study: Study, key: SessionKey) -> dict[tuple[int, int], Decis
         if answer and answer not in study.settings.answers.words:
             answer = answer_for(study, each.word or answer) or renamed.get(answer) or answer
         machine = answer if each.machine_answer == each.answer else each.machine_answer
-        files = tuple(name for name in prints if prints[name].digest == each.wav_digest)
         changes = {"answer": answer, "machine_answer": renamed.get(machine or "") or machine}
         unlisted = each.unlisted and answer not in study.settings.answers.words
-        return each.model_copy(update=changes | {"recorded_as": files, "unlisted": unlisted})
+        return each.among(prints).model_copy(update=changes | {"unlisted": unlisted})
 
     return {answer: today(decision) for answer, decision in standing.items()}
 

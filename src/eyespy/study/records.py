@@ -101,6 +101,11 @@ class SessionStart(Entry):
         """The trials after practice, in every block."""
         return [each for each in self.order if each.block != PRACTICE and not each.is_sample]
 
+    def progress_at(self, trial: Placed) -> str:
+        """Return how far into its block a trial is, as in "test 3/48"."""
+        block = [planned.place for planned in self.order if planned.block == trial.block]
+        return f"{trial.block} {block.index(trial.place) + 1}/{len(block)}"
+
     @property
     def listens(self) -> bool:
         return any(planned.timeline.listen for planned in self.order)

@@ -10,6 +10,7 @@ from typing import get_args
 import pandas as pd
 
 from eyespy.common.errors import InputError, spelling_hint
+from eyespy.common.files import composed
 from eyespy.common.schemas import TEXT, Column, Schema
 from eyespy.common.table_files import plain_name, read_table
 from eyespy.study.folder import Study
@@ -68,11 +69,7 @@ def read_stimuli(study: Study) -> tuple[pd.DataFrame, tuple[Stimulus, ...]]:
     own = [str(name) for name in table.columns if name not in COLUMNS]
     by_name: dict[str, Stimulus] = {}
     for line, row in zip(table.index, table.to_dict("records"), strict=True):
-        cells = {
-            str(name): unicodedata.normalize("NFC", cell)
-            for name, cell in row.items()
-            if isinstance(cell, str)
-        }
+        cells = {str(name): composed(cell) for name, cell in row.items() if isinstance(cell, str)}
         try:
             stimulus = _stimulus(cells, int(line), study.settings.short_tasks, answers, own)
         except ValueError as fault:
@@ -99,7 +96,7 @@ def own_image_path(study: Study, image: str) -> Path:
 def find_image(image: str, folders: Sequence[Path]) -> Path:
     """Return the file in the first folder that has it, or else where it was first looked for."""
     # macOS may store an accent apart from its letter, and keeps it so in a copy for other systems.
-    spellings = unicodedata.normalize("NFC", image), unicodedata.normalize("NFD", image)
+    spellings = composed(image), unicodedata.normalize("NFD", image)
     places = [folder / name for folder in folders for name in spellings]
     return next((place for place in places if place.is_file()), places[0])
 

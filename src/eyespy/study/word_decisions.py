@@ -51,12 +51,7 @@ def read_word_decisions(study: Study, key: SessionKey) -> list[WordDecision]:
         elif same := [n for n, each in enumerate(standing) if _stretch(each) == _stretch(decision)]:
             del standing[same[-1]]
     prints = recorded_prints(study.session_folder(*key)) if standing else {}
-    return [
-        each.model_copy(
-            update={"recorded_as": tuple(n for n in prints if prints[n].digest == each.wav_digest)}
-        )
-        for each in standing
-    ]
+    return [each.among(prints) for each in standing]
 
 
 def _stretch(decision: WordDecision) -> tuple[int, int, float, float | None]:

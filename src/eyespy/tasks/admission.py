@@ -1,7 +1,6 @@
 """The safeguards that a session passes before anything is shown or written."""
 
 import os
-import unicodedata
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,19 +9,18 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from eyespy.common.errors import InputError, spelling_hint
-from eyespy.common.files import folded, require_safe_name
+from eyespy.common.files import composed, folded, require_safe_name
 from eyespy.common.holds import rename
 from eyespy.devices.triggers import onset_code
-from eyespy.study.folder import Study
+from eyespy.study.folder import SET_ASIDE, Study
 from eyespy.study.identity import folders_with_records
 from eyespy.study.presets import TRAITS
 from eyespy.study.records import Kind, SessionStart, differences
 from eyespy.study.session import JOURNAL, SessionRecord
-from eyespy.tasks.plan import PREPARED, geometry_digest
+from eyespy.tasks.session_folder import PREPARED, geometry_digest
 
 Ask = Callable[[str], bool]
 """Puts a yes-or-no question to the person at the terminal."""
-SET_ASIDE = "set-aside"
 _RANK: dict[Kind, int] = {"simulated": 0, "pilot": 1, "real": 2}
 
 
@@ -66,9 +64,9 @@ def read_sessions(study: Study) -> tuple[list[SessionRecord], list[str]]:
 
 def checked_code(study: Study, participant: str) -> str:
     """Return a participant's code, unless it is unsafe or could be taken for another."""
-    code = require_safe_name(unicodedata.normalize("NFC", participant), "a participant's code")
+    code = require_safe_name(composed(participant), "a participant's code")
     for other in study.codes():
-        if folded(other) == folded(code) and unicodedata.normalize("NFC", other) != code:
+        if folded(other) == folded(code) and composed(other) != code:
             raise InputError(
                 f"{study.data / other}: the code {code} differs from this one only in letter "
                 f"case. Type {other} if it is the same person, or choose another code."
@@ -76,25 +74,24 @@ def checked_code(study: Study, participant: str) -> str:
     return code
 
 
-def runnable_tasks(study: Study) -> list[str]:
-    settings = study.settings
-    runnable = {*settings.short_tasks, *settings.listed_tasks}
-    return [name for name in dict.fromkeys(settings.tasks) if name in runnable]
-
-
-def checked_task(study: Study, task: str) -> str:
-    for known in runnable_tasks(study):
+def known_task(study: Study, task: str) -> str:
+    """Return a task's name as study.toml spells it."""
+    for known in study.settings.tasks:
         if folded(known) == folded(task):
             return known
-    if task.lower() in map(str.lower, study.settings.tasks):
-        raise InputError(
-            f"{study.root / 'study.toml'}: the task {task} is only analysed, not run. Bring in "
-            "its recordings with `eyespy adopt`."
-        )
     raise InputError(
         f"{study.root / 'study.toml'}: {task!r} is not among its tasks. "
         f"{spelling_hint(task, study.settings.tasks)}"
     )
+
+
+def checked_task(study: Study, task: str) -> str:
+    if (known := known_task(study, task)) not in study.settings.runnable_tasks:
+        raise InputError(
+            f"{study.root / 'study.toml'}: the task {task} is only analysed, not run. Bring in "
+            "its recordings with `eyespy adopt`."
+        )
+    return known
 
 
 def begun_session(study: Study, participant: str, task: str, session: str) -> SessionRecord:
@@ -183,8 +180,8 @@ def must_set_aside(study: Study, own: Sequence[SessionRecord], start: SessionSta
     others = set(folders_with_records(study.data / code)) - {session.folder for session in own}
     if make_way and others:
         raise InputError(
-            f"{min(others)}: this may be no rehearsal, and would be set aside with those of {code}. "
-            "Move the rehearsals out of data/ yourself, or choose another code."
+            f"{min(others)}: this may be no rehearsal, and would be set aside with the rest. "
+            f"Move the rehearsals of {code} out of data/ yourself, or choose another code."
         )
     return make_way
 

@@ -14,7 +14,7 @@ from eyespy.study.timeline import PRACTICE, Trial
 from eyespy.tasks.assignment import Assignment
 from eyespy.tasks.blocks import Practice, run_practice, run_test
 from eyespy.tasks.checks import check_keys, check_microphone
-from eyespy.tasks.plan import geometry_digest
+from eyespy.tasks.session_folder import geometry_digest
 from eyespy.tasks.stage import Stage
 from eyespy.tasks.trial import TrialRun, TrialScript
 

@@ -7,8 +7,7 @@ from eyespy.tasks.stage import Stage
 
 def live_line(stage: Stage, trial: TrialEnd) -> str:
     """Leave out what the trial does not have, and the answer, which might be read from behind."""
-    block = [planned.place for planned in stage.log.start.order if planned.block == trial.block]
-    parts = [f"trial {trial.trial} ({trial.block} {block.index(trial.place) + 1}/{len(block)})"]
+    parts = [f"trial {trial.trial} ({stage.log.start.progress_at(trial)})"]
     if trial.gaze_lost_share is not None:
         parts.append(f"gaze lost {trial.gaze_lost_share:.0%}")
     if trial.drift_deg is not None:

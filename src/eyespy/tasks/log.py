@@ -11,7 +11,7 @@ from eyespy.recordings.trials import column_names
 from eyespy.study import journal
 from eyespy.study.records import Entry, StepDone, TrialEnd
 from eyespy.study.session import JOURNAL, SessionRecord
-from eyespy.tasks.plan import TRIALS
+from eyespy.tasks.session_folder import TRIALS
 
 
 class SessionLog:

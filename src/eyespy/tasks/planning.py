@@ -13,21 +13,21 @@ from eyespy.study.keys import FIRST_SESSION
 from eyespy.study.records import NO_SCRIPT, Kind, SessionStart
 from eyespy.tasks.assignment import Assignment
 from eyespy.tasks.listed import Listed
-from eyespy.tasks.plan import now
 from eyespy.tasks.presets import Preset
 from eyespy.tasks.scripts import Script
+from eyespy.tasks.session_folder import now
 
-BuiltTask = Preset | Listed
+RunnableTask = Preset | Listed
 _LIBRARIES = ("psychopy", "sounddevice", "sr-research-pylink", "numpy")
 
 
-def open_task(study: Study, name: str) -> BuiltTask:
+def open_task(study: Study, name: str) -> RunnableTask:
     """Return a task that can be run, unless its stimuli must be built first."""
     return Listed(study, name) if name in study.settings.listed_tasks else Preset(study, name)
 
 
 def plan_session(
-    task: BuiltTask,
+    task: RunnableTask,
     participant: str,
     kind: Kind,
     assignment: Assignment,

@@ -14,7 +14,7 @@ from eyespy.study.stimulus_table import Stimulus
 from eyespy.tasks.admission import Ask, Waivers
 from eyespy.tasks.assignment import Assignment, assign, named_assignment
 from eyespy.tasks.manual import answers_by_key
-from eyespy.tasks.plan import geometry_digest
+from eyespy.tasks.session_folder import geometry_digest
 from eyespy.tasks.tutorials import recorded_voice
 
 

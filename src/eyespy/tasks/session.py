@@ -16,7 +16,7 @@ from eyespy.study.settings.texts import OperatorTexts
 from eyespy.tasks import listed, manual, transfer, verbal, viewing
 from eyespy.tasks.blocks import pending_tests
 from eyespy.tasks.log import SessionLog
-from eyespy.tasks.plan import now
+from eyespy.tasks.session_folder import now
 from eyespy.tasks.stage import QUIT_KEYS, Devices, Stage, Stopped
 
 PROCEDURES: dict[str, Callable[[Stage], None]] = {

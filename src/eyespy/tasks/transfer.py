@@ -36,13 +36,13 @@ def fetch(tracker: Tracker, log: SessionLog, part: PartStart) -> None:
 def backup_of(study: Study, backup_folder: str, start: SessionStart) -> Path:
     """Return where a session is copied. The name is unique even if studies share the folder."""
     stamp = re.sub(r"\D", "", start.started)[:14]
-    root = study.root / Path(backup_folder).expanduser()
+    root = study.backup_root(backup_folder)
     return root / start.participant / f"{start.key.folder_name}-{stamp}-{start.seed}"
 
 
 def require_backup_folder(study: Study) -> None:
     """Make sure that the rig's backup folder exists, and is apart from the sessions themselves."""
-    root = study.root / Path(study.rig.backup_folder).expanduser()
+    root = study.backup_root(study.rig.backup_folder)
     if root.resolve().is_relative_to(study.data.resolve()):
         raise DeviceError(f"{root}: backup_folder in rig.toml must lie outside the study's data.")
     try:

@@ -189,10 +189,8 @@ class TrialRun:
 
     def _begin(self, playback: Playback) -> None:
         start, planned = self.stage.log.start, self._planned
-        block = [other.place for other in start.order if other.block == planned.block]
-        place = f"{planned.block} {block.index(planned.place) + 1}/{len(block)}"
         backdrop = backdrop_of(self.stage, playback.pictures())
-        status = f"{start.participant} {place} {planned.stimulus}"
+        status = f"{start.participant} {start.progress_at(planned)} {planned.stimulus}"
         self.stage.clock.sleep_ms(JITTER_MS)  # After the last trial's end.
         self.stage.tracker.begin_trial(self.number, status, backdrop)
         self._is_open = True

@@ -1,6 +1,6 @@
 import eyespy
 from eyespy.common.files import digest
-from eyespy.lab.withdrawal import withdraw_participant
+from eyespy.lab.withdrawal.command import withdraw_participant
 from tests.exchange.adopt.labs import picture, put, recording
 from tests.exchange.adopt.test_adopt import shape
 

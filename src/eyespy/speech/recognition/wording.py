@@ -4,6 +4,7 @@ import re
 import unicodedata
 from difflib import SequenceMatcher
 
+from eyespy.common.files import composed
 from eyespy.speech.words.comparing import plain
 from eyespy.study.settings.speech import DIGIT_WORDS, Answers
 
@@ -15,7 +16,7 @@ def spoken_form(text: str) -> str:
     """Return the words of a text in lower case, without the punctuation around them."""
     letters = (
         sign if sign in "'-" or unicodedata.category(sign)[0] in "LMN" else " "
-        for sign in unicodedata.normalize("NFC", text.lower())
+        for sign in composed(text.lower())
     )
     return " ".join(filter(None, (word.strip("'-") for word in "".join(letters).split())))
 

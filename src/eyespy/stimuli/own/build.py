@@ -93,7 +93,7 @@ def _looks(study: Study) -> list[Look]:
 def install_tasks(study: Study, builds: Sequence[TaskBuild], staging: Path) -> None:
     """Move staged tasks into the study. Each record follows its files, and old files go last."""
     folder = study.stimuli / BUILT
-    before = [record for path in folder.glob("*.json") if (record := BuiltTask.read(path))]
+    before = [record for path in folder.glob("*.json") if (record := BuiltTask.of_file(path))]
     for staged in sorted(staging.glob(f"{BUILT}/*")):
         folder.mkdir(exist_ok=True)
         staged.replace(folder / staged.name)
@@ -180,7 +180,7 @@ def _is_in_practice(column: str, trials: Sequence[Trial]) -> bool:
 
 
 def _changed_after_sessions(study: Study, task: str, record: BuiltTask) -> list[str]:
-    earlier = BuiltTask.read(record_path(study, task))
+    earlier = BuiltTask.of_file(record_path(study, task))
     if earlier is None or earlier.digest == record.digest:
         return []
     starts = (SessionRecord.open(folder).start for folder in study.session_folders())

@@ -1,7 +1,6 @@
 """A task's trial lists, read and checked against the columns that its settings name."""
 
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from eyespy.common.errors import InputError, spelling_hint
+from eyespy.common.files import composed
 from eyespy.common.schemas import TEXT
 from eyespy.common.table_files import plain_name, read_cells
 from eyespy.study.folder import Study
@@ -113,7 +113,7 @@ def _read(study: Study, task: str, setting: str) -> list[Row]:
     _require_braces(study, task, list(sheet.columns))
     rows = []
     for line, record in zip(sheet.index, sheet.to_dict("records"), strict=True):
-        cells = {str(name): unicodedata.normalize("NFC", text) for name, text in record.items()}
+        cells = {str(name): composed(text) for name, text in record.items()}
         if failed := [name for name in named if _FAILED_FORMULA.fullmatch(cell(cells, name))]:
             raise InputError(
                 f"{path}, line {line}: {cell(cells, failed[0])} in column {failed[0]} is a "

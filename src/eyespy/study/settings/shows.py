@@ -50,6 +50,7 @@ def _as_sides(given: Any) -> Any:
 
 Colour = Annotated[str, AfterValidator(_known_colour)]
 Moment = Annotated[float, Field(ge=-60_000, le=600_000)]
+Pitch = Annotated[float, Field(ge=100, le=7000)]
 Offset = Annotated[float, Field(gt=-80, lt=80)]
 Place = Annotated[tuple[Offset, Offset], BeforeValidator(_as_numbers)]
 Sides = Annotated[tuple[float, float, float, float] | None, BeforeValidator(_as_sides)]
@@ -64,7 +65,7 @@ class Show(Fillable):
     """true shows a fixation cross."""
     sound: str | None = Field(None, examples=["{recording}"])
     """A sound file: WAV, FLAC, Ogg or MP3."""
-    tone_hz: Annotated[float, Field(ge=100, le=7000)] | None = Field(None, examples=[1000])
+    tone_hz: Pitch | None = Field(None, examples=[1000])
     """The pitch of a tone to play."""
     from_ms: Moment = 0
     """When it starts, from the trial's onset. A negative time is before the onset."""

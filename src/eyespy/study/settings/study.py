@@ -52,6 +52,11 @@ class Settings(Section):
         return {name: task for name in self.tasks if (task := self.task.get(name)) and task.trials}
 
     @property
+    def runnable_tasks(self) -> list[str]:
+        """Those of ``tasks`` that are not only analysed."""
+        return [name for name in self.tasks if name in (*self.short_tasks, *self.listed_tasks)]
+
+    @property
     def listed_conditions(self) -> tuple[Condition, ...]:
         """Those that apply to the tasks with a trial list: none, if they serve the short tasks."""
         return () if self.short_tasks else self.conditions

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 
 from eyespy.study.settings.base import Angle, NotNegative, Positive, Section
 from eyespy.study.settings.filling import Fillable
-from eyespy.study.settings.shows import Moment, Place, Show
+from eyespy.study.settings.shows import Moment, Pitch, Place, Show
 from eyespy.study.timeline import LISTEN_ON_MS
 
 Task = Literal["verbal", "manual", "viewing"]
@@ -16,7 +16,6 @@ Tries = Annotated[int, Field(ge=1)]
 # The lower limit catches seconds typed where milliseconds are meant.
 Duration = Annotated[float, Field(ge=50, le=600_000)]
 Pause = Annotated[float, Field(ge=0, le=60_000)]
-Pitch = Annotated[float, Field(ge=100, le=7000)]
 SoundLength = Annotated[float, Field(ge=20, le=1000)]
 ColumnName = Annotated[str, AfterValidator(lambda name: name.strip("{} "))]
 _ONE_OR_MORE = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
