@@ -135,7 +135,7 @@ def test_trials_that_start_again_in_each_block_stay_apart(tmp_path):
     ("word", "encoding"),
     [
         ("кошка", "cp1251"),
-        ("żółw", "cp1250"),
+        *((word, "cp1252") for word in ("naïve", "élève", "niño", "fête", "œuf", "già")),
         ("γάτα", "cp1253"),
         ("größe", "cp1252"),
         ("kapı ışık kuş ağaç", "cp1254"),  # noqa: RUF001

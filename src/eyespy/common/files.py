@@ -1,6 +1,7 @@
 """Reading text, writing whole files, and names that are safe on every system."""
 
 import hashlib
+import locale
 import re
 import unicodedata
 import uuid
@@ -14,10 +15,12 @@ from eyespy.common.holds import flush_to_disk, rename
 _NAME = re.compile(r"\w(?:[\w.+\- ]{0,78}[\w+\-])?")
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 WESTERN = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "windows-1252")
+# The bytes of a Western word also spell one in Central Europe's code page, so that page counts
+# only as the computer's own.
 _ENCODINGS = (
     *WESTERN,
-    *("windows-1250", "windows-1251", "windows-1253", "windows-1254", "windows-1255"),
-    *("windows-1256", "cp932", "gb18030", "cp949", "big5"),
+    *("windows-1251", "windows-1253", "windows-1254", "windows-1255", "windows-1256"),
+    *("cp932", "gb18030", "cp949", "big5", locale.getencoding()),
 )
 
 
