@@ -12,6 +12,7 @@ import eyespy
 from eyespy.cli.app import main
 from eyespy.common.errors import InputError
 from eyespy.stimuli.timelines import open_built
+from eyespy.study.session import SessionRecord
 from tests.pipeline.honest import assert_tells_only_what_ran
 from tests.stimuli.studies import written_study
 
@@ -110,3 +111,13 @@ def test_the_manuals_recipes_build(tmp_path, number):
     study = written_study(tmp_path, settings, rows)
     eyespy.build_stimuli(study)
     assert len(open_built(study, study.settings.tasks[0]).trials) == 4
+
+
+def test_a_simulated_prime_lasts_as_long_as_it_will_in_the_lab(tmp_path):
+    settings = SCENE.partition("[[task.own.listen]]")[0].replace("-100", "-50")
+    study = scenes(tmp_path, [None], settings.replace("timeout_ms", "gaze = false\ntimeout_ms"))
+    eyespy.build_stimuli(study)
+    folder = eyespy.simulate_participants(tmp_path, 1, jobs=1)["folder"][0]
+    (trial,) = SessionRecord.open(folder).trials
+    came_ms, went_ms = trial.shown_local_ms[0]
+    assert went_ms - came_ms == pytest.approx(50)

@@ -175,7 +175,13 @@ def _take_part(
         folder = create_session(study, start)
         with tempfile.TemporaryDirectory() as host:
             rig = virtual_rig(
-                study, folder, Path(host), seed=start.seed, voices=voices, person_seed=person.seed
+                study,
+                folder,
+                Path(host),
+                seed=start.seed,
+                voices=voices,
+                person_seed=person.seed,
+                timelines=(planned.timeline for planned in start.order),
             )
             devices = rig.devices(unattended=True)
             try:

@@ -51,10 +51,14 @@ class Roll:
 
     used: dict[Path, Header]
     objections: dict[SessionKey, Objection]
-    banner: str
+    kind: Kind
     mixed_designs: bool
     notes: list[str]
     """What is unusual about people's ratings and decisions."""
+
+    @property
+    def banner(self) -> str:
+        return _BANNERS[self.kind]
 
     @property
     def left_out(self) -> pd.DataFrame:
@@ -98,7 +102,7 @@ def call_roll(study: Study) -> Roll:
             headers[folder].key if folder in headers else folder_key(study, folder): why
             for folder, why in against.items()
         },
-        banner=_BANNERS[kind],
+        kind=kind,
         mixed_designs=any(folder not in against for folder in unlike),
         notes=notes,
     )

@@ -1,5 +1,7 @@
 """The three simulated set-ups: all virtual, a real rig on autopilot, and the dummy tracker."""
 
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -20,11 +22,12 @@ from eyespy.simulation.sound import VirtualSounddevice, VoicedSounddevice
 from eyespy.simulation.voices import Voices
 from eyespy.study.folder import Study
 from eyespy.study.settings.rig import Rig
+from eyespy.study.timeline import Timeline, frame_span
 from eyespy.tasks.stage import Devices
 
 AnyClock = TypeVar("AnyClock", bound=Clock)
 VIRTUAL_FRAME_HZ = 30
-"""Tasks schedule by the clock, so fewer frames change nothing but a simulation's speed."""
+"""Fewer frames make a simulation faster."""
 
 
 @dataclass(frozen=True)
@@ -60,14 +63,16 @@ def virtual_rig(
     timing: Timing | None = None,
     faults: Faults | None = None,
     person_seed: int | None = None,
+    timelines: Iterable[Timeline] = (),
 ) -> SimulatedRig[VirtualClock]:
     """Return devices on a virtual clock. ``host_folder`` is the Host PC's disk.
 
     ``person_seed``, the seed of an earlier session, brings back that session's participant.
+    The display skips no refresh at which an item of ``timelines`` comes or goes.
     """
     timing, faults = timing or Timing(), faults or Faults()
     clock = VirtualClock(start_ms=10_000 + 7919 * (seed % 97))
-    stride = max(round(study.rig.screen.refresh_hz / VIRTUAL_FRAME_HZ), 1)
+    stride = _stride(study.rig.screen.refresh_hz, timelines)
     display = WatchedDisplay(VirtualDisplay(clock, study.rig.screen, stride))
     keys = VirtualKeys(clock)
     sounddevice = VirtualSounddevice(clock, timing=timing, faults=faults, seed=seed)
@@ -127,6 +132,12 @@ def dummy_pylink(
     source = Mouse(clock, display)
     host = HostPc(rig, host_folder, clock, source, timing or Timing(), faults or Faults(), seed=0)
     return Pylink(host, attended)
+
+
+def _stride(refresh_hz: float, timelines: Iterable[Timeline]) -> int:
+    spans = {frame_span(shown, 0, 1000 / refresh_hz) for each in timelines for shown in each.show}
+    frames = (int(frame) for span in spans for frame in span if math.isfinite(frame))
+    return math.gcd(max(round(refresh_hz / VIRTUAL_FRAME_HZ), 1), *frames)
 
 
 def _seat(participant: Participant, display: WatchedDisplay, host: HostPc) -> Pylink:

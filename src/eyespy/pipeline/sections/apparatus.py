@@ -24,7 +24,7 @@ def build(study: StudyData) -> Section:
     worded = recordings.reindex(columns=_OF_TRACKER).replace(_WORDS)
     frames_ms = study.session_facts.reindex(columns=["frame_ms"])["frame_ms"]
     # The virtual screen skips refreshes to save time, and its rate measures nothing.
-    is_simulated = "Simulated" in study.sessions.roll.banner
+    is_simulated = study.sessions.roll.kind == "simulated"
     values = {
         "rig": study.rig,
         "measured_hz": None if is_simulated else 1000 / frames_ms.astype(float).median(),

@@ -43,7 +43,7 @@ def build(study: StudyData) -> Section:
         "has": has,
         "n_unrated": ratings.count(None),
         "total": shown[["dropped_frames", "audio_overruns"]].sum().to_dict(),
-        "simulated": "Simulated" in study.sessions.roll.banner,
+        "simulated": study.sessions.roll.kind == "simulated",
     }
     return Section(tables={"sessions": table}, values=values)
 

@@ -82,9 +82,9 @@ class Show(Fillable):
     area_text: str | None = Field(None, examples=["{name}"])
     """What is said for that area. Without it, the text itself or the picture's file name;
     but a file's name is never expected aloud."""
-    areas_px: dict[str, Sides] = Field(default_factory=dict)
-    """Areas within a picture, as in { agent = "{agent_box}" }. Each is left, top, right, bottom,
-    in the file's own pixels."""
+    areas_px: dict[str, Sides] = Field(default_factory=dict, examples=[{"agent": "{agent_box}"}])
+    """Areas within a picture, by name. Each is left, top, right, bottom, in the file's own
+    pixels."""
     font: str | None = Field(None, examples=["DejaVu Sans Mono"])
     """A font file in the study, or the name of an installed font. Without it, DejaVu Sans."""
     colour: Colour | None = Field(None, examples=["red"])
