@@ -16,7 +16,7 @@ import numpy as np
 
 from benchmarks.harness import DATA, Row, time_call
 from eyespy.common.errors import InputError
-from eyespy.exchange.importing import import_files
+from eyespy.exchange.importing.command import import_files
 from eyespy.recordings.asc import writer as asc_writer
 from eyespy.recordings.detection import detect_fixations
 from eyespy.recordings.items import Fixation, Saccade, Setup

@@ -4,7 +4,7 @@ from .browser.review.command import review_answers as review_answers
 from .common.errors import EyespyError as EyespyError
 from .exchange.adopt.command import adopt as adopt
 from .exchange.export.command import export as export
-from .exchange.importing import import_files as import_files
+from .exchange.importing.command import import_files as import_files
 from .exchange.textgrids.importing import import_textgrids as import_textgrids
 from .lab.demo import demo as demo
 from .lab.doctor import check_study_rig as check_study_rig

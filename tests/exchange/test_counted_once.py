@@ -6,7 +6,7 @@ from datetime import datetime
 import pytest
 
 from eyespy.common.errors import InputError
-from eyespy.exchange.importing import import_files
+from eyespy.exchange.importing.command import import_files
 from eyespy.pipeline.source import load_source
 from eyespy.recordings.asc import writer as asc_writer
 from eyespy.recordings.edf import writer as edf_writer

@@ -3,7 +3,7 @@
 import pandas as pd
 
 import eyespy
-from eyespy.exchange.importing import import_files
+from eyespy.exchange.importing.command import import_files
 from tests.exchange.adopt.labs import picture, put, recording
 
 

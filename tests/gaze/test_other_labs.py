@@ -7,7 +7,7 @@ from matplotlib.collections import LineCollection
 from PIL import Image
 
 from eyespy.common.errors import InputError
-from eyespy.exchange.importing import import_files
+from eyespy.exchange.importing.command import import_files
 from eyespy.gaze.pupil_traces import pupil_traces
 from eyespy.pipeline.heatmap.command import heatmaps
 from eyespy.recordings.asc import writer as asc_writer

@@ -6,7 +6,7 @@ import pytest
 
 from eyespy.common.errors import InputError
 from eyespy.exchange.export.command import export
-from eyespy.exchange.importing import import_files
+from eyespy.exchange.importing.command import import_files
 from eyespy.lab.withdrawal.command import withdraw_participant
 from eyespy.pipeline.heatmap.command import heatmaps
 from tests.pipeline.test_analyze import rewrite_start

@@ -137,7 +137,7 @@ def import_(
         A regular expression that finds the person in each file's path, or in a table's names, as
         `"P[0-9]+"` does in P01_run2.edf. By default each file is another person.
     """
-    from eyespy.exchange.importing import import_files
+    from eyespy.exchange.importing.command import import_files
 
     imported = import_files(
         files,

@@ -21,7 +21,7 @@ from eyespy.devices.tracker import TrackerDriver
 from eyespy.devices.triggers import Triggers
 from eyespy.simulation.rigs import autopilot_rig, dummy_driver, with_simulated_host
 from eyespy.study.folder import DUMMY_HOST, Study
-from eyespy.study.keys import FIRST_SESSION, SessionKey, session_name
+from eyespy.study.keys import FIRST_SESSION, SessionKey, plain_session
 from eyespy.study.records import Kind, SessionStart
 from eyespy.study.session import JOURNAL, SessionRecord
 from eyespy.tasks import admission, transfer
@@ -71,7 +71,7 @@ def run_session(
     kind: Kind = "simulated" if dummy or autopilot else "pilot" if pilot else "real"
     with admission.exclusive(opened):
         code = admission.checked_code(opened, participant)
-        key = SessionKey(code, chosen, session_name(str(session)))
+        key = SessionKey(code, chosen, plain_session(str(session)))
         folder, script = opened.session_folder(*key), script_of(procedure_of(chosen))
         make_way = False
         if resume:
@@ -132,7 +132,7 @@ def recover_session(
     opened = Study.open(study)
     with admission.exclusive(opened):
         chosen = admission.checked_task(opened, task)
-        record = admission.begun_session(opened, participant, chosen, session_name(str(session)))
+        record = admission.begun_session(opened, participant, chosen, plain_session(str(session)))
         return _recover(opened, SessionLog(record.folder))
 
 

@@ -14,7 +14,7 @@ from eyespy.study.adoption import Adoption
 from eyespy.study.folder import Study
 from eyespy.study.identity import identity_of
 from eyespy.study.judgements import Grade, Rating, read_rating, save_rating
-from eyespy.study.keys import FIRST_SESSION, SessionKey, session_name
+from eyespy.study.keys import FIRST_SESSION, SessionKey, plain_session
 from eyespy.study.session import JOURNAL, SessionRecord
 from eyespy.study.timeline import PRACTICE
 from eyespy.tasks.admission import checked_code, known_task, read_sessions
@@ -166,7 +166,7 @@ def rate_session(
 
 
 def _session_folder(study: Study, code: str, task: str, session: str) -> Path:
-    folder = study.session_folder(code, known_task(study, task), session_name(session))
+    folder = study.session_folder(code, known_task(study, task), plain_session(session))
     if not is_session(folder):
         raise InputError(
             f"{folder}: no session has begun here. Check the code, the task and --session with "

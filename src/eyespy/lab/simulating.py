@@ -21,7 +21,7 @@ from eyespy.pipeline.workers import run_jobs
 from eyespy.simulation.rigs import virtual_rig, with_simulated_host
 from eyespy.simulation.voices import Voices, voices_for
 from eyespy.study.folder import Study
-from eyespy.study.keys import FIRST_SESSION, SessionKey, session_name
+from eyespy.study.keys import FIRST_SESSION, SessionKey, plain_session
 from eyespy.study.records import SessionStart
 from eyespy.study.session import SessionRecord
 from eyespy.tasks.admission import exclusive, read_sessions
@@ -72,7 +72,7 @@ def simulate_participants(
     if opened.rig.backup_folder:
         require_backup_folder(opened)
     with exclusive(opened):
-        if (visit := session_name(str(session))) == FIRST_SESSION:
+        if (visit := plain_session(str(session))) == FIRST_SESSION:
             people = _new_people(opened, tasks, participants, seed)
         else:
             people = _returning_people(opened, tasks, participants, seed, visit)

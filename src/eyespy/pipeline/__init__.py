@@ -1,1 +1,1 @@
-"""The analysis steps, their cache and workers, and exports."""
+"""The analysis: its cached steps and workers, the report's sections, maps and classifiers."""

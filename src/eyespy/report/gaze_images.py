@@ -66,13 +66,18 @@ def as_webp(picture: Image.Image) -> bytes:
     return stream.getvalue()
 
 
+def drawn_box(screen: Image.Image) -> Box | None:
+    """Return the box around all that differs from the background, or None on a blank screen."""
+    plain = Image.new("RGB", screen.size, screen.getpixel((0, 0)))
+    return ImageChops.difference(screen, plain).getbbox()
+
+
 def view_box(under: Image.Image, lit: NDArray[np.bool_] | None = None) -> Box:
     """Return left, top, right and bottom of a square around the stimulus and any ``lit`` pixels.
 
     Where the screen is too small for the square, the screen's edges cut it.
     """
-    plain = Image.new("RGB", under.size, under.getpixel((0, 0)))
-    boxes = [ImageChops.difference(under, plain).getbbox()]
+    boxes = [drawn_box(under)]
     boxes += [] if lit is None else [Image.fromarray(lit).getbbox()]
     corners = np.array([box for box in boxes if box] or [(0, 0, *under.size)]).reshape(-1, 2)
     low, high = corners.min(axis=0), corners.max(axis=0)

@@ -7,10 +7,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from numpy.typing import NDArray
-from PIL import Image, ImageChops
+from PIL import Image
 
 from eyespy.gaze.maps import Kernel, heat_map
-from eyespy.report.gaze_images import painted, view_box
+from eyespy.report.gaze_images import drawn_box, painted, view_box
 from eyespy.report.scene import Scene, paint
 from eyespy.report.style import COLOURS, new_figure, styled
 
@@ -20,9 +20,8 @@ def boxes_figure(scene: Scene, fixations: pd.DataFrame, kernel: Kernel, banner: 
     """Draw one trial's duration map with the boxes of the stimulus and of both maps."""
     under = paint(scene)
     count, duration = (heat_map(fixations, kernel, by).values for by in ("count", "duration"))
-    plain = Image.new("RGB", under.size, under.getpixel((0, 0)))
     boxes = {
-        "stimulus": (ImageChops.difference(under, plain).getbbox(), "-", "black"),
+        "stimulus": (drawn_box(under), "-", "black"),
         "count map": (Image.fromarray(count > 0).getbbox(), "--", COLOURS[0]),
         "duration map": (Image.fromarray(duration > 0).getbbox(), ":", COLOURS[1]),
     }

@@ -7,6 +7,7 @@ import pandas as pd
 
 from eyespy.sessions.reasons import Reason, sentences
 from eyespy.study.settings.analysis import Analysis
+from eyespy.study.timeline import PRACTICE
 
 LEFT_OUT = ["participant", "task", "what", "n", "reason", "code", "session"]
 
@@ -28,7 +29,7 @@ def why_excluded(fixations: pd.DataFrame, keep: Collection[str] = ()) -> pd.Seri
         tests[Reason.OTHER_EYE.value] = fixations["other_eye"]
     if "trial_excluded" in fixations:
         if "block" not in keep:
-            tests[Reason.PRACTICE.value] = fixations["block"] == "practice"
+            tests[Reason.PRACTICE.value] = fixations["block"] == PRACTICE
         reasons = fixations["trial_excluded"]
         tests |= {reason: reasons == reason for reason in reasons.dropna().unique()}
     if "before_stimulus" in fixations and "before_stimulus" not in keep:

@@ -23,6 +23,7 @@ from eyespy.study.folder import Study
 from eyespy.study.geometry import Geometry
 from eyespy.study.settings.adopt import Adopt
 from eyespy.study.settings.tasks import TaskTable
+from eyespy.study.timeline import PRACTICE
 
 
 def named_files(recording: Recording, choices: Adopt, locate: Locate) -> list[NamedFile]:
@@ -124,7 +125,7 @@ def read_adopted(study: Study, folder: Path) -> Session:
         prompts=parts["prompts"],
         has_gaze=True,
         recordings=(recording,),
-        facts={"n_test_trials": int((parts["trials"]["block"] != "practice").sum())},
+        facts={"n_test_trials": int((parts["trials"]["block"] != PRACTICE).sum())},
         notes=(*(f"{source}: {fault}" for fault in recording.damage), *files.notes),
         dropped_trials={reason: count for reason, count in dropped.items() if count},
     )

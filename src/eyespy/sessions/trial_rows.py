@@ -10,6 +10,7 @@ from eyespy.sessions.labels import Labels
 from eyespy.sessions.reasons import Reason
 from eyespy.sessions.shape import Session
 from eyespy.study.settings.analysis import Exclude
+from eyespy.study.timeline import PRACTICE
 
 
 def trial_rows(session: Session, exclude: Exclude, corrected: Labels) -> pd.DataFrame:
@@ -19,7 +20,7 @@ def trial_rows(session: Session, exclude: Exclude, corrected: Labels) -> pd.Data
         trials.loc[trials["stimulus"] == stimulus, ["label", "stimulus_type"]] = now
     paths = f"{session.key.path}/" + trials["trial"].astype("str")
     listed = _among(paths, exclude.trials) | _among(trials["stimulus"], exclude.stimuli)
-    practice = trials["block"] == "practice"
+    practice = trials["block"] == PRACTICE
     reasons = first_reason({Reason.LISTED.value: listed, Reason.PRACTICE.value: practice})
     return trials.assign(excluded=trials.get("excluded", reasons).fillna(reasons))
 

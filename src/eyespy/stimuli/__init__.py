@@ -1,1 +1,1 @@
-"""MNIST digits, their NIST originals, smoothing, contrast and rendering."""
+"""Building what is shown: pictures, text and their areas, trial lists, and MNIST's digits."""

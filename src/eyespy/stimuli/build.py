@@ -10,11 +10,11 @@ from PIL import Image
 
 from eyespy.common.errors import InputError
 from eyespy.common.files import digest
-from eyespy.common.outputs import output_folder
+from eyespy.common.outputs import output_folder, scratch_in
 from eyespy.common.progress import track
 from eyespy.stimuli import render
 from eyespy.stimuli.contrast import contrast_text, describe_conditions
-from eyespy.stimuli.install import install, require_own_images_safe, staging_folder, with_sources
+from eyespy.stimuli.install import install, require_own_images_safe, with_sources
 from eyespy.stimuli.layout import fits, plan_layout, too_large
 from eyespy.stimuli.mnist.bitmaps import InkMask, Size, fitted, ink_slices, size_of
 from eyespy.stimuli.mnist.digits import Digit
@@ -87,7 +87,7 @@ def build_stimuli(
             f"{study.root / 'study.toml'}: no task has a trial list, so there is nothing to build. "
             'Give one, as in trials = "trials.xlsx".'
         )
-    with staging_folder(study) as staging:
+    with scratch_in(study.stimuli) as staging:
         tasks = [stage_task(study, task, staging) for task in settings.listed_tasks]
         if settings.short_tasks:
             built = _build_table(study, nist, mnist)
@@ -102,7 +102,7 @@ def _build_table(study: Study, nist: Path | str | None, mnist: Path | str | None
     require_own_images_safe(study, rows)
     conditions = describe_conditions(study.settings, study.rig, study.root)
     layout = plan_layout(study, conditions)
-    with staging_folder(study) as staging:
+    with scratch_in(study.stimuli) as staging:
         numbered = [row for row in rows if not row.image]
         digits = mnist_digits(numbered, study.stimuli, Path(mnist) if mnist else None, staging)
         found: dict[str, Original] = {}

@@ -1,9 +1,7 @@
 """Move a finished build into the study, without harm to recorded sessions or the user's files."""
 
-import shutil
-import uuid
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import get_args
 
@@ -39,20 +37,6 @@ def require_own_images_safe(study: Study, rows: Sequence[Stimulus]) -> None:
                 f"{where}: {row.image} is in a folder that the build writes its images to. Move "
                 "it to another one, such as stimuli/pictures, or rename the condition."
             )
-
-
-@contextmanager
-def staging_folder(study: Study) -> Iterator[Path]:
-    """Yield an empty folder to build in.
-
-    On Windows, files from one of tempfile's folders stay closed to the lab's other accounts.
-    """
-    folder = study.stimuli / f".building-{uuid.uuid4().hex[:12]}"
-    folder.mkdir(parents=True)
-    try:
-        yield folder
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
 
 
 def with_sources(table: pd.DataFrame, record: BuildRecord) -> pd.DataFrame:

@@ -1,1 +1,1 @@
-"""Settings, geometry, table formats, the session journal and the study folder."""
+"""Settings, geometry, the session journal and the study folder."""

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 FIRST_SESSION = "1"
 
 
-def session_name(text: str) -> str:
+def plain_session(text: str) -> str:
     """Session 02 is session 2."""
     return str(int(text)) if text.isdecimal() else text
 

@@ -26,7 +26,7 @@ from eyespy.recordings.identity import (
 from eyespy.recordings.model import Recording
 from eyespy.recordings.read import SUFFIXES, read_recording
 from eyespy.study.adoption import ADOPTION
-from eyespy.study.keys import FIRST_SESSION, SessionKey, session_name
+from eyespy.study.keys import FIRST_SESSION, SessionKey, plain_session
 from eyespy.study.settings.adopt import ADOPTED_TASK
 
 
@@ -89,7 +89,7 @@ def session_key(root: Path, path: Path, pattern: str | None) -> SessionKey | Non
         )
     if person is None:
         return None
-    session = session_name(person[1] or FIRST_SESSION)
+    session = plain_session(person[1] or FIRST_SESSION)
     return SessionKey(file_stem(person[0]), ADOPTED_TASK, file_stem(session))
 
 

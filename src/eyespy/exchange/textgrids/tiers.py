@@ -8,6 +8,7 @@ import soundfile
 
 from eyespy.common.files import digest
 from eyespy.exchange.spoken_trials import SpokenTrial, answer_frames, word_of
+from eyespy.study.timeline import PRACTICE
 
 Interval = tuple[float, float, str]
 """A start and an end in seconds, and a label."""
@@ -61,7 +62,7 @@ def _answer_spans(trial: SpokenTrial, sound: soundfile.SoundFile) -> dict[str, I
     first = trial.rows[0]
     block = "" if pd.isna(first["block"]) else f"{first['block']} "
     about = f"{first['participant']}, {block}trial {first['trial']}"
-    if block.strip() != "practice" and pd.notna(first["excluded"]):
+    if block.strip() != PRACTICE and pd.notna(first["excluded"]):
         about += f", left out: {first['excluded']}"
     tiers["trial"] = 0, end_s, f"{trial.banner}: {about}" if trial.banner else about
     return tiers

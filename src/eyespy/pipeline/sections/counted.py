@@ -6,6 +6,7 @@ from eyespy.pipeline.study_data import StudyData
 from eyespy.report.section import Section
 from eyespy.sessions.reasons import Reason
 from eyespy.study.judgements import read_rating
+from eyespy.study.timeline import PRACTICE
 
 PLACE = 4
 TITLE = ""
@@ -43,7 +44,7 @@ def _sessions(study: StudyData) -> list[tuple[str, str, str]]:
 
 def _trials(study: StudyData) -> list[tuple[str, str, str]]:
     """Name each stimulus that is out altogether, and count each person's other trials."""
-    trials = study.trials[study.trials["block"] != "practice"]
+    trials = study.trials[study.trials["block"] != PRACTICE]
     is_out = trials["excluded"].notna()
     whole = is_out.groupby([trials["task"], trials["stimulus"]]).transform("all").eq(True)
     stimuli = trials.loc[whole, ["task", "stimulus", "excluded"]].drop_duplicates()

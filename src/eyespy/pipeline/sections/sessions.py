@@ -10,6 +10,7 @@ from eyespy.sessions.columns import SESSION
 from eyespy.sessions.trial_key import TRIAL
 from eyespy.study.judgements import read_rating
 from eyespy.study.keys import FIRST_SESSION, SessionKey
+from eyespy.study.timeline import PRACTICE
 
 PLACE = 52
 TITLE = "Sessions and quality"
@@ -32,7 +33,7 @@ def build(study: StudyData) -> Section:
     table.insert(5, "rating", [rating.grade if rating else "unrated" for rating in ratings])
 
     shown = table.reindex(columns=[*SESSION, "rating", *_OF_JOURNAL, *_OF_QUALITY, _NOISE])
-    tests = study.trials[study.trials["block"] != "practice"].groupby(SESSION).size()
+    tests = study.trials[study.trials["block"] != PRACTICE].groupby(SESSION).size()
     shown = shown.join(tests.rename("n_test_trials"), on=SESSION).fillna({"n_test_trials": 0})
     shown["notes"] = [_notes(row) for row in table.to_dict("records")]
     has = {name: bool(shown[name].replace("", None).notna().any()) for name in shown}
@@ -52,7 +53,7 @@ def _mean_quality(study: StudyData) -> pd.DataFrame:
     quality, trials = study.sessions.gaze_table("quality"), study.trials
     if quality.empty:
         return trials[SESSION][:0].reindex(columns=[*SESSION, *_OF_QUALITY, _NOISE])
-    tests = quality[quality["chosen"]].merge(trials.loc[trials["block"] != "practice", TRIAL])
+    tests = quality[quality["chosen"]].merge(trials.loc[trials["block"] != PRACTICE, TRIAL])
     return tests.groupby(SESSION)[[*_OF_QUALITY, _NOISE]].mean().reset_index()
 
 

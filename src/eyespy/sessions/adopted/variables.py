@@ -7,6 +7,7 @@ import pandas as pd
 from eyespy.common.errors import InputError, spelling_hint
 from eyespy.common.table_files import plain_name
 from eyespy.sessions.variables import FILLING, result_names
+from eyespy.study.timeline import PRACTICE
 
 _BUILDERS_MISSING = (".", "UNDEFINED", "UNDEFINEDnull")
 _YES, _NO = ("yes", "true", "1"), ("no", "false", "0", "na")
@@ -47,12 +48,12 @@ def result_columns(
         if column in FILLING:
             ours[column] = pd.Series(values_of(variables, sent, source), dtype="str")
     block = ours["block"].fillna("test")
-    is_practice = block.str.lower() == "practice"
+    is_practice = block.str.lower() == PRACTICE
     for sent in variables:
         if plain_name(sent) == "practice":  # as OpenSesame's templates mark it
             said = variables[sent].str.lower()
             if said.dropna().isin((*_YES, *_NO)).all():
                 is_practice |= said.isin(_YES)
-    ours["block"] = block.mask(is_practice, "practice")
+    ours["block"] = block.mask(is_practice, PRACTICE)
     others = variables.rename(columns=names)
     return ours, others.drop(columns=list(FILLING), errors="ignore")

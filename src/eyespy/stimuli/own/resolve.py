@@ -1,6 +1,5 @@
 """One row of a trial list, worked out into its timeline on this rig."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +12,7 @@ from eyespy.common.errors import InputError, spelling_hint
 from eyespy.stimuli.contrast import plain_ink_grey
 from eyespy.stimuli.layout import calibrated_px
 from eyespy.stimuli.mnist.bitmaps import Size
+from eyespy.stimuli.own.areas import boxes_within, moved, word_areas
 from eyespy.stimuli.own.media import Media
 from eyespy.stimuli.own.rows import Row, setting_place
 from eyespy.stimuli.render import Look, blurred, faded
@@ -137,7 +137,7 @@ class Resolver:
         if show.image:
             side_px = self._px(show.size_deg) if show.size_deg else None
             image, size, own_size = self._media.picture(show.image, side_px, self._in_condition)
-            within = _areas_within(show, own_size, size)
+            within = boxes_within(show, own_size, size)
             # Running speech is scored against the areas' texts, and nobody says a file's name.
             is_told = any(listen.every_word and not listen.expect for listen in self._table.listen)
             text = "" if is_told else PureWindowsPath(show.image).stem
@@ -152,12 +152,12 @@ class Resolver:
         is_gone = show.to_ms is not None and show.to_ms <= 0
         name = show.area or (NO_AREA if is_gone or show.areas_px else usual_area)
         if name == WORD_AREAS:
-            areas = _word_areas(words, box, show.target_word)
+            areas = word_areas(words, box, show.target_word)
         elif name == NO_AREA:
             areas = []
         else:
             areas = [Area(name=name, box_px=box, text=show.area_text or text or None)]
-        areas += [Area(name=called, box_px=_moved(inner, box)) for called, inner in within]
+        areas += [Area(name=called, box_px=moved(inner, box)) for called, inner in within]
         return Shown(
             box_px=box, image=image, from_ms=show.from_ms, to_ms=show.to_ms, areas=tuple(areas)
         )
@@ -269,42 +269,6 @@ def _cross(side_px: int, colour: str) -> Image.Image:
     for bar in ((edge, 0, far, end), (0, edge, end, far)):
         ImageDraw.Draw(image).rectangle(bar, colour)
     return image
-
-
-def _areas_within(show: Show, own_size: Size, size: Size) -> list[tuple[str, Box]]:
-    """Return the boxes of ``areas_px`` within the picture as it is shown."""
-    boxes, scale = [], max(size) / max(own_size)
-    for name, sides in show.areas_px.items():
-        if sides is None:
-            continue
-        left, top, right, bottom = sides
-        if not (0 <= left < right <= own_size[0] and 0 <= top < bottom <= own_size[1]):
-            raise ValueError(
-                f"the area {name} is no box within the picture's {own_size[0]} x {own_size[1]} px. "
-                "Give left, top, right and bottom, from the picture's top left corner."
-            )
-        x1, y1, x2, y2 = (round(side * scale) for side in sides)
-        boxes.append((name, (x1, y1, max(x2 - x1, 1), max(y2 - y1, 1))))
-    return boxes
-
-
-def _moved(inner: Box, outer: Box) -> Box:
-    return outer[0] + inner[0], outer[1] + inner[1], inner[2], inner[3]
-
-
-def _word_areas(words: list[tuple[str, Box]], box: Box, target: str | None) -> list[Area]:
-    names = [word for word, _ in words]
-    if target:
-        bare = [re.sub(r"^\W+|\W+$", "", word).casefold() for word in (target, *names)]
-        if (times := bare[1:].count(bare[0])) != 1:
-            raise ValueError(
-                f"the target word {target!r} stands {times} times in the text, not once."
-            )
-        names[bare[1:].index(bare[0])] = "target"
-    return [
-        Area(name=name, box_px=_moved(inner, box), text=word)
-        for name, (word, inner) in zip(names, words, strict=True)
-    ]
 
 
 def _expected(table: TaskTable, areas: list[Area]) -> str | None:

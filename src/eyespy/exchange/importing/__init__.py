@@ -1,0 +1,1 @@
+"""Any lab's recordings and fixation reports, as plain tables."""
