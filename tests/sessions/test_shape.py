@@ -35,7 +35,7 @@ def session():
                 "prompt": [1, 2, 3, 1],
                 "opens_ms": [0, 1000, 2000, 100],
                 "closes_ms": [900, 1900, 2900, 3000],
-                "expect": [None, "dog", None, None],
+                "expect": ["cat", "dog", None, None],
             }
         ),
         presses=pd.DataFrame(
@@ -70,7 +70,8 @@ def test_any_number_of_answers_is_timed_from_the_onset_and_scored(session):
     answers, trials = analysed(session)
     assert answers["onset_ms"].tolist() == [500, 1300, 3000, 500, 640]
     assert answers["response_ms"].fillna(-1).tolist() == [500, 300, -1, 400, 640]
-    assert answers["correct"].tolist() == [True, False, True, True, False]
+    assert answers["correct"].tolist() == [True, False, pd.NA, True, False]
+    assert answers["label"].fillna("").tolist() == ["cat", "dog", "", "sofa|couch", "x"]
     assert answers["answered_by"].tolist() == ["voice"] * 4 + ["click"]
     assert trials["onset_3_ms"].fillna(-1).tolist() == [3000, -1, -1]
     assert list(answers)[-2:] == ["session", "soa"]
@@ -113,8 +114,9 @@ def test_a_repeated_stimulus_does_not_multiply_rows(session):
 
 def test_tasks_that_share_no_stimulus_miss_no_pairs(session):
     answers = analysed(session)[0]
-    assert by_stimulus(answers.assign(stimulus="a"))["missing"].notna().any()
-    assert by_stimulus(answers.assign(stimulus=answers["answered_by"]))["missing"].isna().all()
+    assert by_stimulus(answers.assign(stimulus="a", label="cat"))["missing"].notna().any()
+    apart = answers.assign(stimulus=answers["answered_by"], label="cat")
+    assert by_stimulus(apart)["missing"].isna().all()
 
 
 def test_a_reason_keeps_its_code_whatever_its_limit():

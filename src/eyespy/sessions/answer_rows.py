@@ -117,12 +117,16 @@ def _pressed(presses: pd.DataFrame) -> pd.DataFrame:
 
 
 def _scored(rows: pd.DataFrame) -> pd.DataFrame:
-    """An answer is right if it is the prompt's own ``expect``, or else the trial's label."""
+    """An answer is right if it is its own ``expect``. A trial without any goes by its label."""
     asked = rows.reindex(columns=["expect", "every_word"])
     rows = conform(rows.filter(ANSWERS), ANSWERS)
-    right = asked["expect"].astype("str").fillna(rows["label"])
     running = asked["every_word"].eq(True).fillna(False)
-    return rows.assign(correct=is_right(rows, right.mask(running)))
+    own = asked["expect"].astype("str").mask(running)
+    by_label = ~running & ~rows["trial"].isin(rows.loc[own.notna(), "trial"])
+    right = own.mask(by_label, rows["label"])
+    # The statistics hold each answer against its label, and one trial may ask for several things.
+    label = rows["label"].mask(rows["trial"].duplicated(keep=False) & ~running, right)
+    return rows.assign(label=label, correct=is_right(rows, right))
 
 
 def by_trial(answers: pd.DataFrame) -> pd.DataFrame:
@@ -151,6 +155,12 @@ def by_trial(answers: pd.DataFrame) -> pd.DataFrame:
     ).reset_index()
 
 
+def ask_the_same(spoken: pd.DataFrame, keyed: pd.DataFrame) -> bool:
+    """Tell whether some stimulus was answered both ways, with the same right answer."""
+    one, other = (rows[["stimulus", "label"]].drop_duplicates() for rows in (spoken, keyed))
+    return not one.merge(other).empty
+
+
 def by_stimulus(answers: pd.DataFrame) -> pd.DataFrame:
     """Return one row a person, session and stimulus, with the spoken and keyed answers.
 
@@ -175,7 +185,7 @@ def by_stimulus(answers: pd.DataFrame) -> pd.DataFrame:
     )
     table = table.merge(by_key, "outer").drop(columns="showing")
     missing = pd.Series(None, table.index, "str")
-    if spoken["stimulus"].isin(keyed["stimulus"]).any():
+    if ask_the_same(spoken, keyed):
         missing = missing.mask(table["keyed"].isna(), keyed["task"].iloc[0])
         missing = missing.mask(table["answer_1"].isna(), spoken["task"].iloc[0])
     session = table.pop("session")

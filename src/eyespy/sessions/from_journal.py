@@ -239,5 +239,5 @@ def _press(trial: TrialEnd) -> Row:
         "answered_by": trial.answered_by,
         "answer": trial.key_answer,
         "time_ms": _since_onset(trial, trial.key_local_ms),
-        "expect": None if timeline.expect == trial.label else timeline.expect,
+        "expect": timeline.expect if timeline.listen or timeline.expect != trial.label else None,
     }

@@ -67,7 +67,7 @@ def with_renamed_answers(study: Study, folder: Path, session: Session, labels: L
     return replace(
         session,
         trials=renamed(session.trials, "label"),
-        presses=renamed(session.presses, "answer"),
+        presses=renamed(renamed(session.presses, "answer"), "expect"),
         prompts=renamed(session.prompts, "expect"),
     )
 

@@ -95,6 +95,7 @@ PRESSES: Schema = {
     "answered_by": TEXT,  # key, button or click
     "answer": TEXT,
     "time_ms": NUMBER,
+    "expect": TEXT,  # where the trial's label does not say it
 }
 # Fixations that a person put on a line of text, counted from 1.
 MENDED_LINES: Schema = {"trial": INTEGER, "start_tracker_ms": NUMBER, "line": INTEGER}

@@ -8,6 +8,7 @@ from eyespy.answers import rates
 from eyespy.pipeline.study_data import StudyData
 from eyespy.report import answer_charts
 from eyespy.report.section import Section
+from eyespy.sessions.answer_rows import ask_the_same
 
 PLACE = 20
 TITLE = "Accuracy and speed"
@@ -35,7 +36,7 @@ def build(study: StudyData) -> Section:
         figures["first_answers"] = partial(
             answer_charts.first_answers_figure, first, study.conditions
         )
-    if len(against) and study.spoken["stimulus"].isin(study.keyed["stimulus"]).any():
+    if len(against) and ask_the_same(study.spoken, study.keyed):
         groups = [study.group_name(group) for group in rates.GROUPS]
         figures["manual_against_spoken"] = partial(
             answer_charts.rates_figure, named, "group", groups
