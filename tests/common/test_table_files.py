@@ -135,3 +135,10 @@ def test_a_last_word_is_a_row_of_totals_only_if_it_looks_like_one(tmp_path, text
     assert (
         read_table(tmp_path / "words.csv", {"word": Column("text", True)})["word"].iloc[-1] == last
     )
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+def test_accents_that_macos_stores_apart_are_joined(tmp_path, suffix):
+    typed, path = pd.DataFrame({"word": ["cafe\u0301"]}), tmp_path / f"words{suffix}"
+    (typed.to_csv if suffix == ".csv" else typed.to_excel)(path, index=False)
+    assert read_table(path, {"word": Column("text")})["word"].tolist() == ["caf\u00e9"]

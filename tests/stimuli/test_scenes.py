@@ -121,3 +121,11 @@ def test_a_simulated_prime_lasts_as_long_as_it_will_in_the_lab(tmp_path):
     (trial,) = SessionRecord.open(folder).trials
     came_ms, went_ms = trial.shown_local_ms[0]
     assert went_ms - came_ms == pytest.approx(50)
+
+
+def test_a_time_with_a_point_between_thousands_is_not_taken_for_a_decimal(tmp_path):
+    settings = SCENE.replace("naming.xlsx", "list.csv").replace("-100", '"-{mask_ms}"')
+    study = scenes(tmp_path, [None], settings)
+    (tmp_path / "list.csv").write_text("agent;mask_ms\n;16,7\n;1.500\n")
+    with pytest.raises(InputError, match=r"line 3: 1\.500 in column mask_ms"):
+        eyespy.build_stimuli(study)

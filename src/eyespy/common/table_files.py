@@ -17,7 +17,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from eyespy.common.errors import InputError
-from eyespy.common.files import decode, read_bytes, replacing
+from eyespy.common.files import composed, decode, read_bytes, replacing
 from eyespy.common.numbers import MISSING, parse_numbers
 from eyespy.common.schemas import DTYPES, Schema
 
@@ -37,7 +37,7 @@ def read_table(path: Path, schema: Schema) -> pd.DataFrame:
     Names match whatever their case and punctuation. The schema's columns get their declared
     names and kinds, and optional ones that the file lacks stay absent. Other columns stay text
     under their own names. Empty cells are missing, empty rows are dropped, and the index is the
-    line in the file, for messages.
+    line in the file, for messages. Accents come in one form, as `composed` gives them.
     """
     return read_cells(path, schema).table(schema)
 
@@ -83,7 +83,7 @@ def read_cells(path: Path, schema: Schema, *, or_first_row: bool = False) -> Cel
         raw = _unzipped(path, raw)
     if raw.startswith(b"PK\x03\x04"):
         return Cells(path, _sheet_cells(path, raw, schema, or_first_row), ",")
-    return Cells(path, *_text_cells(path, decode(raw), schema, or_first_row))
+    return Cells(path, *_text_cells(path, composed(decode(raw)), schema, or_first_row))
 
 
 def spelling_in(header: Iterable[str], names: Iterable[str]) -> str | None:
@@ -95,14 +95,17 @@ def spelling_in(header: Iterable[str], names: Iterable[str]) -> str | None:
 def with_composed_text(table: pd.DataFrame) -> pd.DataFrame:
     """Give accents one form, so that a name from a Mac equals the same name from Windows."""
     texts = table.select_dtypes("str").items()
-    foreign = {str(name): column for name, column in texts if not column.str.isascii().all()}
-    return table.assign(**{name: column.str.normalize("NFC") for name, column in foreign.items()})
+    foreign = {name: column for name, column in texts if not column.str.isascii().all()}
+    table = table.copy(deep=False)
+    for name, column in foreign.items():
+        table[name] = column.str.normalize("NFC")
+    return table
 
 
 @lru_cache(maxsize=4096)
 def plain_name(name: str) -> str:
     """Return a column's name without case or punctuation, as the reader compares it."""
-    return re.sub(r"[\W_]+", "", name.lower())
+    return re.sub(r"[\W_]+", "", composed(name).lower())
 
 
 def _unzipped(path: Path, raw: bytes) -> bytes:
@@ -206,7 +209,7 @@ def _sheet_cells(path: Path, raw: bytes, schema: Schema, or_first: bool) -> pd.D
             f"{path}: the sheets {', '.join(best)} all hold such a table. Keep one of them, or "
             "save the one that you mean as CSV."
         )
-    sheet = sheets[best[0]]
+    sheet = with_composed_text(sheets[best[0]])
     return sheet.set_axis(sheet.index + 1).iloc[headers[best[0]][1] :]
 
 

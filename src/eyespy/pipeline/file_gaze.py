@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from eyespy.common.schemas import INTEGER, NUMBER, TEXT
-from eyespy.common.table_files import read_table, with_composed_text
+from eyespy.common.table_files import read_table
 from eyespy.gaze.maps import LARGEST_SCREEN_PX, TRIAL_COLUMNS
 from eyespy.recordings.exports.layouts import RESOLUTION, SCREEN_COLUMNS
 from eyespy.recordings.fixation_table import FixationTable, screens_of
@@ -60,7 +60,7 @@ def usable_trials(read: FixationTable, rows: pd.DataFrame, imported: Path | None
         name = read.recording.name
         listed = read.trials.assign(recording=name, participant=participant_of(name))
     elif imported and (path := imported.with_name("trials.csv")).is_file():
-        listed = with_composed_text(read_table(path, _SPANS))
+        listed = read_table(path, _SPANS)
     if listed is None:
         return trials
     seen = [pd.MultiIndex.from_frame(each[list(_SPANS)]) for each in (listed, read.fixations)]
@@ -76,7 +76,7 @@ def eye_quality(read: FixationTable, imported: Path | None) -> pd.DataFrame | No
     if read.recording is not None:
         return recording_quality(read.recording).assign(recording=read.recording.name)
     if imported and (path := imported.with_name("quality.csv")).is_file():
-        quality = with_composed_text(read_table(path, _QUALITY))
+        quality = read_table(path, _QUALITY)
         return quality[quality["trial"].isna()]
     return None
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from PIL import Image, ImageChops, ImageColor, ImageDraw
+from PIL import Image, ImageColor, ImageDraw
 
 from eyespy.gaze.maps import Kernel, Points, heat_map, map_of_points, split_by, trial_numbers
-from eyespy.report.gaze_images import as_webp, painted, thumbnail, view_box
+from eyespy.report.gaze_images import as_webp, drawn_box, painted, thumbnail, view_box
 from eyespy.report.scene import Box, Scene, paint
 from eyespy.report.style import COLOURS
 
@@ -77,8 +77,7 @@ def _draw_path(picture: Image.Image, points: np.ndarray, colour: tuple[int, ...]
 
 def _used_box(picture: Image.Image, fixations: pd.DataFrame) -> Box:
     """Return the box around all that is drawn and every fixation; on a blank screen, all of it."""
-    plain = Image.new("RGB", picture.size, picture.getpixel((0, 0)))
-    drawn = ImageChops.difference(picture, plain).getbbox() or (0, 0, *picture.size)
+    drawn = drawn_box(picture) or (0, 0, *picture.size)
     corners = np.vstack([np.reshape(drawn, (2, 2)), fixations[["x_px", "y_px"]].to_numpy(float)])
     left, top = np.maximum(corners.min(axis=0) - _MARGIN_PX, 0).astype(int).tolist()
     right, bottom = np.minimum(corners.max(axis=0) + _MARGIN_PX, picture.size).astype(int).tolist()

@@ -69,7 +69,7 @@ def read_stimuli(study: Study) -> tuple[pd.DataFrame, tuple[Stimulus, ...]]:
     own = [str(name) for name in table.columns if name not in COLUMNS]
     by_name: dict[str, Stimulus] = {}
     for line, row in zip(table.index, table.to_dict("records"), strict=True):
-        cells = {str(name): composed(cell) for name, cell in row.items() if isinstance(cell, str)}
+        cells = {str(name): cell for name, cell in row.items() if isinstance(cell, str)}
         try:
             stimulus = _stimulus(cells, int(line), study.settings.short_tasks, answers, own)
         except ValueError as fault:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Self
 
 from eyespy.common.errors import InputError, spelling_hint
-from eyespy.common.files import composed
 from eyespy.common.schemas import TEXT
 from eyespy.common.table_files import plain_name, read_cells
 from eyespy.study.folder import Study
@@ -19,6 +18,7 @@ from eyespy.study.stimulus_table import LIMIT_ROWS
 from eyespy.study.timeline import PRACTICE
 
 _FAILED_FORMULA = re.compile(r"#(N/A|NAME\?|(REF|VALUE|DIV/0|NUM|NULL|SPILL)!)")
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,8 @@ def _read(study: Study, task: str, setting: str) -> list[Row]:
         named.pop("condition", None)
     spellings = {plain_name(name): name for name in ("block", "condition", "label", *named)}
     schema = dict.fromkeys(spellings.values(), TEXT)
-    sheet = read_cells(path, schema, or_first_row=True).table(schema).fillna("")
+    stored = read_cells(path, schema, or_first_row=True)
+    sheet = stored.table(schema).fillna("")
     if not 0 < len(sheet) <= LIMIT_ROWS:
         raise InputError(f"{path}: it lists {len(sheet):,} trials. List 1 to {LIMIT_ROWS:,}.")
     # Practice and fillers need only the columns that make a trial, not those that order it.
@@ -111,13 +112,21 @@ def _read(study: Study, task: str, setting: str) -> list[Row]:
                 f"asks for. {spelling_hint(name, sheet.columns)}"
             )
     _require_braces(study, task, list(sheet.columns))
+    times = {name for name, place in named.items() if str(place[-1]).endswith("_ms")}
+    # Semicolons go with decimal commas, and there 1.500 is likely a second and a half.
+    may_be_grouped = times if stored.separator == ";" else set()
     rows = []
     for line, record in zip(sheet.index, sheet.to_dict("records"), strict=True):
-        cells = {str(name): composed(text) for name, text in record.items()}
+        cells = {str(name): text for name, text in record.items()}
         if failed := [name for name in named if _FAILED_FORMULA.fullmatch(cell(cells, name))]:
             raise InputError(
                 f"{path}, line {line}: {cell(cells, failed[0])} in column {failed[0]} is a "
                 "formula that failed. Correct the cell."
+            )
+        if unsure := [n for n in sorted(may_be_grouped) if _GROUPED.fullmatch(cell(cells, n))]:
+            raise InputError(
+                f"{path}, line {line}: {cell(cells, unsure[0])} in column {unsure[0]} may have a "
+                "point between thousands. Write it without one, or with fewer decimals."
             )
         block = cell(cells, table.blocks or "block") or "test"
         if PRACTICE in (block.lower(), cell(cells, "block").lower()) or _is_marked_practice(cells):
