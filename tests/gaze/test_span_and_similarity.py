@@ -81,3 +81,19 @@ def test_two_peoples_reliability_is_their_similarity():
     mutual = (nss(*people, KERNEL) + nss(*people[::-1], KERNEL)) / 2
     assert both.nss == pytest.approx(mutual, rel=0.03)
     assert np.isnan(single.reliability)
+
+
+@pytest.mark.parametrize("n", [7, 410])
+def test_reliability_of_few_and_many_people_follows_its_definition(n):
+    kernel, rng = Kernel((40, 30), 2), np.random.default_rng(n)  # a cell is a pixel
+    x_px, y_px = rng.integers(10, 30, n), rng.integers(10, 20, n)
+    looks = pd.DataFrame({"participant": range(n), "stimulus": "a", "x_px": x_px, "y_px": y_px})
+    maps = np.array([plain_density(looks[k : k + 1], kernel, "count") for k in range(n)])
+    halves = np.random.default_rng(0).permuted(np.tile(np.arange(n) % 2 == 1, (200, 1)), axis=1)
+    r = [np.corrcoef(maps[h].sum(0).ravel(), maps[~h].sum(0).ravel())[0, 1] for h in halves]
+    others = stats.zscore((maps.sum(0) - maps).reshape(n, -1), axis=1)
+
+    found = reliability_table(looks, kernel, np.random.default_rng(0)).iloc[0]
+
+    assert found["split_half_cc"] == pytest.approx(np.mean(r), abs=1e-6)
+    assert found["nss"] == pytest.approx(others[range(n), 40 * y_px + x_px].mean(), abs=1e-5)

@@ -30,7 +30,8 @@ def _between(first: pd.DataFrame, second: pd.DataFrame, kernel: Kernel) -> pd.Da
 def similarity_table(groups: Sequence[Points], kernel: Kernel) -> pd.DataFrame:
     """Return a, b, cc and nss (a's map at b's fixations) for every two groups, by position."""
     grids = np.stack([coarse_maps(g, np.zeros(len(g), np.intp), 1, kernel).ravel() for g in groups])
-    products = _centred_products(grids)
+    centred = _centred(grids)
+    products = centred @ centred.T
     correlations = _ratio(products, np.sqrt(np.outer(products.diagonal(), products.diagonal())))
     rows = []
     for a, model in enumerate(groups):
@@ -75,15 +76,22 @@ def reliability(
     if n < 2:
         return n, math.nan, math.nan, math.nan
     maps = coarse_maps(points, owner, n, kernel)
-    products = _centred_products(maps.reshape(n, -1))
+    centred = _centred(maps.reshape(n, -1))
+    total = centred.sum(axis=0)
+    with_total, whole = centred @ total, total @ total
     half = rng.permuted(np.tile(np.arange(n) % 2, (_SPLITS, 1)), axis=1).astype(float)
-    one, rest = half @ products, 1 - half
-    spread = np.sqrt((one * half).sum(axis=1) * (rest @ products * rest).sum(axis=1))
-    r = float(_ratio((one * rest).sum(axis=1), spread).mean())
+    # The other half is the total less this one.
+    one, shared = _squares_of_sums(half, centred), half @ with_total
+    r = float(
+        _ratio(
+            shared - one, np.sqrt(one * _beyond_rounding(whole - 2 * shared + one, whole))
+        ).mean()
+    )
 
-    others = 1 - np.eye(n)
-    sd = np.sqrt((others @ products * others).sum(axis=1) / maps[0].size)
-    mean = others @ maps.mean(axis=(1, 2))
+    own = np.einsum("ij,ij->i", centred, centred)
+    sd = np.sqrt(_beyond_rounding(whole - 2 * with_total + own, whole) / maps[0].size)
+    means = maps.mean(axis=(1, 2)).astype(float)
+    mean = means.sum() - means
     row = np.minimum(points.y_px // kernel.cell_px, maps.shape[1] - 1)
     column = np.minimum(points.x_px // kernel.cell_px, maps.shape[2] - 1)
     looked = maps.sum(axis=0)[row, column] - maps[owner, row, column]
@@ -92,9 +100,21 @@ def reliability(
     return n, r, stepped_up, float(scores.mean())
 
 
-def _centred_products(maps: Floats) -> NDArray[np.float64]:
-    centred = maps - maps.mean(axis=1, keepdims=True, dtype=float)
-    return np.asarray(centred @ centred.T)
+def _centred(maps: Floats) -> NDArray[np.float64]:
+    return np.asarray(maps - maps.mean(axis=1, keepdims=True, dtype=float))
+
+
+def _squares_of_sums(chosen: NDArray[np.float64], maps: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Return the sum of squares of each row of ``chosen @ maps``, by the cheaper way."""
+    if len(maps) < 2 * len(chosen):
+        return np.asarray((chosen @ (maps @ maps.T) * chosen).sum(axis=1))
+    sums = chosen @ maps
+    return np.asarray(np.einsum("ij,ij->i", sums, sums))
+
+
+def _beyond_rounding(squares: NDArray[np.float64], whole: float) -> NDArray[np.float64]:
+    """A blank map, found as a difference, must not get a spread from rounding."""
+    return np.where(squares > 1e-12 * whole, squares, 0)
 
 
 def _ratio(above: NDArray[np.float64], below: NDArray[np.float64]) -> NDArray[np.float64]:

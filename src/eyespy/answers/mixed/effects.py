@@ -98,44 +98,51 @@ class RandomEffects:
 
 
 class Equations:
-    """A at given variances, ready to solve."""
+    """A at given variances, ready to solve: its Cholesky factor, the first unit's in blocks."""
 
     def __init__(self, effects: RandomEffects, products: Floats, variances: Floats) -> None:
         first, second, block = effects.n_first, effects.n_second, effects.block
         self.sds = np.sqrt(variances)[effects.component_of]
-        own_sds = self.sds[:first].reshape(-1, block)
-        self._own_scale = own_sds[:, :, None] * own_sds[:, None, :]
-        self._other_scale = np.outer(self.sds, self.sds[first:])
-        own = products[: first * block].reshape(-1, block, block) * self._own_scale + np.eye(block)
-        others = products[first * block :].reshape(first + second, second) * self._other_scale
-        cross = others[:first]
-        self._own_inverse = np.linalg.inv(own)
-        self._carried = self._by_blocks(cross)
-        reduced = others[first:] + np.eye(second) - cross.T @ self._carried
-        self._factor = linalg.cho_factor(reduced, lower=True, check_finite=False)
-        self.log_det = float(
-            np.linalg.slogdet(own)[1].sum() + 2 * np.log(np.diag(self._factor[0])).sum()
-        )
-
-    def _by_blocks(self, matrix: Floats) -> Floats:
-        blocks = matrix.reshape(*self._own_inverse.shape[:2], matrix.shape[1])
-        return (self._own_inverse @ blocks).reshape(matrix.shape)
-
-    def _solve_reduced(self, right: Floats) -> Floats:
-        return np.asarray(linalg.cho_solve(self._factor, right, check_finite=False))
+        self._own_sds, self._other_sds = self.sds[:first].reshape(-1, block, 1), self.sds[first:]
+        own, cross, rest = np.split(products, [first * block, first * (block + second)])
+        own = own.reshape(-1, block, block) * self._own_sds * self._own_sds.mT + np.eye(block)
+        own_root = np.linalg.cholesky(own)
+        self._whitening = np.linalg.inv(own_root)
+        self._cross = _by_blocks(self._whitening * self._own_sds.mT, cross.reshape(first, second))
+        self._cross *= self._other_sds
+        reduced = rest.reshape(second, second) * self._other_sds
+        reduced *= self._other_sds[:, None]
+        reduced -= self._cross.T @ self._cross
+        reduced[np.diag_indices(second)] += 1
+        # It is symmetric, and the transpose has the order in memory that LAPACK works on.
+        self._root = linalg.cholesky(reduced.T, lower=True, overwrite_a=True, check_finite=False)
+        diagonal = np.append(np.diagonal(own_root, axis1=1, axis2=2), np.diag(self._root))
+        self.log_det = 2 * float(np.log(diagonal).sum())
 
     def solve(self, right: Floats) -> Floats:
         """Return the inverse of A times ``right``, which has a row for each effect."""
-        upper, lower = np.split(right, [len(self._carried)])
-        lower = self._solve_reduced(lower - self._carried.T @ upper)
-        return np.vstack([self._by_blocks(upper) - self._carried @ lower, lower])
+        upper, lower = np.split(right, [len(self._cross)])
+        upper = _by_blocks(self._whitening, upper)
+        lower = lower - self._cross.T @ upper
+        lower = linalg.cho_solve((self._root, True), lower, check_finite=False)
+        return np.vstack([_by_blocks(self._whitening.mT, upper - self._cross @ lower), lower])
 
     def inverse(self) -> tuple[Floats, Floats]:
         """Return the diagonal of A's inverse, and L inv(A) L as ``quadratic_forms`` takes it."""
-        rest = self._solve_reduced(np.eye(self._carried.shape[1]))
-        cross = self._carried @ rest
-        shape = (*self._own_inverse.shape[:2], len(rest))
-        own = self._own_inverse + cross.reshape(shape) @ self._carried.reshape(shape).mT
+        half = linalg.lapack.dtrtri(self._root, lower=True)[0] if self._root.size else self._root
+        rest, carried = half.T @ half, _by_blocks(self._whitening.mT, self._cross)
+        cross, shape = carried @ rest, (*self._whitening.shape[:2], len(rest))
+        own = self._whitening.mT @ self._whitening
+        own += cross.reshape(shape) @ carried.reshape(shape).mT
         diagonal = np.append(np.diagonal(own, axis1=1, axis2=2), np.diag(rest))
-        others = np.vstack([-2 * cross, rest]) * self._other_scale
-        return diagonal, np.append(own * self._own_scale, others)
+        own *= self._own_sds * self._own_sds.mT
+        cross *= -2 * self._own_sds.reshape(-1, 1)
+        rest *= self._other_sds[:, None]
+        cross *= self._other_sds
+        rest *= self._other_sds
+        return diagonal, np.concatenate([own, cross, rest], axis=None)
+
+
+def _by_blocks(blocks: Floats, matrix: Floats) -> Floats:
+    """Multiply by a block-diagonal matrix, given as its square blocks."""
+    return (blocks @ matrix.reshape(*blocks.shape[:2], matrix.shape[1])).reshape(matrix.shape)

@@ -11,6 +11,8 @@ from eyespy.answers.mixed.effects import Equations, Floats, RandomEffects
 _LEAST_VARIANCE, _MOST_VARIANCE = 1e-7, 1e6
 _KNEE = 0.02
 """The search runs over log(variance + this): even steps for large variances, yet it reaches 0."""
+_SETTLED, _LONGEST_STEP = 1e-5, 2
+"""In log odds. A longer step can overshoot."""
 
 
 @dataclass(frozen=True)
@@ -118,14 +120,26 @@ class Logistic:
             weights = np.maximum(chance * (1 - chance), 1e-12)
             equations = Equations(effects, effects.products(weights), variances)
             model = _Regression(effects, equations, fixed, weights, ridge)
-            working = weights * (self._log_odds - offset) + self._response - chance
-            random, estimates = model.solve(working)
-            step = offset + model.fitted(random, estimates) - self._log_odds
-            largest = np.abs(step).max()
-            self._log_odds = self._log_odds + step / max(1, largest / 2)  # it can overshoot
-            if largest < 1e-5:
+            random, estimates, moved = self._step(model, weights, offset)
+            if moved < _SETTLED:
                 break
+            # Steps with the same weights lead to the same place, and save most of the factorising.
+            last = np.inf
+            while _SETTLED < moved < min(last / 2, _LONGEST_STEP):
+                last, moved = moved, self._step(model, weights, offset)[2]
         return model, random, estimates
+
+    def _step(
+        self, model: _Regression, weights: Floats, offset: Floats | float
+    ) -> tuple[Floats, Floats, float]:
+        """Move the log odds by one regression. Return its effects, and how far it pointed."""
+        chance = special.expit(self._log_odds)
+        working = weights * (self._log_odds - offset) + self._response - chance
+        random, estimates = model.solve(working)
+        step = offset + model.fitted(random, estimates) - self._log_odds
+        largest = float(np.abs(step).max())
+        self._log_odds = self._log_odds + step / max(1, largest / _LONGEST_STEP)
+        return random, estimates, largest
 
     def _misfit(self, model: _Regression, random: Floats, estimates: Floats) -> float:
         data = 2 * np.logaddexp(0, (1 - 2 * self._response) * self._log_odds).sum()
