@@ -55,6 +55,18 @@ def test_a_level_without_errors_is_found_to_differ():
     assert found["p"] < 0.001 and 1 < found["low"] < found["estimate"] < found["high"] < 15
 
 
+def test_a_level_without_errors_is_compared_alike_under_either_name():
+    table = latin_square(0, levels=3, people=12, items=30)
+    rates = table["relation"].map({"A": 0.1, "B": 0, "C": 0.01})
+    table["y"] = np.random.default_rng(0).random(len(table)) >= rates
+    renamed = table.replace({"relation": {"B": "C", "C": "B"}})
+    one = effect(table, pairs={"relation": [("B", "C")]})
+    other = effect(renamed, pairs={"relation": [("C", "B")]})
+    assert one["test"] == "penalised likelihood ratio"
+    assert one["p"] == pytest.approx(other["p"], rel=1e-3)
+    assert one[["low", "high"]].tolist() == pytest.approx(other[["low", "high"]].tolist(), abs=0.01)
+
+
 def test_any_two_levels_can_be_compared():
     table = latin_square(1, levels=3, effect=80)
     every = compare(table, "y", "relation").set_index("term")["estimate"]

@@ -26,7 +26,10 @@ class Fit:
 
 
 class _Regression:
-    """Penalised weighted least squares for the random effects and the fixed ones together."""
+    """Penalised weighted least squares for the random effects and the fixed ones together.
+
+    ``ridge`` is the precision matrix of a normal prior on the fixed effects.
+    """
 
     def __init__(
         self, effects: RandomEffects, a: Equations, fixed: Floats, weights: Floats, ridge: Floats
@@ -35,14 +38,16 @@ class _Regression:
         weighted = weights[:, None] * fixed
         mixed = a.sds[:, None] * (effects.transposed @ weighted)
         self.carried = a.solve(mixed)
-        self.covariance = np.linalg.inv(
-            fixed.T @ weighted + np.diag(ridge) - mixed.T @ self.carried
-        )
+        self.covariance = np.linalg.inv(fixed.T @ weighted + ridge - mixed.T @ self.carried)
 
-    def solve(self, weighted_response: Floats) -> tuple[Floats, Floats]:
-        """Return the random effects in units of their SD, and the fixed effects."""
+    def solve(self, weighted_response: Floats, pull: Floats | float = 0) -> tuple[Floats, Floats]:
+        """Return the random effects in units of their SD, and the fixed effects.
+
+        ``pull`` is the prior's precision times its mean.
+        """
         random = self.a.sds * (self._effects.transposed @ weighted_response)
-        estimates = self.covariance @ (self._fixed.T @ weighted_response - self.carried.T @ random)
+        fixed = self._fixed.T @ weighted_response + pull
+        estimates = self.covariance @ (fixed - self.carried.T @ random)
         return self.a.solve(random[:, None])[:, 0] - self.carried @ estimates, estimates
 
     def fitted(self, random: Floats, estimates: Floats) -> Floats:
@@ -69,7 +74,7 @@ def _sds(variances: Floats) -> Floats:
 
 def fit_linear(response: Floats, fixed: Floats, effects: RandomEffects) -> Fit:
     """Fit by REML, as lme4's ``lmer``. ``fixed`` has full rank."""
-    ones, no_ridge = np.ones(len(response)), np.zeros(fixed.shape[1])
+    ones, no_ridge = np.ones(len(response)), np.zeros((fixed.shape[1],) * 2)
     products, freedom = effects.products(ones), len(response) - fixed.shape[1]
     least = 1e-12 * response.var()
 
@@ -102,7 +107,8 @@ class Logistic:
     def __init__(
         self, response: Floats, fixed: Floats, effects: RandomEffects, ridge: Floats
     ) -> None:
-        self._response, self._fixed, self._effects, self._ridge = response, fixed, effects, ridge
+        self._response, self._fixed, self._effects = response, fixed, effects
+        self._ridge = np.diag(ridge)
         # Each solution starts from the last.
         self._log_odds = np.full(len(response), special.logit(response.mean()))
 
@@ -112,7 +118,12 @@ class Logistic:
         return Fit(estimates, model.covariance, _sds(variances), np.nan)
 
     def _solve(
-        self, variances: Floats, fixed: Floats, ridge: Floats, offset: Floats | float = 0
+        self,
+        variances: Floats,
+        fixed: Floats,
+        ridge: Floats,
+        offset: Floats | float = 0,
+        pull: Floats | float = 0,
     ) -> tuple[_Regression, Floats, Floats]:
         effects = self._effects
         for _ in range(100):
@@ -120,22 +131,22 @@ class Logistic:
             weights = np.maximum(chance * (1 - chance), 1e-12)
             equations = Equations(effects, effects.products(weights), variances)
             model = _Regression(effects, equations, fixed, weights, ridge)
-            random, estimates, moved = self._step(model, weights, offset)
+            random, estimates, moved = self._step(model, weights, offset, pull)
             if moved < _SETTLED:
                 break
             # Steps with the same weights lead to the same place, and save most of the factorising.
             last = np.inf
             while _SETTLED < moved < min(last / 2, _LONGEST_STEP):
-                last, moved = moved, self._step(model, weights, offset)[2]
+                last, moved = moved, self._step(model, weights, offset, pull)[2]
         return model, random, estimates
 
     def _step(
-        self, model: _Regression, weights: Floats, offset: Floats | float
+        self, model: _Regression, weights: Floats, offset: Floats | float, pull: Floats | float
     ) -> tuple[Floats, Floats, float]:
         """Move the log odds by one regression. Return its effects, and how far it pointed."""
         chance = special.expit(self._log_odds)
         working = weights * (self._log_odds - offset) + self._response - chance
-        random, estimates = model.solve(working)
+        random, estimates = model.solve(working, pull)
         step = offset + model.fitted(random, estimates) - self._log_odds
         largest = float(np.abs(step).max())
         self._log_odds = self._log_odds + step / max(1, largest / _LONGEST_STEP)
@@ -143,7 +154,8 @@ class Logistic:
 
     def _misfit(self, model: _Regression, random: Floats, estimates: Floats) -> float:
         data = 2 * np.logaddexp(0, (1 - 2 * self._response) * self._log_odds).sum()
-        return float(data + random @ random + self._ridge @ estimates**2 + model.a.log_det)
+        prior = estimates @ self._ridge @ estimates
+        return float(data + random @ random + prior + model.a.log_det)
 
     def _deviance(self, variances: Floats) -> tuple[float, Floats]:
         model, random, estimates = self._solve(variances, self._fixed, self._ridge)
@@ -167,11 +179,12 @@ class Logistic:
         # The pivot's effect follows from the others and from the contrast's value.
         follows = np.eye(len(contrast))[:, free]
         follows[pivot] = -contrast[free] / contrast[pivot]
+        fixed, ridge = self._fixed @ follows, follows.T @ self._ridge @ follows
 
         def misfit(value: float) -> float:
             forced = np.where(free, 0, value / contrast[pivot])
-            fixed, ridge = self._fixed @ follows, self._ridge[free]
-            model, random, estimates = self._solve(variances, fixed, ridge, self._fixed @ forced)
+            offset, pull = self._fixed @ forced, -follows.T @ self._ridge @ forced
+            model, random, estimates = self._solve(variances, fixed, ridge, offset, pull)
             return self._misfit(model, random, follows @ estimates + forced)
 
         least = misfit(float(contrast @ fit.estimates))
