@@ -55,9 +55,11 @@ class Source:
     @cached_property
     def scenes(self) -> "Scenes | None":
         """What a study's trials showed."""
+        if not self.sessions:
+            return None
         from eyespy.pipeline.scenes import Scenes
 
-        return Scenes(self.sessions) if self.sessions else None
+        return Scenes(self.sessions)
 
     @cached_property
     def _images(self) -> dict[tuple[str, str | None], Path]:
