@@ -12,7 +12,7 @@ from pathlib import Path
 AREAS = (
     *("stimuli", "orders", "devices", "live", "engine", "simulation"),
     *("recordings", "speech", "single_words", "words", "review", "explorer"),
-    *("gaze", "areas", "learning", "models", "analysis", "scale"),
+    *("gaze", "areas", "learning", "models", "commands", "analysis", "scale"),
 )
 
 

@@ -19,10 +19,10 @@ import soxr
 from faster_whisper.vad import get_vad_model
 from PIL import Image, ImageDraw
 
-from benchmarks import peer_whisper
+from benchmarks import peer_whisper, separable
 from benchmarks.peer_whisper import RATE_HZ
 
-_VAD_STEP, _SIGMA_PX, _CUTOFF = 512, 24, 0.1075
+_VAD_STEP = 512
 
 
 def read_fixations(asc: str, onset: str) -> pd.DataFrame:
@@ -63,20 +63,12 @@ def hear_answers(folder: Path, write: Callable[[list[np.ndarray]], list[str]]) -
 
 
 def measure_maps(fixations: pd.DataFrame, out: Path) -> pd.DataFrame:
-    rows = []
-    for trial, own in fixations.groupby("trial"):
-        across, down = (
-            np.exp(-0.5 * ((np.arange(n) - own[[name]].to_numpy()) / _SIGMA_PX) ** 2).astype("f4")
-            for name, n in (("x_px", 1024), ("y_px", 768))
-        )
-        for name, weights in (("count", 1), ("duration", own["duration_s"].to_numpy("f4"))):
-            heat = (down.T * weights) @ across
-            heat /= heat.max() or 1
-            lit = heat >= _CUTOFF
-            box_px = np.prod([np.ptp(np.flatnonzero(lit.any(axis))) + 1 for axis in (0, 1)])
-            rows.append((trial, name, lit.sum(), box_px, heat[lit].std()))
-        Image.fromarray((255 * heat[::4, ::4]).astype(np.uint8)).save(out / f"{trial}.png")
-    return pd.DataFrame(rows, columns=["trial", "weighting", "area_px", "box_px", "sd"])
+    rows = {}
+    for trial, own in fixations.assign(duration_ms=1000 * fixations["duration_s"]).groupby("trial"):
+        columns = separable.arrays(own)
+        rows[trial], small = separable.measures(*columns), separable.heat(*columns)[::4, ::4]
+        Image.fromarray((255 * small / small.max()).astype(np.uint8)).save(out / f"{trial}.png")
+    return pd.DataFrame(rows).T
 
 
 def digits(asc: str, folder: Path, write: Callable[..., list[str]], out: Path) -> None:

@@ -7,6 +7,7 @@ import statistics
 import subprocess
 import sys
 import tarfile
+import tempfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass
@@ -23,6 +24,24 @@ started = time.perf_counter()
 subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
 used = resource.getrusage(resource.RUSAGE_CHILDREN)
 print(time.perf_counter() - started, used.ru_utime + used.ru_stime, used.ru_maxrss)
+"""
+# Commands import their function late, so they find the stand-in that times it.
+_FUNCTION_WATCH = """
+import gc, os, pathlib, sys
+import eyespy
+from eyespy.cli.app import main
+gc.set_threshold(100_000)
+result, name, *arguments = sys.argv[1:]
+function = getattr(eyespy, name)
+def timed(*given, **named):
+    before_s = sum(os.times()[:4])
+    found = function(*given, **named)
+    if workers := sys.modules.get("joblib.externals.loky"):  # their time counts once they end
+        workers.get_reusable_executor(reuse=True).shutdown()
+    pathlib.Path(result).write_text(str(sum(os.times()[:4]) - before_s))
+    return found
+setattr(sys.modules[function.__module__], function.__name__, timed)
+main(arguments)
 """
 
 
@@ -82,6 +101,16 @@ def time_python(arguments: Sequence[object], sources: Path | None = None) -> Cos
 def time_command(*arguments: object, sources: Path | None = None) -> Cost:
     """Time one ``eyespy`` command, start-up included."""
     return time_python(["-m", "eyespy", *arguments], sources)
+
+
+def time_with_function(
+    function: str, *arguments: object, sources: Path | None = None
+) -> tuple[Cost, float]:
+    """Time a command, and return also the CPU time inside the public function that it calls."""
+    with tempfile.TemporaryDirectory() as folder:
+        result = Path(folder, "seconds")
+        cost = time_python(["-c", _FUNCTION_WATCH, result, function, *arguments], sources)
+        return cost, float(result.read_text())
 
 
 def released_sources(work: Path) -> Path:

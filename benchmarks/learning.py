@@ -103,11 +103,15 @@ def _pairs(design: Design) -> Iterator[Row]:
 def _paintings(table: pd.DataFrame, quick: bool) -> Iterator[Row]:
     for first, goal in ((None, "19"), (5, "34")):
         design = _design(table, first)
-        ours, svm = (
-            _error_pct(Recipe(PAINTINGS_PX, model), design) for model in ("density", "svm")
+        name = f"paintings, {first or 'all'} fixations"
+        ours = partial(_error_pct, Recipe(PAINTINGS_PX), design)
+        plain = partial(_plain_error_pct, design, PAINTINGS_PX)
+        yield Row(name, ours(), "% error", "plain density", plain(), goal)
+        yield Row(
+            name, time_call(ours, 2).cpu_s, "CPU s", "plain density", time_call(plain, 2).cpu_s
         )
         yield Row(
-            f"paintings, {first or 'all'} fixations", ours, "% error", "paper's SVM", svm, goal
+            f"{name}, the paper's SVM", _error_pct(Recipe(PAINTINGS_PX, "svm"), design), "% error"
         )
     design = _design(table)
     rows = np.arange(len(design.codes))
