@@ -1,6 +1,7 @@
 """Tasks from a spreadsheet, from the first command to the results, with simulated people."""
 
 import re
+import shutil
 
 import pandas as pd
 import pytest
@@ -34,6 +35,8 @@ def simulated_results(study, n_people=1):
     ],
 )
 def test_a_few_rows_of_each_template(tmp_path, template, rows, factor, n_trials, area):
+    if template == "reading" and not shutil.which("espeak-ng"):
+        pytest.skip("espeak-ng, which says the sentences, is not installed")
     main(["init", str(tmp_path), "--template", template])
     settings = re.sub(r"(?m)^(repeats|practice) =.*", "", (tmp_path / "study.toml").read_text())
     (tmp_path / "study.toml").write_text(settings)

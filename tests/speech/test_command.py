@@ -1,6 +1,7 @@
 """`eyespy speech`: folders, bad files, and life without a model."""
 
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -43,7 +44,7 @@ def test_a_study_gives_timing_words_and_a_model_folder(tmp_path):
     (tmp_path / "models" / "own").mkdir(parents=True)
     for name in model_files.FILES:
         source = model_files.find_model("openai/whisper-base") / name
-        (tmp_path / "models" / "own" / name).symlink_to(source)
+        shutil.copyfile(source, tmp_path / "models" / "own" / name)
     (tmp_path / "rig.toml").write_text('lighting = "dark"')
     (tmp_path / "study.toml").write_text(
         '[answers]\nmodel = "models/own"\nwords = ["green", "blue"]\n'
