@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from unittest import mock
 from xml.etree import ElementTree
 
 import pandas as pd
@@ -70,9 +71,11 @@ def live_session(python, folder):
 def tests(python, folder, chosen):
     report = folder / "tests.xml"
     options = ["-q", "-m", "not realtime", "-p", "no:cacheprovider"]
-    status = windows(
-        python, "-m", "pytest", *options, f"--junitxml={on_wine(report)}", *chosen, check=False
-    )
+    options += chosen or ["-n", str(min(os.cpu_count() or 1, 4)), "--dist", "loadfile"]
+    with mock.patch.dict(os.environ, OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1"):
+        status = windows(
+            python, "-m", "pytest", *options, f"--junitxml={on_wine(report)}", check=False
+        )
     counts = ElementTree.parse(report).find("testsuite").attrib
     failed, skipped = int(counts["failures"]) + int(counts["errors"]), int(counts["skipped"])
     passed = int(counts["tests"]) - failed - skipped
