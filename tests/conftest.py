@@ -87,6 +87,13 @@ def analysed_once(tmp_path_factory):
 
 
 @pytest.fixture
-def analysed(analysed_once, tmp_path):
-    """A copy, in another place, of a study of four simulated people with its results."""
+def analysed(analysed_once, tmp_path, request, monkeypatch):
+    """A copy, in another place, of a study of four simulated people with its results.
+
+    Unless the test is marked ``rendered``, a new report's charts are made but saved as empty files.
+    Matplotlib's layout and rendering are most of the time that it takes to analyse this again.
+    """
+    if not request.node.get_closest_marker("rendered"):
+        monkeypatch.setattr("eyespy.report.figure_store.arranged", lambda figure: figure)
+        monkeypatch.setattr("eyespy.report.figure_store.figure_bytes", lambda *_: b"")
     return shutil.copytree(analysed_once, tmp_path / "moved study")

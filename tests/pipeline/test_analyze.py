@@ -150,6 +150,7 @@ def test_a_misspelt_exclusion_is_reported_for_each_list(analysed):
     assert sum("names P9" in warning for warning in analyze(analysed).warnings) == 2
 
 
+@pytest.mark.rendered
 def test_users_text_stays_text(analysed):
     edited(Study.open(analysed), {"title": "<script>x</script>"})
     (analysed / "participants.csv").write_text("Code;Age;Sex\np01;21,5;=1+1\nP02;30;<b>\n")
@@ -233,6 +234,7 @@ def test_ratings_designs_and_exclusions_leave_sessions_out_with_reasons(analysed
     assert any("Did you mean 'test-4370'" in warning for warning in results.warnings)
 
 
+@pytest.mark.rendered
 def test_simulated_sessions_are_left_out_beside_a_real_one(analysed):
     rewrite_start(analysed / "data/P03/manual", kind="real")
     results = analyze(analysed)
@@ -241,6 +243,7 @@ def test_simulated_sessions_are_left_out_beside_a_real_one(analysed):
     assert not (analysed / "results/fixations.csv").exists()
 
 
+@pytest.mark.rendered
 def test_without_a_model_answers_are_timed_and_doubtful(analysed):
     edited(Study.open(analysed), {"answers": {"model": "./no such folder"}})
     results = analyze(analysed, jobs=1)

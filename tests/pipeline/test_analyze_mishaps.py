@@ -25,6 +25,7 @@ def published(study):
     return {path.name: path.read_bytes() for path in study.glob("results/*.csv")}
 
 
+@pytest.mark.rendered
 def test_a_damaged_cache_and_an_overwritten_result_are_made_again(analysed):
     before, cache = published(analysed), analysed / "results/.cache"
     next(cache.glob("P01/verbal/joined-*/answers.arrow")).unlink()
@@ -72,6 +73,7 @@ def test_a_corrected_label_rescores_the_same_picture_but_no_other(analysed):
     assert "such as test-4370" in results.warnings[0]
 
 
+@pytest.mark.rendered
 def test_a_dead_microphone_and_lost_recordings_are_told_without_local_paths(analysed):
     as_stored_by_0_1_0(analysed / "data/P01/verbal")
     for wav in analysed.glob("data/P01/verbal/*.wav"):
@@ -119,6 +121,7 @@ def test_drift_that_the_host_did_not_tell_comes_from_its_recording(analysed):
     pd.testing.assert_series_equal(analyze(analysed).table("trials")["drift_deg"], told, atol=0.03)
 
 
+@pytest.mark.rendered
 def test_a_manual_study_has_pictures_in_its_gallery(analysed):
     for session in analysed.glob("data/*/verbal"):
         shutil.rmtree(session)

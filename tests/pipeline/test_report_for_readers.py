@@ -15,6 +15,7 @@ from tests.pipeline.test_sections import words
 from tests.stimuli.studies import edited
 
 
+@pytest.mark.rendered
 def test_who_is_out_stands_above_the_findings_with_task_reason_and_note(analysed):
     stimulus = (
         pd.read_csv(analysed / "results/trials.csv").query("block == 'test'")["stimulus"].iloc[0]

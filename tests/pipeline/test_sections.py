@@ -80,6 +80,7 @@ NEW_TEMPLATE = """
 """
 
 
+@pytest.mark.rendered
 def test_a_new_result_is_one_file_and_its_template(analysed, tmp_path, monkeypatch, request):
     (tmp_path / "longest.py").write_text(NEW_SECTION)
     (tmp_path / "longest.html").write_text(NEW_TEMPLATE)
@@ -96,6 +97,7 @@ def test_a_new_result_is_one_file_and_its_template(analysed, tmp_path, monkeypat
     assert re.search(order, words(analysed))
 
 
+@pytest.mark.rendered
 def test_a_figure_whose_data_did_not_change_is_not_drawn_again(analysed, monkeypatch):
     edited(Study.open(analysed), {"title": "One"})
     analyze(analysed)
@@ -144,6 +146,7 @@ def test_the_reports_own_numbers_follow_from_its_tables(analysed_once):
     assert row.tolist() == ["verbal", 5, len(clear), pytest.approx(middle), clear[0], clear[-1]]
 
 
+@pytest.mark.rendered
 def test_discarded_gaze_counts_as_wholly_lost(analysed):
     next(analysed.glob("data/P02/verbal/*.edf")).write_bytes(b"not a recording")
     analyze(analysed, jobs=1)
