@@ -1,5 +1,6 @@
 """Single words by real voices: onsets against people's marks, and what is accepted."""
 
+import shutil
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -40,7 +41,7 @@ def heard(truth: pd.DataFrame, answers: Answers) -> pd.DataFrame:
     words = ["|".join(said) for said in answers.words.values()]
     with tempfile.TemporaryDirectory() as folder:
         for path in truth["path"]:
-            Path(folder, path.name).symlink_to(path)
+            shutil.copyfile(path, Path(folder, path.name))
         table = transcribe(folder, listen="answer", words=words, language=answers.language)
     table = table.merge(truth, on="file", suffixes=("", "_true"))
     listed, said = WordList(answers), table["said"].fillna("")

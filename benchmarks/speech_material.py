@@ -1,6 +1,7 @@
 """Trials with known answers, made from the public voices, and the split of their speakers."""
 
 import importlib.util
+import shutil
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
@@ -42,7 +43,7 @@ def composed_trials(out: Path, count: int, seed: int) -> pd.DataFrame:
     pool = out.with_name(f"{out.name}-clips")
     pool.mkdir(parents=True)
     for clip in filter(is_held_out, (VOICES / "digits16k").iterdir()):
-        (pool / clip.name).symlink_to(clip)
+        shutil.copyfile(clip, pool / clip.name)
     composer().compose(pool, out, VOICES / "noise", VOICES / "events", count, seed)
     return pd.read_csv(out / "truth.tsv", sep="\t", dtype={"digit": str})
 

@@ -38,7 +38,7 @@ def test_a_damaged_cache_and_an_overwritten_result_are_made_again(analysed):
     assert len(analyze(analysed, jobs=1).table("models"))
     assert published(analysed) == before
     assert (analysed / "results/figures/gaze_span.png").read_bytes().startswith(b"\x89PNG")
-    (analysed / "results/answers.csv").write_text("saved;by;Excel\n")
+    (analysed / "results/answers.csv").write_bytes(b"saved;by;Excel\n")
     assert "kept as answers.edited-1.csv" in analyze(analysed).warnings[-1]
     assert published(analysed) == before | {"answers.edited-1.csv": b"saved;by;Excel\n"}
 

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, features
 from scipy import ndimage
 
 from eyespy.stimuli import fonts
@@ -25,6 +25,8 @@ def ink(image):
 
 def drawn_whole(line, font, size_px, **options):
     """The oracle: a whole text as Pillow draws it, with FreeType, FriBiDi and Raqm."""
+    if not features.check("raqm"):
+        pytest.skip("Pillow, the oracle, shapes text only where FriBiDi is installed")
     face, canvas = fonts.named_face(font), Image.new("L", (30 * size_px, 5 * size_px))
     letters = ImageFont.truetype(face.path, size_px, index=face.number)
     ImageDraw.Draw(canvas).text((2 * size_px, size_px), line, 255, letters, **options)
