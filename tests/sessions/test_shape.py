@@ -87,7 +87,7 @@ def test_each_trial_has_the_phases_of_its_own_prompts(session):
 
 def test_events_and_blinks_count_from_the_onset(session):
     answers, trials = analysed(session)
-    events = join_events(session, trials, answers).query("trial == 2")
+    events = join_events(session, trials, answers).loc[pd.col("trial") == 2]
     assert events[["time_ms", "event_kind", "event"]].to_numpy().tolist() == [
         [500, "voice", "answer 1"],
         [700, "message", "CUE"],

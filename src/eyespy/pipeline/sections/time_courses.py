@@ -110,7 +110,7 @@ def _measures(study: StudyData, name: str, course: TimeCourse) -> Iterator[_Meas
         if course.factor or len(course.areas) == 2:
             looks = _of_trials(study, "looks", counts, name, course.factor)
         else:
-            looks = study.sessions.table("look_totals").query("time_course == @name")
+            looks = study.sessions.table("look_totals").loc[pd.col("time_course") == name]
         looks = looks[looks["area"].isin(areas)]
         looks = looks.assign(
             panel=looks["area"] if course.factor else "",
