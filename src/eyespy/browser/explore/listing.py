@@ -19,6 +19,10 @@ from eyespy.study.trial_edits import Alike, AreaPlace
 
 PAGE_ROWS = 100
 _FIRST = ("participant", "task", "trial", "flags", "stimulus", "condition")
+_LAST = (
+    *("list_index", "recording", "start_ms", "end_ms"),
+    *("audio_start_ms", "audio_end_ms", "image"),
+)
 
 
 class Listing:
@@ -39,11 +43,18 @@ class Listing:
             for edit in edits
             for trial in edit.trials
         ]
-        doubtful = self._rows_of(tables.doubtful_answers)
-        flags = _flags(trials, trials.index.isin(doubtful), self._keys.isin(by_eye))
+        words = tables.table("words", [*TRIAL, "status", "excluded"])
+        words = words.loc[(words["status"] == "doubtful") & words["excluded"].isna(), TRIAL]
+        marks = {
+            "doubtful answer": trials.index.isin(self._rows_of(tables.doubtful_answers)),
+            "doubtful words": trials.index.isin(self._rows_of(words)),
+            "edited": self._keys.isin(by_eye),
+        }
+        flags = _flags(trials, pd.DataFrame(marks))
         trials = trials.rename(columns={"flags": "flags_variable"}).assign(flags=flags)
         factors = [name for name in tables.study.settings.analysis.factors if name in trials]
-        self.table = trials[[*dict.fromkeys([*_FIRST, *factors, *trials.columns])]]
+        names = dict.fromkeys([*_FIRST, *factors, *trials.columns])
+        self.table = trials[sorted(names, key=_LAST.__contains__)]
         self.columns = [name for name in self.table if self.table[name].notna().any()]
         wanted = ["participant", "task", "session", "condition", "stimulus"]
         self.menus = usual_menus(trials, [*wanted, *factors])
@@ -121,18 +132,17 @@ class Listing:
         }
 
 
-def _flags(trials: pd.DataFrame, doubtful: np.ndarray, edited: np.ndarray) -> pd.Series:
+def _flags(trials: pd.DataFrame, marks: pd.DataFrame) -> pd.Series:
     """Name, for each trial, what a person should know before trusting it."""
     is_practice = trials["block"] == "practice"
     tests = {
         "practice": is_practice,
         "excluded": trials["excluded"].notna() & ~is_practice,
         "gaze unusable": trials["gaze_excluded"].notna(),
-        "doubtful answer": pd.Series(doubtful),
         "doubtful lines": trials.reindex(columns=["lines_doubtful"])["lines_doubtful"].eq(True),
         "dropped frames": trials["dropped_frames"] > 0,
         "gaps in sound": trials["audio_overruns"] > 0,
-        "edited": pd.Series(edited),
+        **dict(marks.items()),
     }
     flags = pd.Series("", trials.index, "str")
     for name, test in tests.items():

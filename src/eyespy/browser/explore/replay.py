@@ -26,6 +26,7 @@ from eyespy.speech.audio import read_audio
 from eyespy.study.trial_edits import AreaPlace
 
 _SOUND_MARGIN_MS = 2000  # of a recording that runs on through other trials
+_OF_WORD = ("said", "answer", "onset_ms", "offset_ms", "status", "area_id")
 _OF_FIXATION = (
     *("start_ms", "trial_ms", "duration_ms", "x_px", "y_px", "clean_y_px"),
     *("shift_x_px", "shift_y_px", "line", "mended_line", "cleaned"),
@@ -59,7 +60,7 @@ class Replays:
             self._of(joined, name, trial) for name in ("events", "words", "answers")
         )
         said = (words if len(words) else answers).to_pandas()
-        said = said.reindex(columns=["said", "answer", "onset_ms", "offset_ms", "status"])
+        said = said.reindex(columns=_OF_WORD)
         return {
             "screen_px": self.screen_px,
             "end_ms": own["end_ms"],

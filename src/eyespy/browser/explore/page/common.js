@@ -88,6 +88,16 @@ export async function picture(src) {
 }
 
 export const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+
+/** Return the ink for gaze, and a halo for it, that stand out on the screen that `draw` paints. */
+export function gazeInks([width, height], draw) {
+  const side = 8, pen = new OffscreenCanvas(side, side).getContext("2d", { willReadFrequently: true });
+  pen.scale(side / width, side / height);
+  draw(pen);
+  const greens = pen.getImageData(0, 0, side, side).data.filter((_, at) => at % 4 === 1).sort();
+  return greens[greens.length / 2] < 100 ? { ink: "#6cc4f5", halo: "black" } : { ink: "#0072b2", halo: "white" };
+}
+
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 export const count = (n, one, many = `${one}s`) => `${n.toLocaleString("en")} ${n === 1 ? one : many}`;
 export const cell = (value) => (typeof value === "number" ? String(+value.toFixed(3)) : String(value ?? ""));

@@ -49,6 +49,7 @@ export function editing(trial, stage, redraw, fixationNow, signal) {
 
   function open(wanted) {
     if (wanted && (tools.find((tool) => tool.value === wanted).disabled || !mayLeave())) return;
+    say("");
     [kind, isChanged, form.hidden] = [wanted, false, !wanted];
     byId("view").classList.toggle("editing", Boolean(kind) && kind !== "exclude");
     for (const tool of tools) tool.ariaPressed = String(tool.value === kind);
@@ -83,10 +84,7 @@ export function editing(trial, stage, redraw, fixationNow, signal) {
   for (const tool of tools) Object.assign(tool, { disabled: isIdle[tool.value], onclick: () => open(tool.value) });
 
   form.oninput = changed;
-  form.onreset = () => {
-    say("");
-    open(null);
-  };
+  form.onreset = () => open(null);
   form.onsubmit = (event) => {
     event.preventDefault();
     if (form.inert) return;

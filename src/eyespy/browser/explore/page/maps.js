@@ -1,6 +1,6 @@
 // Maps of one selection, or of two with their difference. The server makes every map and number.
 
-import { ask, button, clamp, count, download, fitting, go, make, notes, onScreen, picture, recall, request, savePicture, say, sized, study, withParameters } from "./common.js";
+import { ask, button, clamp, count, download, fitting, gazeInks, go, make, notes, onScreen, picture, recall, request, savePicture, say, sized, study, withParameters } from "./common.js";
 import { filters } from "./filters.js";
 import { trialTable } from "./table.js";
 
@@ -122,7 +122,7 @@ function mapPanel({ name, tests, map }, kind, prefix, box, clicked, pick) {
   }, { id: `${name}-${kind}-${format}`, ariaLabel: `Save the ${KINDS[kind]} as ${format}` });
   let aim = clicked;
   const panel = panelOf(map, box, prefix + KINDS[kind], [make("span", { className: "soft" }, "Save"), ...["png", "svg", "pdf"].map(save)], (pen, scale) => {
-    if (kind === "overlay") overlay(pen, map.fixations, scale);
+    if (kind === "overlay") overlay(pen, map, scale);
     else pen.drawImage(map.images[kind], 0, 0);
     if (!aim) return;
     pen.beginPath();
@@ -144,11 +144,12 @@ function mapPanel({ name, tests, map }, kind, prefix, box, clicked, pick) {
   }) });
 }
 
-function overlay(pen, { x_px, y_px, duration_ms, trial }, scale) {
+function overlay(pen, { fixations: { x_px, y_px, duration_ms, trial }, screen_px, images }, scale) {
+  const { ink } = gazeInks(screen_px, (small) => small.drawImage(images.backdrop, 0, 0));
   const opacity = clamp(Math.sqrt(40 / x_px.length), 0.1, 1);
   pen.beginPath();
   x_px.forEach((x, at) => pen[trial[at] === trial[at - 1] ? "lineTo" : "moveTo"](x, y_px[at]));
-  Object.assign(pen, { strokeStyle: "#0072b2", fillStyle: "#0072b2", globalAlpha: 0.5 * opacity });
+  Object.assign(pen, { strokeStyle: ink, fillStyle: ink, globalAlpha: 0.5 * opacity });
   if (x_px.length <= 500) pen.stroke();
   x_px.forEach((x, at) => {
     pen.beginPath();
@@ -177,13 +178,14 @@ function differencePanel([a, b], { image, cell_px, cc }, box) {
     const sheet = make("canvas", { width, height: height + 3.5 * line }), pen = sheet.getContext("2d");
     Object.assign(pen, { fillStyle: getComputedStyle(document.body).backgroundColor }).fillRect(0, 0, width, sheet.height);
     Object.assign(pen, { fillStyle: getComputedStyle(document.body).color, font: `${0.7 * line}px system-ui, sans-serif` });
-    [`A: ${a.map.title}`, `B: ${b.map.title}`, study.banner].forEach((text, at) => pen.fillText(text, 0, (at + 1) * line, width));
+    [`A minus B${onA}. A: ${a.map.title}`, `B: ${b.map.title}`, study.banner].forEach((text, at) => pen.fillText(text, 0, (at + 1) * line, width));
     pen.drawImage(panel.canvas, 0, 3.5 * line);
     return savePicture(sheet, "difference.png");
   };
-  const panel = panelOf(a.map, box, "A minus B, in share of time", [make("span", { className: "soft" }, "Save"), button("PNG", save)],
+  const onA = a.map.backdrop === b.map.backdrop ? "" : ", on A's picture";
+  const panel = panelOf(a.map, box, `A minus B${onA}`, [make("span", { className: "soft" }, "Save"), button("PNG", save)],
     (pen) => pen.drawImage(image, 0, 0, image.width * cell_px, image.height * cell_px),
-    (pen, width) => pen.fillText(`Orange: more in A. Blue: more in B. Correlation ${cc?.toFixed(2) ?? "unknown"}. No test.`, 0, 0, width));
+    (pen, width) => pen.fillText(`Share of time. Orange: more in A. Blue: in B. Correlation ${cc?.toFixed(2) ?? "unknown"}. No test.`, 0, 0, width));
   panel.canvas.id = "difference";
   return panel;
 }

@@ -8,13 +8,16 @@ const VOICED = ["video/mp4;codecs=avc1,mp4a.40.2", "video/mp4;codecs=avc1,opus",
 const LONGEST_START_MS = 3000;
 export const fileName = (trial, suffix) => `${trial.id.replaceAll("/", "_")}.${suffix}`;
 
-export function composed(stage, traces, sheet = make("canvas")) {
+/** Draw on a new sheet, or fit the picture into a video's, whose size must not change. */
+export function composed(stage, traces, sheet) {
   const even = (px) => 2 * Math.ceil(px / 2); // as video coders demand
   const margin = Math.round(12 * devicePixelRatio);
   const [width, height] = [even(stage.width + 2 * margin), even(stage.height + traces.height + 4 * margin)];
-  if (sheet.width !== width || sheet.height !== height) Object.assign(sheet, { width, height });
-  const pen = sheet.getContext("2d");
-  Object.assign(pen, { fillStyle: colour("paper") }).fillRect(0, 0, width, height);
+  sheet ??= make("canvas", { width, height });
+  const pen = sheet.getContext("2d"), scale = Math.min(sheet.width / width, sheet.height / height);
+  pen.resetTransform();
+  Object.assign(pen, { fillStyle: colour("paper") }).fillRect(0, 0, sheet.width, sheet.height);
+  pen.scale(scale, scale);
   pen.drawImage(stage, margin, 2 * margin);
   pen.drawImage(traces, margin, stage.height + 3 * margin);
   Object.assign(pen, { fillStyle: colour("orange"), textAlign: "right", font: `${margin}px system-ui, sans-serif` });
@@ -27,6 +30,7 @@ export async function record(trial, sheet, tap, repaint) {
   const stream = new MediaStream([...sheet.captureStream(30).getTracks(), ...(tap?.stream.getTracks() ?? [])]);
   const mimeType = (tap ? VOICED : SILENT).find((format) => MediaRecorder.isTypeSupported(format));
   const recorder = new MediaRecorder(stream, { mimeType, videoBitsPerSecond: 4e6 });
+  const recorded = new Promise((done) => (recorder.ondataavailable = ({ data }) => done(data)));
   // A coder starts only when it has been given frames and sound, and loses what comes before.
   const silence = tap && new ConstantSourceNode(tap.context, { offset: 0 });
   silence?.connect(tap);
@@ -39,12 +43,13 @@ export async function record(trial, sheet, tap, repaint) {
   });
   clearInterval(feeding);
   say("Recording the video while the trial plays. Keep this tab in view; Space ends it early.");
-  return (isWanted) => {
-    recorder.ondataavailable = ({ data }) => {
-      if (isWanted && data.size) download(data, fileName(trial, mimeType.match(/\/(\w+)/)[1]));
-      else if (isWanted) say("The browser made no video. Try again when the computer is less busy.", true);
-    };
+  return async (isWanted) => {
+    const hasFailed = recorder.state === "inactive";
     recorder.stop();
     silence?.stop();
+    if (!isWanted) return;
+    const data = !hasFailed && await recorded;
+    if (data.size) download(data, fileName(trial, mimeType.match(/\/(\w+)/)[1]));
+    else say("The browser made no video. Try again when the computer is less busy.", true);
   };
 }

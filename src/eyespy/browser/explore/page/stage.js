@@ -1,9 +1,9 @@
 // A trial's screen at one moment, with its areas, its scanpath and the gaze mark.
 
-import { fitting, lastUpTo, make, sized, study } from "./common.js";
+import { clamp, fitting, gazeInks, lastUpTo, make, sized, study } from "./common.js";
 
 // These lie on the stimulus, so they do not follow the page's theme.
-const PATH = "#0072b2", MARK = "#d55e00", AREA = "#009e73", DRAFT = "#cc1f8a", UNUSED = "#888";
+const MARK = "#d55e00", AREA = "#009e73", DRAFT = "#cc1f8a", UNUSED = "#888";
 const TRAIL_MS = 150, MOST_NUMBERED = 60, NARROWEST_PX = 40;
 
 const stands = (row, ms) => (row.start_ms ?? -Infinity) <= ms && ms < (row.end_ms ?? Infinity);
@@ -17,6 +17,7 @@ export class Stage {
   window = null;
   #still = make("canvas");
   #stillOf = "";
+  #inks = {};
 
   constructor(canvas, trial) {
     Object.assign(this, { canvas, trial });
@@ -36,21 +37,28 @@ export class Stage {
     const areas = trial.areas.filter((row) => stands(row, moment));
     const nBegun = isWhole || this.draft.chosen || this.draft.shift ? Infinity : trial.fixations.filter((each) => each.trial_ms <= ms).length;
     const size = [canvas.clientWidth, canvas.clientHeight];
-    const key = JSON.stringify([screens.map((row) => row.number), areas.map((row) => trial.areas.indexOf(row)),
+    const shown = screens.map((row) => row.number).join();
+    const key = JSON.stringify([shown, areas.map((row) => trial.areas.indexOf(row)),
       nBegun, size, devicePixelRatio, this.options, this.draft, this.window]);
     if (key !== this.#stillOf) {
       this.#stillOf = key;
       this.fit = fitting(this.window ?? this.#unzoomed, ...size);
       const pen = this.#onScreen(sized(this.#still, canvas));
+      pen.imageSmoothingQuality = "high";
       this.#screens(pen, screens);
-      if (this.options.areas) for (const area of areas) this.#area(pen, area, AREA, areas.length <= 12 || !screens.some((row) => row.picture));
+      this.#inks[shown] ??= gazeInks(trial.screen_px, (small) => this.#screens(small, screens));
+      const isNamed = (area) => !screens.some((row) => row.picture) || (areas.length <= 12 && !area.text);
+      if (this.options.areas) for (const area of areas) this.#area(pen, area, AREA, isNamed(area));
       if (this.draft.area) this.#area(pen, this.draft.area, DRAFT, true);
       if (this.draft.chosen) this.#lineNumbers(pen, areas);
-      if (this.options.path) this.#path(pen, nBegun);
+      if (this.options.path) this.#path(pen, nBegun, this.#inks[shown]);
     }
     const pen = sized(canvas);
     pen.drawImage(this.#still, 0, 0, ...size);
-    if (!isWhole) this.#mark(this.#onScreen(pen), ms);
+    if (isWhole) return;
+    this.#onScreen(pen);
+    this.#spoken(pen, areas, ms);
+    this.#mark(pen, ms);
   }
 
   zoom(factor, around) {
@@ -97,7 +105,6 @@ export class Stage {
     pen.save();
     pen.rect(...whole);
     pen.clip();
-    pen.imageSmoothingQuality = "high";
     for (const row of [{ colour: `rgb(${study.grey} ${study.grey} ${study.grey})` }, ...screens]) {
       if (row.picture) pen.drawImage(row.picture, ...this.#pictureBox(row));
       else if (row.colour) Object.assign(pen, { fillStyle: row.colour }).fillRect(...whole);
@@ -126,20 +133,22 @@ export class Stage {
     for (const [line, y] of lines) pen.fillText(line, left, y + 4 / this.fit.scale);
   }
 
-  #path(pen, nBegun) {
+  #path(pen, nBegun, { ink: usual, halo }) {
     const { fixations } = this.trial, { scale } = this.fit, { places } = this;
     const [first, last] = this.draft.chosen ?? [];
     const isNumbered = fixations.length <= MOST_NUMBERED || Boolean(this.window);
     pen.beginPath();
     for (const place of places.slice(0, nBegun)) pen.lineTo(...place);
-    Object.assign(pen, { strokeStyle: PATH, globalAlpha: 0.5, textAlign: "center" }).stroke();
+    if (isNumbered) Object.assign(pen, { strokeStyle: halo, lineWidth: 2.5 / scale, lineJoin: "round", globalAlpha: 0.5 }).stroke();
+    Object.assign(pen, { strokeStyle: usual, lineWidth: 1.2 / scale, globalAlpha: 0.6, textAlign: "center" }).stroke();
+    const growth = isNumbered ? 0.6 : clamp(0.55 * scale, 0.15, 0.35); // many circles must not hide a small text
     fixations.slice(0, nBegun).forEach((each, index) => {
       const [x, y] = places[index], isChosen = first <= index && index <= last;
-      const ink = isChosen || each.mended_line ? DRAFT : each.cleaned ? UNUSED : PATH;
-      const radius = (Math.sqrt(each.duration_ms) * (isNumbered ? 0.6 : 0.35)) / scale;
+      const ink = isChosen || each.mended_line ? DRAFT : each.cleaned ? UNUSED : usual;
+      const radius = (Math.sqrt(each.duration_ms) * growth) / scale;
       pen.beginPath();
       pen.arc(x, y, radius, 0, 7);
-      if (isNumbered && !each.line) Object.assign(pen, { strokeStyle: "white", lineWidth: 3 / scale, globalAlpha: 0.7 }).stroke(); // for dark ink
+      if (isNumbered && !each.line) Object.assign(pen, { strokeStyle: halo, lineWidth: 3 / scale, globalAlpha: 0.7 }).stroke();
       Object.assign(pen, { fillStyle: ink, strokeStyle: ink, lineWidth: 1.2 / scale, globalAlpha: isChosen ? 0.6 : 0.25 }).fill();
       if (each.line && !this.draft.shift) {
         pen.moveTo(x, y);
@@ -147,9 +156,19 @@ export class Stage {
       }
       Object.assign(pen, { globalAlpha: 0.9 }).stroke();
       if (!isNumbered && !isChosen) return;
-      Object.assign(pen, { strokeStyle: "white", lineWidth: 2.5 / scale, lineJoin: "round" });
+      Object.assign(pen, { strokeStyle: halo, lineWidth: 4 / scale, lineJoin: "round", globalAlpha: 1 });
       for (const write of ["strokeText", "fillText"]) pen[write](index + 1, x, y - radius - 2 / scale);
     });
+  }
+
+  /** Tint the word that is being said, so that one sees how far the eyes are ahead of the voice. */
+  #spoken(pen, areas, ms) {
+    const word = this.trial.words.find((each) => each.onset_ms <= ms && ms < each.offset_ms);
+    const area = word && areas.find((each) => each.area_id === word.area_id);
+    if (!area) return;
+    const [left, top, right, bottom] = boxOf(area);
+    Object.assign(pen, { fillStyle: AREA, globalAlpha: 0.35 }).fillRect(left, top, right - left, bottom - top);
+    pen.globalAlpha = 1;
   }
 
   #mark(pen, ms) {

@@ -2,7 +2,7 @@
 
 import { clamp, colour, lastUpTo, make, sized } from "./common.js";
 
-const LEFT = 72, AXIS = 18, TEXT_LANE = 20, SHORTEST_MS = 200;
+const LEFT = 72, AXIS = 18, TEXT_LANE = 20, SHORTEST_MS = 200, NARROWEST_WORD_PX = 30, ROOMY_WORD_PX = 70;
 
 export class Traces {
   #still = make("canvas");
@@ -22,6 +22,24 @@ export class Traces {
   zoom(factor, aroundMs) {
     const spanMs = clamp(this.spanMs / factor, SHORTEST_MS, this.player.untilMs - this.player.fromMs);
     this.#showFrom(aroundMs - ((aroundMs - this.fromMs) * spanMs) / this.spanMs, spanMs);
+  }
+
+  showAll() {
+    this.#showFrom(this.player.fromMs, this.player.untilMs - this.player.fromMs);
+  }
+
+  /** Zoom in on a whole trial whose words have no room, as it starts to play. */
+  makeReadable(aroundMs) {
+    const isAll = this.spanMs === this.player.untilMs - this.player.fromMs;
+    if (isAll && this.#isCrowded) this.zoom((this.#wordsInView.length * ROOMY_WORD_PX) / this.#width, aroundMs);
+  }
+
+  get #wordsInView() {
+    return this.trial.words.filter(({ onset_ms }) => this.fromMs <= onset_ms && onset_ms < this.fromMs + this.spanMs);
+  }
+
+  get #isCrowded() {
+    return this.#wordsInView.length * NARROWEST_WORD_PX > this.#width;
   }
 
   #showFrom(ms, spanMs = this.spanMs) {
@@ -105,30 +123,33 @@ export class Traces {
     this.#curve(pen, values, indexAt, tall, "soft", false, [-this.peak, this.peak]);
   }
 
+  /** Words are squeezed but never passed over: some of them alone would read as another sentence. */
   #words(pen, words) {
-    this.#labels(pen, words.map((word) => {
+    const isCrowded = this.#isCrowded;
+    words.forEach((word, at) => {
       const [x, end] = [this.#x(word.onset_ms), this.#x(word.offset_ms ?? word.onset_ms)];
       const isDoubtful = word.status === "doubtful";
       Object.assign(pen, { fillStyle: colour(isDoubtful ? "orange" : "green"), globalAlpha: 0.3 });
       pen.fillRect(x, 0, Math.max(end - x - 1, 2), TEXT_LANE);
-      return [x, (word.said || word.answer || "") + (isDoubtful ? "?" : "")];
-    }));
+      const text = (word.said || word.answer || "") + (isDoubtful ? "?" : "");
+      const room = this.#x(words[at + 1]?.onset_ms ?? this.player.untilMs + this.spanMs) - x - 3;
+      Object.assign(pen, { fillStyle: colour("ink"), globalAlpha: 1 });
+      if (!isCrowded) pen.fillText(text, x + 1, 14, Math.max(room, 4));
+    });
+    if (isCrowded) pen.fillText("Play, or zoom in, to read the words", LEFT + 4, 14);
   }
 
+  /** Name those events that have room. Zooming in shows the rest. */
   #events(pen, events) {
-    pen.fillStyle = colour("soft");
-    for (const { time_ms } of events) pen.fillRect(this.#x(time_ms), 0, 1, 4);
-    this.#labels(pen, events.map(({ time_ms, event_kind, event }) => [this.#x(time_ms), event || event_kind]));
-  }
-
-  /** Write those labels that have room. Zooming in shows the rest. */
-  #labels(pen, labels) {
-    Object.assign(pen, { fillStyle: colour("ink"), globalAlpha: 1 });
+    pen.fillStyle = colour("ink");
     let free = -Infinity;
-    for (const [x, text] of labels) {
-      if (x < free) continue;
-      pen.fillText(text, x + 2, 14);
-      free = x + pen.measureText(text).width + 3;
+    for (const { time_ms, event_kind, event } of events) {
+      const [x, text] = [this.#x(time_ms), event || event_kind], { width } = pen.measureText(text);
+      const right = LEFT + this.#width, start = Math.min(x + 2, right - width - 2);
+      pen.fillRect(x, 0, 1, 4);
+      if (start < free || x > right + 1) continue;
+      pen.fillText(text, start, 14);
+      free = start + width + 3;
     }
   }
 

@@ -96,8 +96,9 @@ function replay(trial, sound, parameters, signal) {
     if (signal.aborted) return;
     if (isVideo && !editor.close()) return;
     if (sound && !card) say("This computer plays no sound, so the replay is silent.", true);
-    if (isWhole || isVideo || player.ms >= untilMs) player.seek(fromMs);
+    if (isWhole || player.ms >= untilMs) player.seek(fromMs);
     isWhole = false;
+    traces.makeReadable(player.ms);
     if (isVideo && !video) {
       player.pause();
       draw();
@@ -119,6 +120,7 @@ function replay(trial, sound, parameters, signal) {
   function overview() {
     player.pause();
     [isWhole, stage.window] = [true, null];
+    traces.showAll();
     draw();
   }
 
@@ -165,6 +167,7 @@ function replay(trial, sound, parameters, signal) {
 
   Object.assign(scrub, { min: fromMs, max: untilMs, oninput: () => seek(scrub.valueAsNumber) });
   speed.value = keptSpeed;
+  speed.onkeydown = ({ key }) => void (["Enter", "Escape"].includes(key) && byId("play").focus());
   speed.onchange = () => {
     speed.value = player.speed = keptSpeed = clamp(speed.valueAsNumber || 1, +speed.min, +speed.max);
     player.seek(player.ms);

@@ -24,7 +24,7 @@ function answerPanel(shown, list) {
   return {
     advice: shown.only_timed
       ? "Check that the first edge is where speech starts, then type what was said. The full stop saves the times alone."
-      : `Check that the edges enclose ${speech}, then ${keyed.length ? "press its key" : type}.`,
+      : `${shown.edges_ms ? "Check that the edges enclose" : "Drag across, or mark with the arrow keys,"} ${speech}, then ${keyed.length ? "press its key" : type}.`,
     choices: [
       ...keyed.map(({ answer, key }) => [answer, [key], { answer }]),
       ...(shown.only_timed ? [["Speech", ["."], { answer: "" }]] : []),
@@ -39,10 +39,11 @@ function answerPanel(shown, list) {
 function wordPanel(shown) {
   const [said] = shown.words[shown.word] ?? [];
   const missing = shown.context.filter((row) => !row.spoken && row.word === shown.word);
+  const isStart = shown.context.some((row) => row.word === shown.word && row.onset_doubtful && row.status !== "doubtful");
   return {
     advice: said === undefined
       ? "No word was heard. If there is one, mark it and type it."
-      : "Check the word and its edges, or type what was said. " + (missing.length
+      : `Check ${isStart ? "where the word starts" : "the word and its edges"}, or type what was said. ` + (missing.length
         ? "If a word shown as – was said, mark it and type it first: saving this one confirms the gap."
         : "Typing two words splits it."),
     choices: [
