@@ -73,6 +73,12 @@ def test_a_picture_lies_where_the_recording_says(tmp_path, message, box):
     assert box_of(paint(source.scenes.shared_by(source.fixations)), (255, 0, 0)) == box
 
 
+def test_the_same_pictures_in_another_order_are_another_scene(tmp_path):
+    trials = [["!V IMGLOAD FILL red.png", "!V IMGLOAD FILL blue.png"][::way] for way in (1, -1)]
+    source = load_source(study_of(tmp_path, trials))
+    assert source.scenes.shared_by(source.fixations) is None
+
+
 def test_gaze_is_never_drawn_on_another_version_of_its_stimulus(tmp_path):
     trials = [
         [f"!V IMGLOAD CENTER {colour}.png", "!V TRIAL_VAR item one"]
