@@ -19,8 +19,7 @@ from eyespy.browser.explore.web import web_app
 from eyespy.study import journal
 from tests.browser.browser import console_faults, firefox, serving
 
-FRAME_MS = 1000 / 60
-LEAD_IN_MS = 2000  # a video's coder takes a tenth of this to start, unless the machine is busy
+FRAME_MS, VIDEO_FRAME_MS = 1000 / 60, 1000 / 30
 # Keeps what the page would download, and asks of each started sound when its click is due.
 SPY = """
 const blobAddress = URL.createObjectURL, { start } = AudioBufferSourceNode.prototype;
@@ -49,11 +48,20 @@ window.requestAnimationFrame = (draw) => nextFrame(() => {
   done(frames);
 });
 """
+# A video's length in ms, and its frames at some moments.
 PLAY_BACK = """
-const [done] = arguments, video = document.querySelector("video");
-video.onended = () => done([1000 * video.currentTime, video.videoWidth]);
-video.playbackRate = 4;
-video.play().catch((fault) => done(String(fault)));
+const [times_ms, done] = arguments, video = document.querySelector("video"), frames = [];
+(async () => {
+  if (!video.readyState) await new Promise((go) => (video.onloadedmetadata = go));
+  const size = { width: video.videoWidth, height: video.videoHeight };
+  const canvas = Object.assign(document.createElement("canvas"), size);
+  for (const ms of times_ms) {
+    await new Promise((onseeked) => Object.assign(video, { onseeked, currentTime: ms / 1000 }));
+    canvas.getContext("2d").drawImage(video, 0, 0);
+    frames.push(canvas.toDataURL().split(",")[1]);
+  }
+  done([1000 * video.duration, frames]);
+})();
 """
 LOUDEST = """
 const [text, done] = arguments, bytes = Uint8Array.from(atob(text), (c) => c.charCodeAt(0));
@@ -195,12 +203,23 @@ def test_maps_from_menus_are_compared_saved_and_traced_to_trials(browser, url, k
     assert console_faults(browser) == []
 
 
-def played_back(browser, video, folder):
-    """Return a video's length in ms, and its last frame's width, as the browser plays it."""
-    (folder / "video").write_bytes(video)
-    (folder / "player.html").write_text("<video muted src=video></video>")
+def played_back(browser, video, times_ms, folder):
+    """Return a video's length in ms, and its frames at those moments, as the browser plays it."""
+    source = f"data:video/mp4;base64,{base64.b64encode(video).decode()}"
+    (folder / "player.html").write_text(f"<video muted preload=auto src='{source}'></video>")
     browser.get((folder / "player.html").as_uri())
-    return browser.execute_async_script(PLAY_BACK)
+    length_ms, frames = browser.execute_async_script(PLAY_BACK, times_ms)
+    return length_ms, [rgb(base64.b64decode(frame)) for frame in frames]
+
+
+def rgb(png):
+    return np.asarray(Image.open(io.BytesIO(png)).convert("RGB"), int)
+
+
+def playhead_px(picture):
+    """Return the column of the orange line across the traces."""
+    lanes = picture[-150:-50]
+    return (lanes[..., 0] - lanes[..., 2]).mean(axis=0).argmax()
 
 
 def test_a_trial_is_saved_as_a_picture_and_as_a_video_that_is_silent_unless_asked(
@@ -208,24 +227,27 @@ def test_a_trial_is_saved_as_a_picture_and_as_a_video_that_is_silent_unless_aske
 ):
     page = Page(browser, f"{url}#trial?id=s1/adopted/2")
     from_ms, until_ms = (float(page.find("#scrub").get_attribute(end)) for end in ("min", "max"))
+    page.press(".", ".")
+    page.expect("#time", "450 ms")
     page.find("#picture").click()
-    picture = Image.open(io.BytesIO(page.saved())).convert("RGB")
-    n_pixels = {colour: n for n, colour in picture.getcolors(10**6)}
-    assert n_pixels[100, 100, 100] > 10_000  # the stimulus
+    picture = rgb(page.saved())
+    assert (picture == 100).all(axis=2).sum() > 10_000  # the stimulus
+    page.find("#voiced").click()
     page.find("#video").click()
-    videos = [page.saved()]
-    assert not any(codec in videos[0] for codec in (b"OPUS", b"Opus", b"VORBIS", b"mp4a"))
-    assert b"vp09" not in videos[0][:2000]  # which programs for slides do not play in an MP4
-    if browser.name == "chrome":  # Firefox has no sound card here
-        page.find("#voiced").click()
-        page.find("#video").click()
-        videos.append(page.saved())
-        click_ms = browser.execute_async_script(LOUDEST, base64.b64encode(videos[1]).decode())
-        assert 0 < click_ms - (600 - from_ms) < LEAD_IN_MS
-    for video in videos:
-        length_ms, width = played_back(browser, video, tmp_path)
-        assert -200 < length_ms - (until_ms - from_ms) < LEAD_IN_MS
-        assert width == picture.width
+    voiced = page.saved()
+    page.find("#voiced").click()
+    page.find("#speed").send_keys(Keys.END, Keys.BACKSPACE, "2", Keys.ENTER)
+    page.find("#video").click()
+    silent = page.saved()
+    assert (silent.count(b"hdlr"), voiced.count(b"hdlr")) == (1, 2)  # one for each track
+    click_ms = browser.execute_async_script(LOUDEST, base64.b64encode(voiced).decode())
+    assert click_ms == pytest.approx(600 - from_ms, abs=VIDEO_FRAME_MS)
+    frame_px = 2 * VIDEO_FRAME_MS * picture.shape[1] / (until_ms - from_ms)
+    for speed, video in ((1, voiced), (2, silent)):
+        length_ms, (frame,) = played_back(browser, video, [(450 - from_ms) / speed], tmp_path)
+        assert length_ms == pytest.approx((until_ms - from_ms) / speed, abs=2 * VIDEO_FRAME_MS)
+        assert playhead_px(frame) == pytest.approx(playhead_px(picture), abs=frame_px)
+        assert np.abs(frame[:300, :800] - picture[:300, :800]).mean() < 8
 
 
 def test_a_voice_keeps_its_pitch_and_its_moments_at_another_speed(browser, url):
@@ -244,7 +266,7 @@ def require_gaze_with_the_sound(browser, url, study):
     page = Page(browser, f"{url}#trial?id=s1/adopted/1")
     samples = Explorer(study).now.tables.sessions[0].gaze.table("samples")
     x_px = samples[samples["trial"] == 1].set_index("trial_ms")["x_px"]
-    page.find("#speed").send_keys(Keys.BACKSPACE, "0.05", Keys.TAB)
+    page.find("#speed").send_keys(Keys.END, Keys.BACKSPACE, "0.05", Keys.ENTER)
     page.press(" ")
     for seeking in ([], ["."], [Keys.RIGHT] * 9, [Keys.LEFT]):
         page.press(*seeking)

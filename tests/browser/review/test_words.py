@@ -2,6 +2,7 @@
 
 from selenium.webdriver.common.keys import Keys
 
+from eyespy.browser.explore.explorer import Explorer
 from eyespy.browser.review.desk import Desk
 from eyespy.browser.review.submission import Submission
 from eyespy.study.folder import Study
@@ -91,6 +92,10 @@ def test_a_doubtful_start_comes_up_after_the_recordings_with_doubtful_words(read
     save_word_decision(Study.open(read_aloud), "p", marked)
     desk = Desk(read_aloud, 0)
     assert [key[1] for key in desk.passages] == [2, 1]
+    assert Explorer(read_aloud).now.listing.table["flags"].fillna("").tolist() == [
+        "",
+        "doubtful words",
+    ]
     assert desk.show_word(READING, None)["word"] == 2
     assert mend(desk, 2, answer="sat")["done"]
     assert [key[1] for key in Desk(read_aloud, 0).passages] == [2]

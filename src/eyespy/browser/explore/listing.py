@@ -35,7 +35,7 @@ class Listing:
         self._sessions = {
             key.path: (key, rows)
             for names, rows in trials.groupby(list(SessionKey._fields)).indices.items()
-            for key in [SessionKey._make(names)]  # type: ignore[arg-type]
+            for key in [SessionKey._make(names)]
         }
         by_eye = [
             (key.participant, key.session, key.task, trial)

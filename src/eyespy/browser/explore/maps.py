@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from PIL import Image, ImageChops
+from PIL import Image
 
 from eyespy.browser.explore.cells import Json, menu, records, usual_menus
 from eyespy.common.errors import InputError
@@ -25,7 +25,7 @@ from eyespy.pipeline.heatmap.backdrops import Backdrops
 from eyespy.pipeline.heatmap.selections import LIFTING, Chosen, Gaze, choose
 from eyespy.pipeline.source import study_source
 from eyespy.pipeline.steps import StudyTables
-from eyespy.report.gaze_images import HEAT_COLOURS, difference_layer, heat_layer
+from eyespy.report.gaze_images import HEAT_COLOURS, difference_layer, drawn_box, heat_layer
 from eyespy.report.scene import Scene, paint
 from eyespy.sessions.trial_key import TRIAL
 
@@ -98,7 +98,7 @@ class Maps:
         """Return one duration map less another, each summing to 1, and how alike they are."""
         pair, kernel = [self._choose(where).points for where in (first, second)], self._kernel
         a, b = (coarse_maps(own, np.zeros(len(own), np.intp), 1, kernel)[0] for own in pair)
-        likeness = similarity_table(pair, kernel).query("a == 0 and b == 1")
+        likeness = similarity_table(pair, kernel).set_index(["a", "b"]).loc[[(0, 1)]]
         return {
             "layer": _png(difference_layer(a - b)),
             "cell_px": kernel.cell_px,
@@ -152,8 +152,7 @@ def _command_line(root: Path, *options: str) -> str:
 def _backdrop(scene: Scene) -> tuple[str, tuple[int, int, int, int] | None]:
     """Return the scene as a picture, and the box around what is on it."""
     under = paint(scene)
-    plain = Image.new("RGB", under.size, under.getpixel((0, 0)))
-    return _png(under), ImageChops.difference(under, plain).getbbox()
+    return _png(under), drawn_box(under)
 
 
 def _box_around(points: Points, box: Sequence[int] | None, margin_px: float) -> list[float]:

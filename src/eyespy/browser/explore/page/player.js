@@ -3,17 +3,15 @@
 import { clamp } from "./common.js";
 import { stretched } from "./stretch.js";
 
-const LEAD_S = 0.05;
+const LEAD_S = 0.05, RATE_HZ = 48_000;
 const SLOWEST_STRETCHED = 0.25; // slower speech is no longer speech, and would fill the memory
 let context;
 
 /** Decoding needs no sound card and no click. */
-export const decoded = (wav) => new OfflineAudioContext(1, 1, 48_000).decodeAudioData(wav);
+export const decoded = (wav) => new OfflineAudioContext(1, 1, RATE_HZ).decodeAudioData(wav);
 
 export class Player {
   speed = 1;
-  /** Where the sound also goes, for a video. */
-  tap = null;
   #restingMs;
   #run = null;
   #paced = {};
@@ -52,15 +50,30 @@ export class Player {
       this.#run = { clockS, startS: clockS(), speed };
       return;
     }
-    const pace = speed < SLOWEST_STRETCHED ? 1 : speed;
+    const source = this.#source(context), startS = context.currentTime + LEAD_S;
+    this.#start(source, this.#restingMs, startS);
+    this.#run = { clockS: heardS, startS, speed, source };
+  }
+
+  /** Return the sound of some seconds of replay, without playing it. */
+  rendered(fromMs, seconds) {
+    const offline = new OfflineAudioContext(1, Math.ceil(seconds * RATE_HZ), RATE_HZ);
+    this.#start(this.#source(offline), fromMs, 0);
+    return offline.startRendering();
+  }
+
+  #source(card) {
+    const { speed, sound } = this, pace = speed < SLOWEST_STRETCHED ? 1 : speed;
     if (this.#paced.pace !== pace) this.#paced = { pace, buffer: stretched(sound.buffer, pace) };
-    const startS = context.currentTime + LEAD_S;
-    const intoS = (this.#restingMs - sound.start_ms) / 1000;
-    const source = new AudioBufferSourceNode(context, { buffer: this.#paced.buffer, playbackRate: speed / pace / sound.speed });
-    for (const outlet of [context.destination, this.tap]) if (outlet) source.connect(outlet);
-    source.start(startS + Math.max(0, -intoS) / speed, Math.max(0, intoS) / sound.speed / pace);
-    // A video takes the sound before the card's delay, so its pictures must not wait for that.
-    this.#run = { clockS: this.tap ? () => context.currentTime : heardS, startS, speed, source };
+    const source = new AudioBufferSourceNode(card, { buffer: this.#paced.buffer, playbackRate: speed / pace / sound.speed });
+    source.connect(card.destination);
+    return source;
+  }
+
+  /** Have the trial's moment `ms` sound at the card's time `startS`. */
+  #start(source, ms, startS) {
+    const intoS = (ms - this.sound.start_ms) / 1000;
+    source.start(startS + Math.max(0, -intoS) / this.speed, Math.max(0, intoS) / this.sound.speed / this.#paced.pace);
   }
 
   pause() {

@@ -1,18 +1,18 @@
 // A trial as a picture or a video: the screen above its traces.
 
-import { colour, download, make, say, study } from "./common.js";
+import { colour, make, say, study } from "./common.js";
+import { mp4 } from "./mp4.js";
 
-// Programs for slides play H.264. Left to itself, a browser puts VP9 into an MP4.
-const SILENT = ["video/mp4;codecs=avc1", "video/webm"];
-const VOICED = ["video/mp4;codecs=avc1,mp4a.40.2", "video/mp4;codecs=avc1,opus", "video/webm"];
-const LONGEST_START_MS = 3000;
+// Programs for slides play H.264 and AAC, which not every browser can make.
+const PICTURE_CODECS = ["avc1.42e028", "vp09.00.40.08"], SOUND_CODECS = ["mp4a.40.2", "opus"];
+const FRAME_HZ = 30, LARGEST_PX = [1920, 1080];
+
 export const fileName = (trial, suffix) => `${trial.id.replaceAll("/", "_")}.${suffix}`;
 
 /** Draw on a new sheet, or fit the picture into a video's, whose size must not change. */
 export function composed(stage, traces, sheet) {
-  const even = (px) => 2 * Math.ceil(px / 2); // as video coders demand
   const margin = Math.round(12 * devicePixelRatio);
-  const [width, height] = [even(stage.width + 2 * margin), even(stage.height + traces.height + 4 * margin)];
+  const [width, height] = [stage.width + 2 * margin, stage.height + traces.height + 4 * margin];
   sheet ??= make("canvas", { width, height });
   const pen = sheet.getContext("2d"), scale = Math.min(sheet.width / width, sheet.height / height);
   pen.resetTransform();
@@ -25,31 +25,59 @@ export function composed(stage, traces, sheet) {
   return sheet;
 }
 
-/** Start recording a canvas, with the sound that reaches `tap`. Return a function that ends it. */
-export async function record(trial, sheet, tap, repaint) {
-  const stream = new MediaStream([...sheet.captureStream(30).getTracks(), ...(tap?.stream.getTracks() ?? [])]);
-  const mimeType = (tap ? VOICED : SILENT).find((format) => MediaRecorder.isTypeSupported(format));
-  const recorder = new MediaRecorder(stream, { mimeType, videoBitsPerSecond: 4e6 });
-  const recorded = new Promise((done) => (recorder.ondataavailable = ({ data }) => done(data)));
-  // A coder starts only when it has been given frames and sound, and loses what comes before.
-  const silence = tap && new ConstantSourceNode(tap.context, { offset: 0 });
-  silence?.connect(tap);
-  silence?.start();
-  const feeding = setInterval(repaint, 30);
-  await new Promise((done) => {
-    recorder.onstart = done;
-    setTimeout(done, LONGEST_START_MS);
-    recorder.start();
+/**
+ * Return a video of what `paint(s, sheet)` draws for each moment, with the `sound` if there is one.
+ * It is made frame by frame, since a recording of the replay loses frames on a busy computer.
+ */
+export async function film(seconds, paint, sound, signal) {
+  const first = paint(0), scale = Math.min(1, LARGEST_PX[0] / first.width, LARGEST_PX[1] / first.height);
+  const [width, height] = [first.width, first.height].map((px) => 2 * Math.ceil(Math.floor(scale * px) / 2)); // coders need even sides
+  const sheet = make("canvas", { width, height }), nFrames = Math.ceil(seconds * FRAME_HZ);
+  function* frames() {
+    for (let n = 0; n < nFrames; n++) {
+      signal.throwIfAborted();
+      if (n % FRAME_HZ === 0) say(`Making the video: ${Math.round((100 * n) / nFrames)}%. Esc cancels.`);
+      const times = { timestamp: Math.round((1e6 * n) / FRAME_HZ), duration: Math.round(1e6 / FRAME_HZ) };
+      yield [new VideoFrame(paint(n / FRAME_HZ, sheet), times), { keyFrame: n % (2 * FRAME_HZ) === 0 }];
+    }
+  }
+  const tracks = [await coded(window.VideoEncoder, PICTURE_CODECS, { width, height, framerate: FRAME_HZ, bitrate: 4e6 }, frames())];
+  if (sound) {
+    const format = { sampleRate: sound.sampleRate, numberOfChannels: 1 };
+    const whole = new AudioData({ ...format, format: "f32", numberOfFrames: sound.length, timestamp: 0, data: sound.getChannelData(0) });
+    tracks.push(await coded(window.AudioEncoder, SOUND_CODECS, { ...format, bitrate: 96_000 }, [[whole]]));
+  }
+  return mp4(tracks, nFrames / FRAME_HZ);
+}
+
+/** Return a track in the first of the codecs that the browser has. */
+async function coded(Encoder, codecs, settings, inputs) {
+  const offers = await Promise.all(codecs.map((codec) => Encoder?.isConfigSupported({ codec, ...settings })));
+  const format = offers.find((offer) => offer?.supported)?.config, chunks = [];
+  if (!format) throw new Error("This browser cannot make the video. Use a current Chrome, Edge or Firefox.");
+  let wake, fault;
+  const encoder = new Encoder({
+    output(chunk, { decoderConfig } = {}) {
+      if (decoderConfig?.description) format.description = [...new Uint8Array(decoderConfig.description)];
+      chunks.push({ type: chunk.type, timestamp: chunk.timestamp, data: new Uint8Array(chunk.byteLength) });
+      chunk.copyTo(chunks.at(-1).data);
+    },
+    error({ message }) {
+      fault = new Error(`The browser could not make the video: ${message}`);
+      wake?.();
+    },
   });
-  clearInterval(feeding);
-  say("Recording the video while the trial plays. Keep this tab in view; Space ends it early.");
-  return async (isWanted) => {
-    const hasFailed = recorder.state === "inactive";
-    recorder.stop();
-    silence?.stop();
-    if (!isWanted) return;
-    const data = !hasFailed && await recorded;
-    if (data.size) download(data, fileName(trial, mimeType.match(/\/(\w+)/)[1]));
-    else say("The browser made no video. Try again when the computer is less busy.", true);
-  };
+  encoder.configure(format);
+  try {
+    for (const [input, options] of inputs) {
+      encoder.encode(input, options);
+      input.close();
+      while (encoder.encodeQueueSize > 2 && !fault) await new Promise((done) => (encoder.ondequeue = wake = done));
+      if (fault) throw fault;
+    }
+    await encoder.flush();
+  } finally {
+    if (encoder.state !== "closed") encoder.close();
+  }
+  return { format, chunks };
 }

@@ -21,11 +21,7 @@ export class Traces {
 
   zoom(factor, aroundMs) {
     const spanMs = clamp(this.spanMs / factor, SHORTEST_MS, this.player.untilMs - this.player.fromMs);
-    this.#showFrom(aroundMs - ((aroundMs - this.fromMs) * spanMs) / this.spanMs, spanMs);
-  }
-
-  showAll() {
-    this.#showFrom(this.player.fromMs, this.player.untilMs - this.player.fromMs);
+    this.showFrom(aroundMs - ((aroundMs - this.fromMs) * spanMs) / this.spanMs, spanMs);
   }
 
   /** Zoom in on a whole trial whose words have no room, as it starts to play. */
@@ -42,12 +38,12 @@ export class Traces {
     return this.#wordsInView.length * NARROWEST_WORD_PX > this.#width;
   }
 
-  #showFrom(ms, spanMs = this.spanMs) {
+  showFrom(ms, spanMs = this.spanMs) {
     Object.assign(this, { spanMs, fromMs: clamp(ms, this.player.fromMs, this.player.untilMs - spanMs) });
   }
 
   follow(ms) {
-    if (ms < this.fromMs || ms > this.fromMs + this.spanMs) this.#showFrom(ms - 0.1 * this.spanMs);
+    if (ms < this.fromMs || ms > this.fromMs + this.spanMs) this.showFrom(ms - 0.1 * this.spanMs);
   }
 
   draw(ms) {

@@ -1,10 +1,10 @@
 // One trial: its replay, its facts and its decisions.
 
-import { ask, attempt, byId, cell, clamp, go, lastUpTo, make, onScreen, picture, request, savePicture, say, study } from "./common.js";
+import { ask, attempt, byId, cell, clamp, download, go, lastUpTo, make, onScreen, picture, request, savePicture, say, study } from "./common.js";
 import { decisionItems } from "./decisions.js";
 import { editing } from "./editing.js";
 import { decoded, Player } from "./player.js";
-import { composed, fileName, record } from "./saving.js";
+import { composed, fileName, film } from "./saving.js";
 import { Stage } from "./stage.js";
 import { Traces } from "./traces.js";
 
@@ -62,7 +62,7 @@ function replay(trial, sound, parameters, signal) {
   const traces = new Traces(byId("traces"), trial, player);
   const [scrub, time, speed, playLabel] = [byId("scrub"), byId("time"), byId("speed"), byId("play").firstChild];
   // Until it is played, a trial shows its main screen with the whole scanpath.
-  let isWhole = true, video = null, frame = 0;
+  let isWhole = true, filming = null, frame = 0;
 
   function draw() {
     cancelAnimationFrame(frame);
@@ -74,14 +74,7 @@ function replay(trial, sound, parameters, signal) {
     if (traces.canvas.clientHeight) traces.draw(ms);
     [scrub.value, time.value] = [ms, `${Math.round(ms).toLocaleString("en")} ms`];
     playLabel.textContent = player.isPlaying ? "Pause" : "Play";
-    if (video) composed(stage.canvas, traces.canvas, video.sheet);
     if (player.isPlaying) frame = requestAnimationFrame(draw);
-    else endVideo(true);
-  }
-
-  function endVideo(isWanted) {
-    video?.end(isWanted);
-    video = player.tap = null;
   }
 
   function seek(ms) {
@@ -91,24 +84,37 @@ function replay(trial, sound, parameters, signal) {
     draw();
   }
 
-  async function play(isVideo = false) {
+  async function play() {
     const card = await player.wake();
     if (signal.aborted) return;
-    if (isVideo && !editor.close()) return;
     if (sound && !card) say("This computer plays no sound, so the replay is silent.", true);
     if (isWhole || player.ms >= untilMs) player.seek(fromMs);
     isWhole = false;
     traces.makeReadable(player.ms);
-    if (isVideo && !video) {
-      player.pause();
-      draw();
-      const sheet = composed(stage.canvas, traces.canvas);
-      player.tap = byId("voiced").checked ? card?.createMediaStreamDestination() : null;
-      video = { sheet, end: await record(trial, sheet, player.tap, () => composed(stage.canvas, traces.canvas, sheet)) };
-      if (signal.aborted) return endVideo(false);
-    }
     player.play();
     draw();
+  }
+
+  /** Save the time that the traces show, at the speed that is set. */
+  async function saveVideo() {
+    const { fromMs: firstMs, spanMs } = traces, { speed: pace } = player, seconds = spanMs / pace / 1000;
+    const paint = (s, sheet) => {
+      seek(firstMs + 1000 * pace * s);
+      return composed(stage.canvas, traces.canvas, sheet);
+    };
+    const main = byId("view"), focused = document.activeElement;
+    [filming, main.inert] = [new AbortController(), true];
+    player.pause();
+    traces.makeReadable(firstMs);
+    try {
+      const voice = byId("voiced").checked && await player.rendered(firstMs, seconds);
+      download(await film(seconds, paint, voice, filming.signal), fileName(trial, "mp4"));
+    } finally {
+      [filming, main.inert] = [null, false];
+      focused.focus();
+      traces.showFrom(firstMs, spanMs);
+      draw();
+    }
   }
 
   function toggle() {
@@ -120,7 +126,7 @@ function replay(trial, sound, parameters, signal) {
   function overview() {
     player.pause();
     [isWhole, stage.window] = [true, null];
-    traces.showAll();
+    traces.showFrom(fromMs, untilMs - fromMs);
     draw();
   }
 
@@ -131,6 +137,7 @@ function replay(trial, sound, parameters, signal) {
 
   const startsMs = trial.fixations.map((each) => each.trial_ms);
   const editor = editing(trial, stage, draw, () => (isWhole ? -1 : lastUpTo(startsMs, player.ms)), signal);
+  const cancelVideo = () => filming?.abort(new Error("The video was not saved."));
   const step = (id) => id && editor.mayLeave() && go("trial", parameters, { id });
   const actions = {
     previous: () => step(trial.previous),
@@ -140,7 +147,7 @@ function replay(trial, sound, parameters, signal) {
     "zoom-in": () => zoom(2),
     "zoom-out": () => zoom(0.5),
     picture: () => editor.close() && attempt(() => savePicture(composed(stage.canvas, traces.canvas), fileName(trial, "png"))),
-    video: () => attempt(() => play(true)),
+    video: () => editor.close() && attempt(saveVideo),
   };
   const keys = {
     " ": toggle, p: actions.previous, n: actions.next, w: overview,
@@ -156,6 +163,7 @@ function replay(trial, sound, parameters, signal) {
   };
   for (const [id, action] of Object.entries(actions)) byId(id).onclick = action;
   addEventListener("keydown", (event) => {
+    if (filming) return event.key === "Escape" && cancelVideo();
     if (event.key === "Escape") return byId("edit").reset();
     const isTyping = event.target.closest("form, input[type=number]");
     const isTicking = event.key === " " && event.target.matches("[type=checkbox]");
@@ -167,7 +175,11 @@ function replay(trial, sound, parameters, signal) {
 
   Object.assign(scrub, { min: fromMs, max: untilMs, oninput: () => seek(scrub.valueAsNumber) });
   speed.value = keptSpeed;
-  speed.onkeydown = ({ key }) => void (["Enter", "Escape"].includes(key) && byId("play").focus());
+  speed.onkeydown = (event) => {
+    if (!["Enter", "Escape"].includes(event.key)) return;
+    event.preventDefault();
+    byId("play").focus();
+  };
   speed.onchange = () => {
     speed.value = player.speed = keptSpeed = clamp(speed.valueAsNumber || 1, +speed.min, +speed.max);
     player.seek(player.ms);
@@ -199,7 +211,7 @@ function replay(trial, sound, parameters, signal) {
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw, { signal });
   signal.onabort = () => {
     player.pause();
-    endVideo(false);
+    cancelVideo();
   };
   draw();
 }
