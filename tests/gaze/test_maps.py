@@ -7,7 +7,7 @@ from hypothesis.extra.numpy import arrays
 from scipy import ndimage
 
 from eyespy.common.errors import InputError
-from eyespy.gaze.maps import Kernel, Points, heat_map
+from eyespy.gaze.maps import Kernel, Points, coarse_maps, heat_map
 from eyespy.gaze.measures import MEASURES, box_areas_px, measure
 from eyespy.gaze.runs import label_runs, run_edges, runs_below
 from tests.gaze.oracle import plain_map, plain_measures, scattered
@@ -28,6 +28,15 @@ def test_maps_and_measures_are_scipys(n_trials):
     assert ((ours > 0) != (plain > 0)).sum() < 2e-4 * both.sum()
     found = measure(fixations, KERNEL)[list(MEASURES)].to_dict()
     assert found == pytest.approx(plain_measures(fixations, KERNEL), rel=2e-4)
+
+
+@pytest.mark.parametrize("n", [30, 30_000])
+def test_a_coarse_map_is_scipys_at_the_centres_of_its_cells(n):
+    rng, kernel = np.random.default_rng(n), Kernel((90, 60), 6, 0)
+    fixations = table(*rng.uniform((0, 0, 50), (50, 60, 900), (n, 3)))
+    (ours,) = coarse_maps(Points.of(fixations, kernel), np.zeros(n, np.intp), 1, kernel)
+    plain = plain_map(fixations, kernel, "duration")[1::3, 1::3]
+    np.testing.assert_allclose(ours, plain / plain.sum(), atol=1e-7)
 
 
 @given(

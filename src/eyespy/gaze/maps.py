@@ -6,7 +6,7 @@ for its columns. Nothing here filters a whole screen.
 
 import functools
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from eyespy.common.errors import InputError
+
+if TYPE_CHECKING:
+    from scipy.sparse import coo_array
 
 Weighting = Literal["count", "duration"]
 WEIGHTINGS: tuple[Weighting, ...] = ("count", "duration")
@@ -25,6 +28,8 @@ LARGEST_SCREEN_PX = 8192
 TRIAL_COLUMNS = ("participant", "session", "recording", "task", "trial", "stimulus")
 # Up to this many fixations, one factor for each is cheaper than the lattice.
 _FEW = 128
+# Beyond this many, a coarse map's factors for each fixation would fill much memory.
+_MANY = 10_000
 
 
 @dataclass(frozen=True)
@@ -151,12 +156,16 @@ def factors(points: Points, kernel: Kernel, weighting: Weighting) -> tuple[Float
         rows *= weights[:, None]
         rows[:, 0] = rows[:, -1] = columns[:, 0] = columns[:, -1] = 0
         return rows, columns
-    from scipy.sparse import coo_array
-
     gather_x, spread_x = _lattice(width, sigma_px)
     gather_y, spread_y = _lattice(height, sigma_px)
-    pixels = coo_array((weights, (points.y_px, points.x_px)), shape=(height, width))
-    return (pixels @ gather_x).T @ gather_y @ spread_y, spread_x
+    return (_pixels(points, weights, kernel) @ gather_x).T @ gather_y @ spread_y, spread_x
+
+
+def _pixels(points: Points, weights: Floats, kernel: Kernel) -> "coo_array":
+    """Return the screen with each weight at its fixation's pixel."""
+    from scipy.sparse import coo_array
+
+    return coo_array((weights, (points.y_px, points.x_px)), shape=kernel.screen_px[::-1])
 
 
 def coarse_maps(points: Points, owner: Indices, n_maps: int, kernel: Kernel) -> Floats:
@@ -171,7 +180,10 @@ def coarse_maps(points: Points, owner: Indices, n_maps: int, kernel: Kernel) -> 
     )
     maps = np.zeros((n_maps, rows.shape[1], columns.shape[1]), np.float32)
     for index, own in enumerate(split_by(owner, n_maps)):
-        maps[index] = (rows[points.y_px[own]].T * weights[own]) @ columns[points.x_px[own]]
+        if len(own) <= _MANY:
+            maps[index] = (rows[points.y_px[own]].T * weights[own]) @ columns[points.x_px[own]]
+        else:
+            maps[index] = rows.T @ (_pixels(points[own], weights[own], kernel) @ columns)
     maps /= np.maximum(maps.sum(axis=(1, 2), keepdims=True), 1e-30)
     return maps
 
