@@ -4,16 +4,20 @@ import { clamp, colour, lastUpTo, make, sized } from "./common.js";
 
 const LEFT = 72, AXIS = 18, TEXT_LANE = 20, SHORTEST_MS = 200, NARROWEST_WORD_PX = 30, ROOMY_WORD_PX = 70;
 
+function peakOf(values) {
+  let peak = 0.02;
+  for (let at = 0; at < values.length; at++) peak = Math.max(peak, Math.abs(values[at]));
+  return peak;
+}
+
 export class Traces {
   #still = make("canvas");
   #stillOf = "";
+  /** Of the lanes as last drawn. Asking the canvas for every column of pixels is slow. */
+  #width = 1;
 
   constructor(canvas, trial, player) {
     Object.assign(this, { canvas, trial, player, fromMs: player.fromMs, spanMs: player.untilMs - player.fromMs });
-  }
-
-  get #width() {
-    return Math.max(1, this.canvas.clientWidth - LEFT);
   }
 
   #x = (ms) => LEFT + ((ms - this.fromMs) / this.spanMs) * this.#width;
@@ -48,6 +52,7 @@ export class Traces {
 
   draw(ms) {
     const { canvas } = this, size = [canvas.clientWidth, canvas.clientHeight];
+    this.#width = Math.max(1, size[0] - LEFT);
     const key = [size, devicePixelRatio, this.fromMs, this.spanMs, colour("ink"), !this.player.sound].join();
     if (key !== this.#stillOf) this.#lanes(sized(this.#still, canvas), size[1]);
     this.#stillOf = key;
@@ -114,7 +119,7 @@ export class Traces {
 
   #wave(pen, { buffer, start_ms, speed }, tall) {
     const values = buffer.getChannelData(0);
-    this.peak ??= values.reduce((most, value) => Math.max(most, Math.abs(value)), 0.02);
+    this.peak ??= peakOf(values);
     const indexAt = (ms) => Math.floor((((ms - start_ms) / speed) * buffer.sampleRate) / 1000);
     this.#curve(pen, values, indexAt, tall, "soft", false, [-this.peak, this.peak]);
   }
