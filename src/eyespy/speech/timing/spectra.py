@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
@@ -107,16 +108,15 @@ def power_spectra(samples: Samples, window_ms: int, step_ms: int, top_hz: int = 
     """Return the power in Hann windows centred on every ``step_ms``, shaped (frames, bins)."""
     size = window_ms * PER_MS
     frames = sliding_window_view(np.pad(samples, size // 2), size)[:: step_ms * PER_MS]
-    parts = np.square(np.ascontiguousarray(frames) @ _fourier_basis(size, top_hz))
-    power: Floats = np.add(*np.hsplit(parts, 2))
+    # In single precision, scipy's transform is several times faster than numpy's.
+    spectra = scipy.fft.rfft(frames * _hann(size))[:, : size * top_hz // RATE_HZ + 1]
+    power: Floats = np.square(spectra.real) + np.square(spectra.imag)
     return power
 
 
 @functools.cache
-def _fourier_basis(size: int, top_hz: int) -> Floats:
-    """Return windowed cosines and sines. For frames this short a product is faster than an FFT."""
-    basis = np.fft.rfft(np.diag(np.hanning(size + 1)[:-1]))[:, : size * top_hz // RATE_HZ + 1]
-    return np.hstack([basis.real, basis.imag]).astype(np.float32)
+def _hann(size: int) -> Floats:
+    return np.hanning(size + 1)[:-1].astype(np.float32)
 
 
 def spectrogram(
