@@ -1,4 +1,7 @@
-"""Every command without an area of its own, beside release 0.1.0, on a small and a larger job."""
+"""The commands and their functions, beside release 0.1.0, on a small and a larger job.
+
+Those that need devices or a browser, `demo`, `attend` and `stimuli match` are in other areas.
+"""
 
 import shutil
 from collections.abc import Iterator
@@ -43,14 +46,18 @@ def run(work: Path, quick: bool) -> Iterator[Row]:
     costs = [time_command("--help", sources=sources).cpu_s for sources in (None, old)]
     yield Row("--help", costs[0], "CPU s", "0.1.0", costs[1])
     for n in (1,) if quick else (1, 5):
-        new_folder, old_folder = _inputs(work / f"new-{n}", n), work / f"old-{n}"
-        shutil.copytree(new_folder, old_folder)
-        for function, line in JOBS:
-            words = line.format(n=n).split()
-            ours = _costs(function, words, new_folder, None)
-            theirs = {} if {*words} & {*NEW} else _costs(function, words, old_folder, old)
-            for unit, cost in ours.items():
-                yield Row(f"size {n}, {' '.join(words)}", cost, unit, "0.1.0", theirs.get(unit))
+        yield from _jobs(work, n)
+
+
+def _jobs(work: Path, n: int) -> Iterator[Row]:
+    ours = _inputs(work / f"new-{n}", n)
+    theirs = shutil.copytree(ours, work / f"old-{n}")
+    for function, line in JOBS:
+        words = line.format(n=n).split()
+        new = _costs(function, words, ours, None)
+        old = {} if {*words} & {*NEW} else _costs(function, words, theirs, released_sources(work))
+        for unit, cost in new.items():
+            yield Row(f"size {n}, {' '.join(words)}", cost, unit, "0.1.0", old.get(unit))
 
 
 def _inputs(folder: Path, n: int) -> Path:
