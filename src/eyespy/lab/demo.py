@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from eyespy.answers.intervals import mean_interval, percent_interval
+from eyespy.answers.intervals import amount_interval, percent_interval
 from eyespy.answers.statistics import ALPHA, p_text
 from eyespy.common.errors import InputError
 from eyespy.common.files import write_text
@@ -93,7 +93,7 @@ def _answers(results: Results, trials: pd.DataFrame) -> Iterator[Row]:
         for who, task in trials[["participant", "task"]].drop_duplicates().to_numpy()
     )
     true_ms = truth[truth["prompt"] == 1].merge(trials[["participant", "trial"]])["onset_ms"]
-    for row in mean_interval(trials, ["all"], "onset_1_ms").itertuples():
+    for row in amount_interval(trials, ["all"], "onset_1_ms").itertuples():
         found = _with_interval(row.mean, row.low, row.high, " ms")
         yield "Onset of the first answer", f"{true_ms.mean():.1f} ms", found
 
