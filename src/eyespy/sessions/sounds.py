@@ -58,12 +58,11 @@ def without_foreign_sounds(
             continue
         if sound.cut_off:
             continue
-        now = SoundPrint.of(path)
         if recorded:
-            fault = "" if now.is_like(recorded) else _OTHER
-        elif abs(now.duration_ms * take.speed - (take.end_ms - take.start_ms)) > _LENGTH_MS:
+            fault = "" if SoundPrint.of(path).is_like(recorded) else _OTHER
+        elif abs(sound.duration_ms * take.speed - (take.end_ms - take.start_ms)) > _LENGTH_MS:
             fault = "not as long as recorded"
-        elif path.name in copies and not now.is_featureless:
+        elif path.name in copies and not SoundPrint.of(path).is_featureless:
             fault = _SHARED
         else:
             prompts = session.prompts[session.prompts["trial"] == take.trial]

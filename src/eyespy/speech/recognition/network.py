@@ -7,6 +7,7 @@ so their attention keys and values are computed once and passed in as a `Memory`
 
 import json
 import math
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
@@ -19,8 +20,10 @@ from torch.nn import functional
 
 from eyespy.speech.recognition.model_files import CONFIG, weight_files
 
-# Lengths are padded to a multiple of this: torch compiles and keeps code for each 16-bit shape.
-_FEW = 8
+# torch compiles code for each shape of a 16-bit product. It would keep 1,024 of them, in 250 MB.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
+_FEW = 8  # lengths are padded to a multiple of this, so that shapes recur
 
 
 @dataclass(frozen=True)
@@ -218,8 +221,8 @@ class Whisper:
 
     def _next_token(self, x: Tensor) -> Tensor:
         vocabulary = self._weights["decoder.embed_tokens.weight"]
-        logits = functional.linear(self._norm(x, "decoder.layer_norm"), vocabulary)
-        return logits.float().softmax(-1).cpu()
+        logits = functional.linear(self._norm(x, "decoder.layer_norm"), vocabulary).float()
+        return torch.softmax(logits, -1, out=logits).cpu()
 
     def _linear(self, x: Tensor, name: str) -> Tensor:
         weight, bias = self._weights[f"{name}.weight"], self._weights.get(f"{name}.bias")
