@@ -2,6 +2,7 @@
 
 import base64
 import io
+import shlex
 import shutil
 import threading
 
@@ -16,6 +17,7 @@ from werkzeug.serving import make_server
 
 from eyespy.browser.explore.explorer import Explorer
 from eyespy.browser.explore.web import web_app
+from eyespy.cli.app import main
 from eyespy.study import journal
 from tests.browser.browser import console_faults, firefox, serving
 
@@ -188,6 +190,9 @@ def test_maps_from_menus_are_compared_saved_and_traced_to_trials(browser, url, k
     page.find("[id='where-stimulus=']").send_keys(Keys.DOWN)
     page.expect("#where-summary", "4 fixations in 2 trials")
     assert "--where stimulus=" in page.text("#where-command")
+    page.find("#where-count-png").send_keys(Keys.ENTER)
+    main(shlex.split(page.text("#where-command").replace("\\", "/"))[1:])
+    assert page.saved() == next(known.glob("maps/**/*_count.png")).read_bytes()
     page.find("#compare").send_keys(" ")
     page.expect("#versus-summary", "4 fixations")
     page.find("#versus-typed").send_keys("trial_ms>300", Keys.ENTER)

@@ -33,6 +33,10 @@ def test_trials_are_filtered_and_sorted_and_stepped_through_in_that_order(client
     client.decide("s1/adopted/2", kind="exclude", reason="coughed")
     flags = [row["flags"] for row in client.get("trials", sort="-flags")["rows"]]
     assert flags == ["excluded, edited", None, None, None]
+    client.decide("s2/adopted/1", kind="shift", x_px=1, y_px=0)
+    assert client.get("trials/menu", column="flags")["values"] == ["edited", "excluded", "()"]
+    tests = ("flags=edited", "flags=excluded", "flags=()", "flags=excluded|()")
+    assert [client.get("trials", where=test)["n"] for test in tests] == [2, 1, 2, 3]
 
 
 def test_a_trial_has_its_gaze_screens_and_sound_on_one_axis(client):
@@ -85,7 +89,10 @@ def test_a_difference_is_orange_where_the_first_looked_and_a_place_lists_its_tri
     assert client.get("map/difference", where=early, versus=early)["cc"] == 1
     near = [early, "participant=s2"]
     assert client.get("trials", near=near, at=[450, 380])["ids"] == ["s2/adopted/1", "s2/adopted/2"]
-    assert client.get("trials", near=near, at=[560, 390])["ids"] == []
+    reach_px = 2 * client.get("map")["sigma_px"]
+    for beyond_px, n_trials in ((-1, 2), (1, 0)):
+        at = [452, 380 + reach_px + beyond_px]
+        assert client.get("trials", near=near, at=at)["n"] == n_trials
 
 
 def test_the_page_goes_on_after_another_analysis_replaced_its_results(known, client):

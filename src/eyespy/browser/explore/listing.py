@@ -1,13 +1,14 @@
 """The table of a study's trials, to filter and sort."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from eyespy.browser.explore.cells import Json, menu, records, usual_menus
 from eyespy.common.errors import InputError
-from eyespy.gaze.criteria import find_column, parse_test
+from eyespy.gaze.criteria import Criterion, find_column, parse_test
 from eyespy.gaze.interest.hits import numbers
 from eyespy.gaze.maps import Indices
 from eyespy.gaze.selection import AbsentValue, Selector
@@ -60,18 +61,29 @@ class Listing:
         self.menus = usual_menus(trials, [*wanted, *factors])
         self.menus.append("flags")
         self._selector = Selector(self.table)
+        self._flags = {cell: cell.split(", ") for cell in self._selector.values("flags")}
 
     def _rows_of(self, trials: pd.DataFrame) -> Indices:
         return np.asarray(self._keys.get_indexer(pd.MultiIndex.from_frame(trials)))
 
     def menu(self, name: str) -> Json:
-        return menu(self.table, self._selector, find_column(name, self.table.columns))
+        if (name := find_column(name, self.table.columns)) == "flags":
+            each = (flag for flags in self._flags.values() for flag in flags)
+            return {"column": name, "values": [*dict.fromkeys(each)]}
+        return menu(self.table, self._selector, name)
+
+    def _widened(self, test: Criterion) -> Criterion:
+        """A test for a flag is also about the trials that have other flags beside it."""
+        if test.column != "flags":
+            return test
+        cells = ([c for c, flags in self._flags.items() if v in flags] or [v] for v in test.values)
+        return replace(test, values=tuple(cell for each in cells for cell in each))
 
     def rows(self, where: Sequence[str], sort: str, among: pd.DataFrame | None) -> Indices:
         """Return the rows that pass the tests, in order. A minus before ``sort`` reverses it."""
-        tests = tuple(each for test in where for each in parse_test(test, self.table.columns))
+        tests = [each for test in where for each in parse_test(test, self.table.columns)]
         try:
-            rows = self._selector.rows(tests)
+            rows = self._selector.rows(tuple(map(self._widened, tests)))
         except AbsentValue as fault:
             raise InputError(str(fault).replace("usable fixation", "trial")) from None
         if among is not None:

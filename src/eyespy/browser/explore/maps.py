@@ -31,6 +31,7 @@ from eyespy.sessions.trial_key import TRIAL
 
 BATCH = "selections.csv"
 _MOST_DRAWN = 2000
+_REACH_SIGMAS = 2  # about as far as one fixation colours a map
 _OF_SCENE = [*TRIAL, "stimulus", "condition"]
 
 
@@ -84,6 +85,7 @@ class Maps:
             "n_stimuli": len(shown),
             "screen_px": kernel.screen_px,
             "sigma_px": kernel.sigma_px,
+            "reach_px": _REACH_SIGMAS * kernel.sigma_px,
             "cutoff": kernel.cutoff,
             "box_px": _box_around(points, box, 2 * kernel.sigma_px),
             "backdrop": backdrop,
@@ -106,9 +108,9 @@ class Maps:
         }
 
     def trials_at(self, where: Sequence[str], x_px: float, y_px: float) -> pd.DataFrame:
-        """Return the selection's trials that have a fixation within one sigma of a place."""
-        one = self._choose(where)
-        near = np.hypot(one.points.x_px - x_px, one.points.y_px - y_px) <= self._kernel.sigma_px
+        """Return the selection's trials that have a fixation within reach of a place."""
+        one, reach_px = self._choose(where), _REACH_SIGMAS * self._kernel.sigma_px
+        near = np.hypot(one.points.x_px - x_px, one.points.y_px - y_px) <= reach_px
         return one.gaze.fixations[TRIAL].iloc[one.selection.rows[near]].drop_duplicates()
 
     def figure(self, where: Sequence[str], kind: str, image_format: str) -> tuple[str, bytes]:

@@ -42,7 +42,7 @@ export async function filters(kind, offer, tests, change, id) {
     form.replaceWith(again);
     again.querySelector(`[id^="${CSS.escape(`${id}-${more.value}`)}"]`)?.focus();
   });
-  const typed = make("input", { id: `${id}-typed`, placeholder: "label=4|9", size: 10, autocomplete: "off" });
+  const typed = make("input", { id: `${id}-typed`, placeholder: "trial>10", size: 10, autocomplete: "off" });
   typed.onkeydown = ({ key }) => {
     if (key === "Enter" && typed.value.trim()) change([...tests, typed.value.trim()]);
   };

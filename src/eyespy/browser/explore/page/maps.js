@@ -22,7 +22,7 @@ export async function mapsView(parameters) {
   const at = parameters.getAll("at").map(Number);
   const listing = withParameters(parameters, { near: clicked?.tests, where: null, versus: null, compare: null, on: null, whole: null });
   const near = clicked && make("section", { id: "near" },
-    make("h2", {}, `Trials with a fixation within ${figures(clicked.map.sigma_px)} px of ${at.join(", ")}`),
+    make("h2", {}, `Trials with a fixation within ${figures(clicked.map.reach_px)} px of ${at.join(", ")}`),
     await trialTable(listing, change));
 
   return (main, signal) => {
@@ -53,6 +53,7 @@ export async function mapsView(parameters) {
     addEventListener("resize", draw, { signal });
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw, { signal });
     draw();
+    if (near) queueMicrotask(() => near.scrollIntoView({ block: "nearest" })); // once the old scrolling is restored
   };
 }
 
@@ -126,7 +127,7 @@ function mapPanel({ name, tests, map }, kind, prefix, box, clicked, pick) {
     else pen.drawImage(map.images[kind], 0, 0);
     if (!aim) return;
     pen.beginPath();
-    pen.arc(...aim, map.sigma_px, 0, 7);
+    pen.arc(...aim, map.reach_px, 0, 7);
     for (const [strokeStyle, px] of [["white", 4], ["black", 2]]) Object.assign(pen, { strokeStyle, lineWidth: px / scale, globalAlpha: 1 }).stroke();
   }, (pen) => (kind === "overlay" ? overlayKey(pen, map) : heatKey(pen, map, kind)));
   return Object.assign(panel, { canvas: Object.assign(panel.canvas, {

@@ -47,11 +47,12 @@ export class Stage {
       pen.imageSmoothingQuality = "high";
       this.#screens(pen, screens);
       this.#inks[shown] ??= gazeInks(trial.screen_px, (small) => this.#screens(small, screens));
-      const isNamed = (area) => !screens.some((row) => row.picture) || (areas.length <= 12 && !area.text);
-      if (this.options.areas) for (const area of areas) this.#area(pen, area, AREA, isNamed(area));
-      if (this.draft.area) this.#area(pen, this.draft.area, DRAFT, true);
+      const areFew = areas.filter((area) => !area.text).length <= 12;
+      const isNamed = (area) => !screens.some((row) => row.picture) || (areFew && !area.text);
+      if (this.options.areas) for (const area of areas) this.#area(pen, area, AREA, isNamed(area) && this.#inks[shown].halo);
       if (this.draft.chosen) this.#lineNumbers(pen, areas);
       if (this.options.path) this.#path(pen, nBegun, this.#inks[shown]);
+      if (this.draft.area) this.#area(pen, this.draft.area, DRAFT, "white");
     }
     const pen = sized(canvas);
     pen.drawImage(this.#still, 0, 0, ...size);
@@ -84,7 +85,7 @@ export class Stage {
     const boxes = [
       ...(areas.length ? [] : pictures.map(([x, y, w, h]) => [x, y, x + w, y + h])),
       ...areas.map(boxOf),
-      ...fixations.filter((each) => each.x_px !== null).map((each) => [each.x_px, each.y_px, each.x_px, each.y_px]),
+      ...fixations.filter(({ x_px: x, y_px: y }) => x > 0 && x < width && y > 0 && y < height).map((each) => [each.x_px, each.y_px, each.x_px, each.y_px]),
     ];
     if (!areas.length && !pictures.length) return [0, 0, width, height];
     const edge = (side, limit, margin, extreme) =>
@@ -113,7 +114,8 @@ export class Stage {
     Object.assign(pen, { strokeStyle: UNUSED }).strokeRect(...whole);
   }
 
-  #area(pen, area, ink, isNamed) {
+  /** An area with a `halo` stands out on any picture, and is named. */
+  #area(pen, area, ink, halo) {
     const [left, top, right, bottom] = boxOf(area);
     const [across, down] = [Math.abs(right - left), Math.abs(bottom - top)];
     pen.beginPath();
@@ -121,9 +123,15 @@ export class Stage {
     else if (area.shape === "ellipse") pen.ellipse((left + right) / 2, (top + bottom) / 2, across / 2, down / 2, 0, 0, 7);
     else pen.rect(left, top, right - left, bottom - top);
     pen.closePath();
-    Object.assign(pen, { strokeStyle: ink, fillStyle: ink, textAlign: "left", globalAlpha: isNamed ? 1 : 0.45 }).stroke();
+    const { scale } = this.fit, name = [area.text ?? area.area ?? "", left + 3, top + 13 / scale, across];
+    Object.assign(pen, { textAlign: "left", lineJoin: "round", globalAlpha: halo ? 1 : 0.45 });
+    if (halo) {
+      Object.assign(pen, { strokeStyle: halo, lineWidth: 4 / scale }).stroke();
+      pen.strokeText(...name);
+      Object.assign(pen, { fillStyle: ink }).fillText(...name);
+    }
+    Object.assign(pen, { strokeStyle: ink, lineWidth: (halo ? 2 : 1.2) / scale }).stroke();
     pen.globalAlpha = 1;
-    if (isNamed) pen.fillText(area.text ?? area.area ?? "", left + 3, top + 12 / this.fit.scale, across);
   }
 
   #lineNumbers(pen, areas) {

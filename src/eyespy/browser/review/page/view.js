@@ -102,9 +102,12 @@ export class View {
     canvas.height = canvas.clientHeight * devicePixelRatio;
     const pen = canvas.getContext("2d");
     const fill = (colour, ...box) => Object.assign(pen, { fillStyle: colour }).fillRect(...box);
-    const write = (colour, ...text) => Object.assign(pen, { fillStyle: colour }).fillText(...text);
+    const write = (colour, ...text) => {
+      Object.assign(pen, { fillStyle: colour, strokeStyle: paper, lineWidth: 4, lineJoin: "round" }).strokeText(...text);
+      pen.fillText(...text);
+    };
     const style = getComputedStyle(canvas);
-    const [ink, soft, rule, mark] = ["ink", "soft", "rule", "mark"].map((name) => style.getPropertyValue(`--${name}`).trim());
+    const [paper, ink, soft, rule, mark] = ["paper", "ink", "soft", "rule", "mark"].map((name) => style.getPropertyValue(`--${name}`).trim());
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.font = "13px system-ui, sans-serif";
 
