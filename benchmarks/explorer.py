@@ -104,6 +104,9 @@ def measure(study: Study, size: str) -> Iterator[Row]:
         "a trial": [f"trial?id={t.participant}/{t.task}/{t.trial}" for t in drawn.itertuples()],
         "a map of one stimulus": [f"maps?where=stimulus={name}" for name in drawn["stimulus"]],
         "a map of nearly all fixations": [f"maps?where=duration_ms>{ms}" for ms in (60, 70, 80)],
+        "two such maps and their difference": [
+            f"maps?where=duration_ms>{ms}&compare=1&versus=duration_ms>{ms + 5}" for ms in (90, 100)
+        ],
     }
     with chromium() as browser:
         browser.set_script_timeout(300)
