@@ -41,7 +41,7 @@ class _ByTrial:
             return {}
         own["place"] = self._keys.groupby(TRIAL).cumcount().to_numpy()
         hashes = pd.util.hash_pandas_object(own, index=False).to_numpy()
-        return self._keys.assign(hash=hashes).groupby(TRIAL)["hash"].sum().to_dict()
+        return dict(self._keys.assign(hash=hashes).groupby(TRIAL)["hash"].sum().items())
 
 
 class Scenes:
