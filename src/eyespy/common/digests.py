@@ -9,17 +9,14 @@ from contextlib import suppress
 from pathlib import Path
 from stat import S_ISREG
 
+from eyespy.common.change_times import changed_ns
 from eyespy.common.files import digest, write_text
 
 _FINE_TICK_NS, _COARSE_TICK_NS = 20_000_000, 2_000_000_000
 
 
 class Digests:
-    """Remembers each digest in ``memory`` with the file's size, times and inode.
-
-    On Linux and macOS no program can set a file's time of last change back. Windows reports the
-    time of creation in its place.
-    """
+    """Remembers each digest in ``memory`` with the file's size, times and inode."""
 
     def __init__(self, memory: Path) -> None:
         self._memory, self._learnt = memory, False
@@ -31,7 +28,7 @@ class Digests:
         return self._of(path, path.stat())
 
     def _of(self, path: Path, stat: os.stat_result) -> str:
-        signs = [stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino]
+        signs = [stat.st_size, stat.st_mtime_ns, changed_ns(path, stat), stat.st_ino]
         key = hashlib.sha256(os.fsencode(path)).hexdigest()[:16]  # a path may name a person
         if (known := self._known.get(key)) and known[1:] == signs:
             return str(known[0])
