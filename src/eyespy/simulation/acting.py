@@ -86,7 +86,9 @@ class Actor:
         if slip == "omitted":
             self._plan.responses.append(Response(None))
             return window.opens_ms
-        word = expected[0] if expected else self._planned.label
+        # Where a key or click has an expected answer, the label is that one, and is not said.
+        label = self._planned.label if self._timeline.expect is None else None
+        word = expected[0] if expected else label
         word = self._other_than(word, others) if slip == "wrong" or not word else word
         onset_ms = max(window.opens_ms, 0) + self._latency_ms(window.closes_ms - window.opens_ms)
         takes = voice.takes(word)
