@@ -112,6 +112,7 @@ def test_a_decision_plans_its_own_session_alone_and_caches_what_the_analysis_nee
     with monkeypatch.context() as patch:
         patch.delattr("eyespy.browser.explore.explorer.study_tables")
         client.decide(ONE, kind="shift", x_px=50, y_px=0)
+        client.get("study")
         assert client.get("map", where="participant=s1")["fixations"]["x_px"][:2] == [501, 611]
     monkeypatch.delattr("eyespy.pipeline.cache.Step.save")
     assert dwell(known) == {"walked": 301, "on": 351}
@@ -154,3 +155,24 @@ def test_a_bad_decision_is_refused_and_nothing_is_saved(known, client, trial, ch
     reply = client.reply("decisions", "POST", {"trial": trial, "change": change})
     assert (reply.status_code, words in reply.text) == (400, True), reply.text
     assert not list(known.glob("review/**/*.jsonl"))
+
+
+def test_an_area_is_not_undone_under_a_later_move_that_would_lapse(known, client):
+    move = {"alike": True, "kind": "area", "area_id": 1, "name": "We"}
+    first = client.decide(ONE, box_px=[600, 360, 680, 400], **move)["made"]
+    second = client.decide(ONE, box_px=[300, 360, 470, 400], **move)["made"]
+    client.decide("s1/adopted/2", box_px=[300, 360, 470, 400], **move)  # another stimulus
+    reply = client.reply("decisions", "POST", {"change": {"kind": "undo", "of": first}})
+    assert (reply.status_code, "Undo that one first" in reply.text) == (400, True)
+    for made in (second, first):
+        client.decide("", kind="undo", of=made)
+    assert len(client.get("decisions")) == 1
+
+
+def test_an_area_that_one_trial_has_to_itself_is_not_moved_in_the_name_of_all(known, client):
+    move = {"kind": "area", "area_id": 1, "name": "We", "box_px": [600, 360, 680, 400]}
+    client.decide(ONE, **move)
+    reply = client.reply("decisions", "POST", {"trial": ONE, "alike": True, "change": move})
+    assert (reply.status_code, "in this trial alone" in reply.text) == (400, True)
+    assert not (known / "review/areas.jsonl").exists()
+    client.decide(ONE, alike=True, **move | {"area_id": 2, "name": "walked"})

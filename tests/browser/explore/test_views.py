@@ -37,6 +37,8 @@ def test_trials_are_filtered_and_sorted_and_stepped_through_in_that_order(client
     assert client.get("trials/menu", column="flags")["values"] == ["edited", "excluded", "()"]
     tests = ("flags=edited", "flags=excluded", "flags=()", "flags=excluded|()")
     assert [client.get("trials", where=test)["n"] for test in tests] == [2, 1, 2, 3]
+    tests = ("flags!=edited", "flags!=excluded", "flags!=()", "flags!=excluded|()")
+    assert [client.get("trials", where=test)["n"] for test in tests] == [2, 3, 2, 1]
 
 
 def test_a_trial_has_its_gaze_screens_and_sound_on_one_axis(client):
@@ -101,6 +103,23 @@ def test_the_page_goes_on_after_another_analysis_replaced_its_results(known, cli
         settings.write('\n[exclude]\ntrials = ["s1/adopted/1"]\n')
     study_tables(Study.open(known), jobs=1)
     assert client.get("trial", id="s1/adopted/1")["facts"]["flags"] == "excluded"
+
+
+def test_a_reload_shows_what_was_changed_outside_the_page(known, client):
+    def reloaded():
+        client.get("study")
+        return client.get("map")["measures"]["n_trials"]
+
+    assert reloaded() == 4
+    with (known / "study.toml").open("a") as settings:
+        settings.write('\n[exclude]\ntrials = ["s1/adopted/1"]\n')
+    assert reloaded() == 3
+    Client(known).decide("s1/adopted/2", kind="exclude", reason="in another explorer")
+    client.decide("s2/adopted/1", kind="shift", x_px=1, y_px=0)
+    assert reloaded() == 2
+    eyespy.withdraw_participant(known, "s1", ask=bool)
+    client.get("study")
+    assert client.get("trials")["ids"] == ["s2/adopted/1", "s2/adopted/2"]
 
 
 def test_only_the_page_itself_is_answered(known, client):

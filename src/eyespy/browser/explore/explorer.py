@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from eyespy.browser.explore.analysed import Analysed
 from eyespy.browser.explore.cells import Json, records
-from eyespy.browser.explore.maps import Maps
+from eyespy.browser.explore.maps import BATCH, Maps
 from eyespy.browser.explore.replay import Replays
 from eyespy.common.errors import InputError
 from eyespy.gaze.maps import Indices
@@ -30,6 +30,12 @@ from eyespy.study.trial_edits import (
     save_trial_edit,
 )
 
+# The report stands for all else that a new analysis may have found changed.
+_INPUTS = (
+    *("*.toml", "*.csv", "*.xlsx", "data/*/*"),
+    *("review/*.jsonl*", "review/*/*.jsonl*", "results/report.html"),
+)
+
 
 class Proposal(BaseModel):
     """A decision as the page sends it."""
@@ -45,12 +51,14 @@ class Explorer:
     """One thread uses it at a time."""
 
     def __init__(self, study: Path | str) -> None:
-        self._root = study
+        self._root = Path(study)
         self._analysed: Analysed | None = None
         self._due: set[SessionKey] = set()
         """The sessions to measure again before anything is shown."""
         self._behind: set[SessionKey] = set()
         """Those that lack only a stimulus's areas, which can wait until somebody looks at them."""
+        self._marks: dict[Path, tuple[int, int]] = {}
+        """Of the study's files as they were read, and as our own decisions left them."""
 
     @property
     def now(self) -> Analysed:
@@ -60,6 +68,7 @@ class Explorer:
             gc.collect()  # the older tables are large, and their caches refer to them
         self._due.clear()
         if not self._analysed:
+            self._marks = _marks(self._root)
             self._analysed = Analysed(study_tables(Study.open(self._root)))
             self._behind.clear()
         return self._analysed
@@ -88,6 +97,9 @@ class Explorer:
         self._analysed = None
 
     def overview(self) -> Json:
+        """The page asks for this as it loads, so a reload shows what was changed elsewhere."""
+        if self._marks != _marks(self._root):
+            self.forget()
         tables, listing = self.now.tables, self.now.listing
         return {
             "title": tables.study.settings.title or tables.study.root.name,
@@ -139,26 +151,83 @@ class Explorer:
             if not (found := [each for each in self._standing() if each[1].made == change.of]):
                 raise InputError("That decision has been undone already. Reload the page.")
             for key, edit in found:
+                self._require_last(key, edit)
                 self._save(key, edit.alike or edit.trials, change, made)
         else:
             replays, number, row = self.find(proposal.trial)
             _require_possible(change, replays, number)
             alike = None
             if proposal.alike and isinstance(change, AreaBox):
+                _require_shared(change, replays, number)
                 alike = self.now.listing.alike(row, replays.area_box(number, change.area_id))
             self._save(replays.steps.header.key, alike or (number,), change, made)
         return {"made": made}
+
+    def _require_last(self, key: SessionKey, edit: TrialEdit) -> None:
+        """A move finds its area as earlier edits left it, and would lapse without them."""
+        for later_key, later in self._standing():
+            if (
+                later.made > edit.made
+                and _moves_again(later.change, edit.change)
+                and self._share_a_trial((key, edit), (later_key, later))
+            ):
+                raise InputError(
+                    f"A later decision moves this area again ({later.change}). Undo that one first."
+                )
+
+    def _share_a_trial(self, *edits: tuple[SessionKey, TrialEdit]) -> bool:
+        listing, rows = self.now.listing, []
+        for key, edit in edits:
+            if edit.alike:
+                rows.append(set(listing.rows_alike(key.task, edit.alike)))
+            else:
+                rows.append({listing.find(f"{key.path}/{trial}")[2] for trial in edit.trials})
+        return bool(set.intersection(*rows))
 
     def _save(
         self, key: SessionKey, about: Alike | tuple[int, ...], change: Change, made: str
     ) -> None:
         study = self.now.tables.study
+        was_current = self._marks == _marks(self._root)
         if isinstance(about, Alike):
             save_stimulus_edit(study, key.task, about, change, made)
             self._behind |= {other for other in self.now.sessions if other.task == key.task}
         else:
             save_trial_edit(study, key, about, change, made)
             self._due.add(key)
+        if was_current:
+            self._marks = _marks(self._root)
+
+
+def _marks(root: Path) -> dict[Path, tuple[int, int]]:
+    """Return the time and size of what an analysis rests on: a quick way to tell a change."""
+    marks = {}
+    for path in (path for pattern in _INPUTS for path in root.glob(pattern) if path.name != BATCH):
+        with suppress(FileNotFoundError):
+            status = path.stat()
+            marks[path] = status.st_mtime_ns, status.st_size
+    return marks
+
+
+def _moves_again(later: Change, earlier: Change) -> bool:
+    """Tell whether ``later`` moves the area that ``earlier`` drew or moved."""
+    return (
+        isinstance(later, AreaBox)
+        and isinstance(earlier, AreaBox)
+        and later.area_id is not None
+        and later.name == earlier.name
+        and earlier.area_id in (None, later.area_id)
+    )
+
+
+def _require_shared(move: AreaBox, replays: Replays, trial: int) -> None:
+    """A move for all trials reaches those where the area stands as it does in this one."""
+    edits = [edit for edit, number in replays.steps.trials_edited() if number == trial]
+    if any(not edit.alike and _moves_again(move, edit.change) for edit in edits):
+        raise InputError(
+            f"Not saved. The area {move.name} was drawn or moved in this trial alone, so the move "
+            "would reach no other. Undo that decision first, or untick 'In every trial'."
+        )
 
 
 def _require_possible(change: Change, replays: Replays, trial: int) -> None:

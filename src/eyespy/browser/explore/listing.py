@@ -77,7 +77,12 @@ class Listing:
         if test.column != "flags":
             return test
         cells = ([c for c, flags in self._flags.items() if v in flags] or [v] for v in test.values)
-        return replace(test, values=tuple(cell for each in cells for cell in each))
+        test = replace(test, values=tuple(cell for each in cells for cell in each))
+        if test.sign == "!=" and set(test.values) < self._flags.keys():
+            # An empty cell passes no "!=", but a trial without flags does lack this one.
+            others = tuple(cell for cell in self._flags if cell not in test.values)
+            return replace(test, sign="=", values=others)
+        return test
 
     def rows(self, where: Sequence[str], sort: str, among: pd.DataFrame | None) -> Indices:
         """Return the rows that pass the tests, in order. A minus before ``sort`` reverses it."""
@@ -123,10 +128,12 @@ class Listing:
         return Alike(stimulus=stimulus, picture=picture_names(own).iloc[0], area=area)
 
     def n_alike(self, row: int) -> int:
-        if not (alike := self.alike(row)):
-            return 0
-        table = self.table[["task", "stimulus", "recording", "image"]]
-        return len(trials_alike(table[table["task"] == table["task"].iloc[row]], alike))
+        alike = self.alike(row)
+        return len(self.rows_alike(self.table["task"].iloc[row], alike)) if alike else 0
+
+    def rows_alike(self, task: str, alike: Alike) -> Indices:
+        table = self.table[["task", "stimulus", "recording", "image"]].reset_index(drop=True)
+        return np.asarray(trials_alike(table[table["task"] == task], alike).index)
 
     def around(self, row: int, rows: Indices) -> Json:
         """Return a trial's place among ``rows``, and its neighbours there."""
