@@ -103,6 +103,10 @@ class Page:
     def find(self, selector):
         return self.browser.find_element("css selector", selector)
 
+    def picture(self, selector):
+        script = "return document.querySelector(arguments[0]).toDataURL()"
+        return self.browser.execute_script(script, selector)
+
     def press(self, *keys):
         webdriver.ActionChains(self.browser).send_keys(*keys).perform()
         self.wait()
@@ -163,9 +167,9 @@ def test_from_the_table_to_a_decision_and_its_undoing_by_keyboard(browser, url, 
 def test_a_drawn_area_a_shift_and_a_mended_line_reach_the_disk(browser, url, known):
     page = Page(browser, f"{url}#trial?id=s1/adopted/1")
     page.find("#fit").click()
-    page.press("a", Keys.TAB, "spot")
+    page.press("z", "z", "Z", "a", Keys.TAB, "spot")
     stage = page.find("#stage")
-    scale = 1.3 * min(stage.size["width"] / 1024, stage.size["height"] / 768)
+    scale = 1.5 * 1.3 * min(stage.size["width"] / 1024, stage.size["height"] / 768)
     wheel = ScrollOrigin.from_element(stage)
     webdriver.ActionChains(browser).scroll_from_origin(wheel, 0, -10).perform()
     mouse = webdriver.ActionChains(browser, duration=0).move_to_element(stage)
@@ -173,10 +177,20 @@ def test_a_drawn_area_a_shift_and_a_mended_line_reach_the_disk(browser, url, kno
     page.find("[name=alike]").click()
     page.press(Keys.ENTER)
     page.expect("#decided", "Area spot")
-    page.press("s", "-12", Keys.ENTER)
+    page.press("s", Keys.ENTER)
+    page.expect("#notice", "Nothing is changed")
+    page.press("99999", Keys.ENTER)
+    page.expect("#notice", "Not saved")
+    console_faults(browser)  # the refusal is logged
+    page.press(*[Keys.BACKSPACE] * 5, "-12", Keys.ENTER)
     page.expect("#decided", "x -12")
     page.press(".", ".", "l", Keys.TAB, Keys.TAB, "2", Keys.ENTER)
     page.expect("#decided", "line 2")
+    assert page.text("#time") == "450 ms"
+    page.press("a", Keys.DOWN)
+    mouse.move_to_element(page.find("#stage")).click_and_hold().move_by_offset(-9, 0).release()
+    mouse.send_keys(Keys.ENTER).perform()
+    page.expect("#decided", "Area We moved")
     area, shift, line = changes(known, "s1")
     corners_px = [512, 384, 512 + 40 / scale, 384 + 20 / scale]
     assert area["box_px"] == pytest.approx(corners_px, abs=2 / scale)
@@ -193,6 +207,10 @@ def test_maps_from_menus_are_compared_saved_and_traced_to_trials(browser, url, k
     page.find("#where-count-png").send_keys(Keys.ENTER)
     main(shlex.split(page.text("#where-command").replace("\\", "/"))[1:])
     assert page.saved() == next(known.glob("maps/**/*_count.png")).read_bytes()
+    full = page.picture("#where-count")
+    page.find("#pale").send_keys(" ")
+    page.wait(lambda: "pale" in page.find("#to-maps").get_attribute("href"))
+    assert page.picture("#where-count") != full
     page.find("#compare").send_keys(" ")
     page.expect("#versus-summary", "4 fixations")
     page.find("#versus-typed").send_keys("trial_ms>300", Keys.ENTER)

@@ -113,7 +113,8 @@ def web_app(explorer: Explorer, token: str) -> Flask:
         except ValidationError as faults:
             fault = faults.errors()[0]
             where = next((part for part in fault["loc"][::-1] if isinstance(part, str)), "request")
-            raise InputError(f"Not saved. Check the {where}: {fault['msg']}.") from None
+            why = fault["msg"].removeprefix("Value error, ")
+            raise InputError(f"Not saved. Check the {where}: {why}.") from None
         return explorer.decide(proposal)
 
     return app

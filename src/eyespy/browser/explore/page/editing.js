@@ -88,9 +88,14 @@ export function editing(trial, stage, redraw, fixationNow, signal) {
   form.onsubmit = (event) => {
     event.preventDefault();
     if (form.inert) return;
+    if (!isChanged) return say("Nothing is changed yet. Drag on the screen or type the numbers, or cancel with Esc.", true);
+    const focused = document.activeElement;
     form.inert = true;
     const proposal = { trial: trial.id, alike: fields.alike.checked, change: { kind, ...changes[kind]() } };
-    attempt(() => decide(proposal, () => form.reset()).finally(() => (form.inert = false)));
+    attempt(() => decide(proposal, () => form.reset()).finally(() => {
+      form.inert = false;
+      if (isChanged) focused.focus(); // it was refused, and waits to be corrected
+    }));
   };
 
   const { canvas } = stage;
@@ -118,7 +123,11 @@ export function editing(trial, stage, redraw, fixationNow, signal) {
     fill(drag.names, kind === "area" && !chosenArea() ? box.map(Math.round) : moved);
     changed();
   };
-  canvas.onpointerup = canvas.onpointercancel = () => (drag = null);
+  canvas.onpointerup = canvas.onpointercancel = () => {
+    // In the menu of areas, Enter would open the menu and save nothing.
+    if (drag && kind === "area") (chosenArea() ? fields.left : fields.label).focus();
+    drag = null;
+  };
 
   signal.addEventListener("abort", () => {
     if (isChanged && !form.inert) queueMicrotask(() => say("The decision that you left was not saved.", true));

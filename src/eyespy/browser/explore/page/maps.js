@@ -5,7 +5,7 @@ import { filters } from "./filters.js";
 import { trialTable } from "./table.js";
 
 const KINDS = { duration: "Duration map", count: "Count map", overlay: "Overlay" };
-const FOOT = 20;
+const FOOT = 20, PALE = 0.45;
 const figures = (value) => value?.toLocaleString("en", value >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 }) ?? "none";
 const asTests = (where) => withParameters("", { where });
 let offer;
@@ -20,7 +20,7 @@ export async function mapsView(parameters) {
   if (difference) difference.image = await picture(difference.layer);
   const clicked = good.find((each) => each.name === parameters.get("on"));
   const at = parameters.getAll("at").map(Number);
-  const listing = withParameters(parameters, { near: clicked?.tests, where: null, versus: null, compare: null, on: null, whole: null });
+  const listing = withParameters(parameters, { near: clicked?.tests, where: null, versus: null, compare: null, on: null, whole: null, pale: null });
   const near = clicked && make("section", { id: "near" },
     make("h2", {}, `Trials with a fixation within ${figures(clicked.map.reach_px)} px of ${at.join(", ")}`),
     await trialTable(listing, change));
@@ -33,7 +33,7 @@ export async function mapsView(parameters) {
       make("div", { className: "sides" }, sides.map((each, index) => make("section", {},
         isPair && make("h2", {}, `Selection ${"AB"[index]}`), each.menus, each.fault && make("p", { className: "fault" }, each.fault)))),
       make("div", { className: "bar" }, tick("compare", "Compare with a second selection", { compare: 1, versus: sides[0].tests }),
-        tick("whole", "Whole screen", { whole: 1 }),
+        tick("whole", "Whole screen", { whole: 1 }), tick("pale", "Pale colours", { pale: 1 }),
         make("span", { className: "soft" }, "Click a map, or aim with the arrow keys and press Enter, to list the trials there.")),
     );
     if (!good.length) return;
@@ -41,7 +41,8 @@ export async function mapsView(parameters) {
     const edge = (number, extreme, limit) => clamp(extreme(...good.map(({ map }) => map.box_px[number])), 0, limit);
     const box = parameters.has("whole") ? [0, 0, width, height]
       : [edge(0, Math.min, width), edge(1, Math.min, height), edge(2, Math.max, width), edge(3, Math.max, height)];
-    const panel = (each, kind) => mapPanel(each, kind, isPair ? `${each.name === "where" ? "A" : "B"}: ` : "", box,
+    const opacity = parameters.has("pale") ? PALE : 1;
+    const panel = (each, kind) => mapPanel(each, kind, isPair ? `${each.name === "where" ? "A" : "B"}: ` : "", box, opacity,
       each === clicked && at, (place) => change({ at: place, on: each.name, first: null }));
     const rows = difference
       ? Object.keys(KINDS).map((kind, row) => [...good.map((each) => panel(each, kind)), row ? null : differencePanel(good, difference, box)])
@@ -116,7 +117,7 @@ function panelOf(map, box, title, tools, over, key) {
   return panel;
 }
 
-function mapPanel({ name, tests, map }, kind, prefix, box, clicked, pick) {
+function mapPanel({ name, tests, map }, kind, prefix, box, opacity, clicked, pick) {
   const save = (format) => button(format.toUpperCase(), async () => {
     const reply = await request(`map/${kind}.${format}`, asTests(tests));
     download(await reply.blob(), reply.headers.get("Content-Disposition").match(/filename="?([^";]+)/)[1]);
@@ -124,12 +125,12 @@ function mapPanel({ name, tests, map }, kind, prefix, box, clicked, pick) {
   let aim = clicked;
   const panel = panelOf(map, box, prefix + KINDS[kind], [make("span", { className: "soft" }, "Save"), ...["png", "svg", "pdf"].map(save)], (pen, scale) => {
     if (kind === "overlay") overlay(pen, map, scale);
-    else pen.drawImage(map.images[kind], 0, 0);
+    else Object.assign(pen, { globalAlpha: opacity }).drawImage(map.images[kind], 0, 0);
     if (!aim) return;
     pen.beginPath();
     pen.arc(...aim, map.reach_px, 0, 7);
     for (const [strokeStyle, px] of [["white", 4], ["black", 2]]) Object.assign(pen, { strokeStyle, lineWidth: px / scale, globalAlpha: 1 }).stroke();
-  }, (pen) => (kind === "overlay" ? overlayKey(pen, map) : heatKey(pen, map, kind)));
+  }, (pen) => (kind === "overlay" ? overlayKey(pen, map) : heatKey(pen, map, kind, opacity)));
   return Object.assign(panel, { canvas: Object.assign(panel.canvas, {
     id: `${name}-${kind}`,
     tabIndex: 0,
@@ -164,13 +165,13 @@ function overlayKey(pen, { fixations, measures }) {
   pen.fillText(`Circle area follows duration${n < measures.n_fixations ? `; a sample of ${count(n, "fixation")}` : ""}`, 0, 0);
 }
 
-function heatKey(pen, { measures }, kind) {
+function heatKey(pen, { measures }, kind, opacity) {
   const peak = kind === "count" ? `${figures(measures.count_peak)} fixations` : `${figures(measures.duration_peak_ms)} ms`;
   pen.fillText("0", 0, 0);
   pen.fillText(`${peak} a trial`, 136, 0);
   const ramp = pen.createLinearGradient(12, 0, 132, 0);
   offer.colours.forEach((rgb, at) => ramp.addColorStop(at / (offer.colours.length - 1), `rgb(${rgb})`));
-  Object.assign(pen, { fillStyle: ramp }).fillRect(12, -10, 120, 11);
+  Object.assign(pen, { fillStyle: ramp, globalAlpha: opacity }).fillRect(12, -10, 120, 11);
 }
 
 function differencePanel([a, b], { image, cell_px, cc }, box) {

@@ -7,13 +7,14 @@ const MARK = "#d55e00", AREA = "#009e73", DRAFT = "#cc1f8a", UNUSED = "#888";
 const TRAIL_MS = 150, MOST_NUMBERED = 60, NARROWEST_PX = 40;
 
 const stands = (row, ms) => (row.start_ms ?? -Infinity) <= ms && ms < (row.end_ms ?? Infinity);
+const middleOf = ([left, top, right, bottom]) => [(left + right) / 2, (top + bottom) / 2];
 export const boxOf = (area) => [area.left_px, area.top_px, area.right_px, area.bottom_px];
 export const shiftOf = ({ fixations }) => [fixations[0]?.shift_x_px ?? 0, fixations[0]?.shift_y_px ?? 0];
 
 export class Stage {
   /** A decision that is not saved yet: `area`, `shift` or `chosen` fixations. */
   draft = {};
-  /** The part of the screen that the wheel has chosen. */
+  /** The part of the screen that zooming has chosen. */
   window = null;
   #still = make("canvas");
   #stillOf = "";
@@ -62,10 +63,26 @@ export class Stage {
     this.#mark(pen, ms);
   }
 
-  zoom(factor, around) {
-    const box = (this.window ?? this.#unzoomed).map((px, side) => around[side % 2] + (px - around[side % 2]) / factor);
+  /** Without a place to zoom around, the middle stays where it is. */
+  zoom(factor, place) {
+    const before = this.window ?? this.#unzoomed, around = place ?? middleOf(before);
+    const box = before.map((px, side) => around[side % 2] + (px - around[side % 2]) / factor);
     const [left, , right] = this.#unzoomed;
     if (box[2] - box[0] > NARROWEST_PX) this.window = box[2] - box[0] < right - left - 1 ? box : null;
+  }
+
+  /** Bring a place that zooming has hidden into the middle. */
+  follow(place) {
+    const box = this.window;
+    if (!box || !place?.some((px, axis) => px < box[axis] || px > box[axis + 2])) return;
+    const middle = middleOf(box);
+    this.window = box.map((px, side) => px + place[side % 2] - middle[side % 2]);
+  }
+
+  /** Return where the last fixation that has begun is, if there is one. */
+  placeAt(ms) {
+    const place = this.places[this.trial.fixations.findLastIndex((each) => each.trial_ms <= ms)];
+    return place?.every(Number.isFinite) ? place : null;
   }
 
   get #unzoomed() {

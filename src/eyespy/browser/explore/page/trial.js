@@ -11,6 +11,8 @@ import { Traces } from "./traces.js";
 /** These choices last from one trial to the next. */
 const kept = { areas: true, path: true, fit: true };
 let keptSpeed = 1;
+/** Where the last trial was left. It is shown anew after each decision, which must not lose the place. */
+let left = null;
 
 export async function trialView(parameters) {
   const trial = await ask("trial", parameters), own = new URLSearchParams({ id: trial.id }), faults = [];
@@ -53,7 +55,7 @@ function describe({ facts, place, n, decisions }) {
 }
 
 function replay(trial, sound, parameters, signal) {
-  const { time_ms } = trial.samples;
+  const { time_ms } = trial.samples, { hash } = location;
   const soundEndMs = sound ? sound.start_ms + 1000 * sound.buffer.duration * sound.speed : 0;
   const fromMs = Math.floor(Math.min(0, time_ms[0] ?? 0));
   const untilMs = Math.ceil(Math.max(trial.end_ms ?? 0, time_ms.at(-1) ?? 0, soundEndMs, 200));
@@ -63,6 +65,11 @@ function replay(trial, sound, parameters, signal) {
   const [scrub, time, speed, playLabel] = [byId("scrub"), byId("time"), byId("speed"), byId("play").firstChild];
   // Until it is played, a trial shows its main screen with the whole scanpath.
   let isWhole = true, filming = null, frame = 0;
+  if (left?.hash === location.hash) {
+    [isWhole, stage.window] = [left.isWhole, left.window];
+    player.seek(left.ms);
+    traces.showFrom(left.fromMs, left.spanMs);
+  }
 
   function draw() {
     cancelAnimationFrame(frame);
@@ -135,6 +142,16 @@ function replay(trial, sound, parameters, signal) {
     draw();
   }
 
+  function zoomScreen(factor) {
+    stage.zoom(factor, isWhole ? null : stage.placeAt(player.ms));
+    draw();
+  }
+
+  function toFixation(ms) {
+    stage.follow(stage.placeAt(ms));
+    seek(ms);
+  }
+
   const startsMs = trial.fixations.map((each) => each.trial_ms);
   const editor = editing(trial, stage, draw, () => (isWhole ? -1 : lastUpTo(startsMs, player.ms)), signal);
   const cancelVideo = () => filming?.abort(new Error("The video was not saved."));
@@ -158,8 +175,9 @@ function replay(trial, sound, parameters, signal) {
     arrowright: (event) => seek(player.ms + (event.shiftKey ? 500 : 20)),
     home: () => seek(fromMs),
     end: () => seek(untilMs),
-    ",": () => seek(startsMs.findLast((ms) => ms < player.ms) ?? fromMs),
-    ".": () => seek(startsMs.find((ms) => ms > player.ms) ?? untilMs),
+    z: (event) => zoomScreen(event.shiftKey ? 1 / 1.5 : 1.5),
+    ",": () => toFixation(startsMs.findLast((ms) => ms < player.ms) ?? fromMs),
+    ".": () => toFixation(startsMs.find((ms) => ms > player.ms) ?? untilMs),
   };
   for (const [id, action] of Object.entries(actions)) byId(id).onclick = action;
   addEventListener("keydown", (event) => {
@@ -212,6 +230,7 @@ function replay(trial, sound, parameters, signal) {
   signal.onabort = () => {
     player.pause();
     cancelVideo();
+    left = location.hash === hash ? { hash, isWhole, window: stage.window, ms: player.ms, fromMs: traces.fromMs, spanMs: traces.spanMs } : null;
   };
   draw();
 }
