@@ -3,7 +3,6 @@
 import shutil
 
 import pandas as pd
-import pytest
 
 import eyespy
 from eyespy.pipeline.steps import study_tables
@@ -81,10 +80,10 @@ def test_the_last_shift_counts_and_undo_brings_back_the_one_before(known, client
 
 
 def test_an_area_moves_in_every_trial_of_its_stimulus_and_is_undone_in_all(known, client):
-    box_px = [600, 360, 680, 400]
+    box_px = [300, 360, 380, 400]
     saved = client.decide(ONE, alike=True, kind="area", area_id=1, name="We", box_px=box_px)
     other = client.get("trial", id="s2/adopted/1")
-    assert (other["areas"][0]["left_px"], len(other["decisions"])) == (600, 1)
+    assert (other["areas"][0]["left_px"], len(other["decisions"])) == (300, 1)
     assert dwell(known, "s2") == {"walked": 351}
     assert dwell(known, "s2", trial=2) == {"We": 301, "walked": 351}
     client.decide("", kind="undo", of=saved["made"])
@@ -138,28 +137,27 @@ def test_a_conflicted_copy_counts_but_not_a_decision_on_an_earlier_session(known
     assert [steps.n_stale_edits for steps in tables.sessions] == [0, 1]
 
 
-@pytest.mark.parametrize(
-    ("trial", "change", "words"),
-    [
+def test_a_bad_decision_is_refused_and_nothing_is_saved(known, client):
+    refused = [
         (ONE, {"kind": "exclude", "reason": "  "}, "Check the reason"),
         (ONE, {"kind": "shift", "x_px": 1e9, "y_px": 0}, "Check the x_px"),
         (ONE, {"kind": "area", "name": "a", "box_px": [5, 5, 5, 9]}, "a width and a height"),
         (ONE, {"kind": "area", "name": "a", "area_id": 9, "box_px": [0, 0, 9, 9]}, "no longer"),
         (ONE, {"kind": "area", "name": "We", "box_px": [0, 0, 9, 9]}, "already has an area"),
+        (ONE, {"kind": "area", "name": "We", "area_id": 1, "box_px": [400, 0, 480, 40]}, "lose"),
         (ONE, {"kind": "line", "starts_tracker_ms": [1], "line": 3}, "the text has 2"),
         (ONE, {"kind": "line", "starts_tracker_ms": [1], "line": 2}, "no longer"),
         ("s1/adopted/9", {"kind": "exclude", "reason": "x"}, "no trial s1/adopted/9"),
-    ],
-)
-def test_a_bad_decision_is_refused_and_nothing_is_saved(known, client, trial, change, words):
-    reply = client.reply("decisions", "POST", {"trial": trial, "change": change})
-    assert (reply.status_code, words in reply.text) == (400, True), reply.text
+    ]
+    for trial, change, words in refused:
+        reply = client.reply("decisions", "POST", {"trial": trial, "change": change})
+        assert (reply.status_code, words in reply.text) == (400, True), (change, reply.text)
     assert not list(known.glob("review/**/*.jsonl"))
 
 
 def test_an_area_is_not_undone_under_a_later_move_that_would_lapse(known, client):
     move = {"alike": True, "kind": "area", "area_id": 1, "name": "We"}
-    first = client.decide(ONE, box_px=[600, 360, 680, 400], **move)["made"]
+    first = client.decide(ONE, box_px=[300, 360, 380, 400], **move)["made"]
     second = client.decide(ONE, box_px=[300, 360, 470, 400], **move)["made"]
     client.decide("s1/adopted/2", box_px=[300, 360, 470, 400], **move)  # another stimulus
     reply = client.reply("decisions", "POST", {"change": {"kind": "undo", "of": first}})
@@ -170,9 +168,8 @@ def test_an_area_is_not_undone_under_a_later_move_that_would_lapse(known, client
 
 
 def test_an_area_that_one_trial_has_to_itself_is_not_moved_in_the_name_of_all(known, client):
-    move = {"kind": "area", "area_id": 1, "name": "We", "box_px": [600, 360, 680, 400]}
+    move = {"kind": "area", "area_id": 1, "name": "We", "box_px": [300, 360, 380, 400]}
     client.decide(ONE, **move)
     reply = client.reply("decisions", "POST", {"trial": ONE, "alike": True, "change": move})
     assert (reply.status_code, "in this trial alone" in reply.text) == (400, True)
     assert not (known / "review/areas.jsonl").exists()
-    client.decide(ONE, alike=True, **move | {"area_id": 2, "name": "walked"})

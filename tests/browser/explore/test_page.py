@@ -167,7 +167,9 @@ def test_from_the_table_to_a_decision_and_its_undoing_by_keyboard(browser, url, 
 def test_a_drawn_area_a_shift_and_a_mended_line_reach_the_disk(browser, url, known):
     page = Page(browser, f"{url}#trial?id=s1/adopted/1")
     page.find("#fit").click()
-    page.press("z", "z", "Z", "a", Keys.TAB, "spot")
+    page.press("z", "z")
+    webdriver.ActionChains(browser).key_down(Keys.SHIFT).send_keys("z").key_up(Keys.SHIFT).perform()
+    page.press("a", Keys.TAB, "spot")
     stage = page.find("#stage")
     scale = 1.5 * 1.3 * min(stage.size["width"] / 1024, stage.size["height"] / 768)
     wheel = ScrollOrigin.from_element(stage)

@@ -244,6 +244,14 @@ def _require_possible(change: Change, replays: Replays, trial: int) -> None:
             )
     elif isinstance(change, AreaBox) and not replays.area_box(trial, change.area_id):
         raise InputError("The trial no longer has this area. Reload the page.")
+    elif isinstance(change, AreaBox) and 1 < replays.n_lines(trial) != replays.n_lines(
+        trial, change
+    ):
+        raise InputError(
+            f"Not saved. This takes {change.name} out of its place in the text, so all fixations "
+            "would lose their lines. Keep it level with its neighbours and between them, or draw "
+            "a new area there."
+        )
 
 
 def _listed(edits: Iterable[tuple[SessionKey, TrialEdit]]) -> list[Json]:

@@ -15,7 +15,7 @@ import soundfile
 from eyespy.browser.explore.cells import Json, records
 from eyespy.common.errors import InputError
 from eyespy.common.pictures import read_rgba
-from eyespy.gaze.interest.hits import numbers
+from eyespy.gaze.interest.hits import BOX, numbers
 from eyespy.gaze.lines.vote import text_among
 from eyespy.pipeline.cache import Step
 from eyespy.pipeline.scenes import longest_screen_ms
@@ -23,7 +23,7 @@ from eyespy.pipeline.session_steps import SessionSteps
 from eyespy.pipeline.stored_shape import stored_geometry
 from eyespy.sessions.edited import OF_AREA
 from eyespy.speech.audio import read_audio
-from eyespy.study.trial_edits import AreaPlace
+from eyespy.study.trial_edits import AreaBox, AreaPlace
 
 _SOUND_MARGIN_MS = 2000  # of a recording that runs on through other trials
 _OF_WORD = ("said", "answer", "onset_ms", "offset_ms", "status", "area_id")
@@ -75,11 +75,13 @@ class Replays:
             "sound": self._sound(trial),
         }
 
-    def n_lines(self, trial: int) -> int:
-        """Return how many lines the trial's longest text has; 0 if it has no text."""
+    def n_lines(self, trial: int, move: AreaBox | None = None) -> int:
+        """Return how many lines the longest text has, after any ``move``; 0 if there is none."""
         areas = self._of(self.steps.gaze, "shape_areas", trial).to_pandas()
         if len(areas) < 2:
             return 0
+        if move:
+            areas.loc[areas["area_id"].isin([move.area_id]), list(BOX)] = move.box_px
         is_read = any(prompt["every_word"] for prompt in self._shape("prompts", trial))
         screens = areas.sort_values("area_id").groupby(["start_ms", "end_ms"], dropna=False)
         layouts = (text_among(screen, is_read) for _, screen in screens)
