@@ -6,14 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.backend_bases import RendererBase
 from matplotlib.collections import EllipseCollection, LineCollection
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
-from matplotlib.transforms import Affine2D, Bbox, BboxBase, TransformedBbox
+from matplotlib.transforms import Bbox, TransformedBbox
 from PIL import Image, ImageColor, ImageDraw, ImageOps
 
 from eyespy.common.wording import how_many
@@ -21,6 +19,7 @@ from eyespy.gaze.areas import Area
 from eyespy.gaze.maps import HeatMap, trial_numbers
 from eyespy.report.gaze_crowds import circles_mask
 from eyespy.report.gaze_images import heat_layer, painted
+from eyespy.report.picture import Picture
 from eyespy.report.style import COLOURS, new_figure, styled
 
 _CROWD = 2000
@@ -55,7 +54,7 @@ def _scale(figure: Figure, lowest: float, peak: float, label: str) -> None:
     inches = figure.dpi_scale_trans
     box = Bbox.from_bounds(figure.get_figwidth() - 2.9, 0.5, 2.6, 0.14)
     colours = heat_layer(np.linspace(lowest, 1, 256, dtype=np.float32)[None]).convert("RGB")
-    figure.add_artist(_Picture(colours, TransformedBbox(box, inches)))
+    figure.add_artist(Picture(colours, TransformedBbox(box, inches)))
     lines = [box.corners()[[0, 1, 3, 2, 0]]]
     for value in MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]).tick_values(lowest * peak, peak):
         if 0 <= (share := (value / peak - lowest) / (1 - lowest)) <= 1 + 1e-9:
@@ -209,7 +208,7 @@ def _screen(
     corner = np.array([(page[0] - width_in) / 2, _FOOT_IN]) / page
     axes = figure.add_axes((*corner, width_in / page[0], height_in / page[1]))
     axes.set(xlim=(0, screen_px[0]), ylim=(screen_px[1], 0))
-    axes.add_artist(_Picture(picture, axes.bbox))
+    axes.add_artist(Picture(picture, axes.bbox))
     axes.set_axis_off()
     left = _MARGIN_IN / page[0]
     figure.text(
@@ -217,29 +216,6 @@ def _screen(
     )
     figure.text(left, (_FOOT_IN - 0.1) / page[1], facts, va="top", linespacing=1.4)
     return figure, axes
-
-
-class _Picture(Artist):
-    """A picture that fills a box. ``imshow`` resamples it even when it fits, which is slow."""
-
-    def __init__(self, picture: Image.Image, box: BboxBase) -> None:
-        super().__init__()
-        self._picture, self._box = picture, box
-
-    def draw(self, renderer: RendererBase) -> None:
-        picture, box, pen = self._picture, self._box, renderer.new_gc()
-        if renderer.option_scale_image():  # SVG and PDF
-            stretch = Affine2D().scale(box.width, box.height)
-            renderer.draw_image(pen, box.x0, box.y0, _upside_down(picture), stretch)
-        else:
-            size_px = max(round(box.width), 1), max(round(box.height), 1)
-            picture = picture.resize(size_px, Image.Resampling.HAMMING)
-            renderer.draw_image(pen, round(box.x0), round(box.y0), _upside_down(picture))
-        pen.restore()
-
-
-def _upside_down(picture: Image.Image) -> np.ndarray:
-    return np.array(picture.convert("RGBA"))[::-1]
 
 
 def _outline(axes: Axes, areas: Sequence[Area]) -> None:

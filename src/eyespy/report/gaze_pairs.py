@@ -4,6 +4,7 @@ import textwrap
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox, TransformedBbox
 from PIL import Image, ImageFilter
 
 from eyespy.answers.statistics import ALPHA
@@ -11,6 +12,7 @@ from eyespy.common.wording import how_many
 from eyespy.gaze.maps import heat_map
 from eyespy.gaze.paired import Pair
 from eyespy.report.gaze_images import difference_layer, painted, view_box
+from eyespy.report.picture import Picture
 from eyespy.report.scene import Box
 from eyespy.report.style import new_figure, styled
 
@@ -58,9 +60,8 @@ def pair_figure(pair: Pair, under: Image.Image, banner: str = "") -> Figure:
         strip.paste(panel, (middle - size[0] // 2, 0))
         figure.text(middle / width, 1 - (_HEAD_PX - 8) / height, title, ha="center", size=10)
         figure.text(middle / width, (_FOOT_PX - 6) / height, caption, ha="center", va="top", size=8)
-    axes = figure.add_axes((0, _FOOT_PX / height, 1, size[1] / height))
-    axes.imshow(strip, interpolation="none")
-    axes.set_axis_off()
+    place = Bbox.from_bounds(0, _FOOT_PX / height, 1, size[1] / height)
+    figure.add_artist(Picture(strip, TransformedBbox(place, figure.transFigure)))
     heading = (
         f"{pair.stimulus}{', smoothed' if pair.smoothed else ''}: fixations that began in the "
         f"{pair.before_ms:,.0f} ms before an answer"
