@@ -87,6 +87,7 @@ class Step:
             for old in parent.glob(f"{name}-*"):
                 rename(old, scratch / old.name)
             rename(draft, self.folder)
+        pa.default_memory_pool().release_unused()  # or it lies idle beside the speech model
 
     def arrow(self, name: str, columns: list[str] | None = None) -> pa.Table | None:
         """Return a table, or those of its ``columns`` that it has; None if it was not made."""

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -38,6 +39,7 @@ _GAZE_SETTINGS = {
 _UNREAD = (".txt", ".csv")
 """A session's notes and its table of trials are for people."""
 _RECORDINGS = (".edf", ".asc")
+_READERS = 4  # threads that take digests, and mostly wait for the disk
 
 
 def digests_of(study: Study) -> Digests:
@@ -128,10 +130,12 @@ def plan_steps(
     """Name each session's steps by the contents of all that goes into them."""
     digests, labels, settings = digests_of(study), read_labels(study), study.settings
     inputs = {folder: session_inputs(study, folder) for folder in headers}
-    contents = {
-        folder: digests.of_each(p for p in files if p.suffix not in _UNREAD or p.parent != folder)
+    read_files = (
+        [path for path in files if path.suffix not in _UNREAD or path.parent != folder]
         for folder, (files, _) in inputs.items()
-    }
+    )
+    with ThreadPoolExecutor(_READERS) as readers:
+        contents = dict(zip(inputs, readers.map(digests.of_each, read_files), strict=True))
     own_wavs = {
         folder: [file for file in found if file[0].endswith(".wav")]
         for folder, found in contents.items()

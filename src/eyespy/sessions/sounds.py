@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from eyespy.common.errors import InputError
 from eyespy.common.sound_prints import SoundPrint
@@ -44,6 +43,9 @@ def without_foreign_sounds(
         return session
     prints = recorded_prints(folder)
     overruns = session.trials.set_index("trial").get("audio_overruns", {})
+    beeps: dict[int, list[Any]] = defaultdict(list)
+    for prompt in session.prompts.dropna(subset="tone_hz").to_dict("records"):
+        beeps[prompt["trial"]].append(prompt)
     faults: dict[str, str] = {}
     is_blank: dict[str, bool] = {}
     take: Any
@@ -65,8 +67,7 @@ def without_foreign_sounds(
         elif path.name in copies and not SoundPrint.of(path).is_featureless:
             fault = _SHARED
         else:
-            prompts = session.prompts[session.prompts["trial"] == take.trial]
-            fault = _tone_fault(sound, take.start_ms, prompts)
+            fault = _tone_fault(sound, take.start_ms, beeps[take.trial])
             if not overruns.get(take.trial):  # what an overrun lost is silence too
                 is_blank[take.file] = _is_mostly_blank(sound)
         if fault:
@@ -89,7 +90,7 @@ def _is_mostly_blank(sound: Sound) -> bool:
     return not sound.silent and bool(np.mean(np.abs(np.diff(sound.samples)) < 1e-7) > 0.5)
 
 
-def _tone_fault(sound: Sound, start_ms: float, prompts: pd.DataFrame) -> str:
+def _tone_fault(sound: Sound, start_ms: float, rows: list[dict[str, float]]) -> str:
     """Without a print, the tones that reached the microphone must at least fit the journal."""
     seen = [each for each in sight_tones(sound.samples) if each.isolated]
 
@@ -97,7 +98,6 @@ def _tone_fault(sound: Sound, start_ms: float, prompts: pd.DataFrame) -> str:
         tones = (each.tone for each in seen)
         return [start_ms + t.start_ms for t in tones if abs(t.hz - hz) < _PITCH_SHARE * hz]
 
-    rows = prompts.dropna(subset="tone_hz").to_dict("records")
     late_ms = [at_ms - row["opens_ms"] for row in rows for at_ms in times_ms(row["tone_hz"])]
     if late_ms and not any(-EARLY_MS <= ms <= LATE_MS for ms in late_ms):
         return "the beeps are not where they were played"

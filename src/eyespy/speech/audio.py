@@ -92,8 +92,9 @@ def _decode(path: Path, span_ms: tuple[float, float]) -> tuple[Samples, int, boo
             )
             if first:
                 file.seek(first)
-            # Blocks save what precedes a break. An MP3 would lose some sound after each block.
-            step = max(last - first, 1) if file.format == "MP3" else rate_hz // 2
+            # Blocks save what precedes a break, where a WAV just ends. An MP3 would lose some sound
+            # after each block.
+            step = max(last - first, 1) if file.format in ("MP3", "WAV") else rate_hz // 2
             for at in range(first, last, step):
                 blocks.append(file.read(min(step, last - at), "float32", always_2d=True))
     except soundfile.LibsndfileError as fault:
@@ -136,6 +137,6 @@ def _in_tones(frames: Samples) -> NDArray[np.bool_]:
 def _is_clipped(samples: Samples, rate_hz: int) -> bool:
     """Tell whether the waveform lies flat at its extreme, wherever the converter's limit was."""
     size = np.abs(samples)
-    at_limit = size >= max(0.999 * size.max(), 0.1)
-    flat = at_limit[2:] & at_limit[1:-1] & at_limit[:-2]
+    at_limit = np.flatnonzero(size >= max(0.999 * size.max(), 0.1))
+    flat = at_limit[2:] - at_limit[:-2] == 2
     return bool(flat.sum() >= _CLIPPED_MS * rate_hz / 1000)

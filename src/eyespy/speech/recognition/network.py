@@ -7,7 +7,6 @@ so their attention keys and values are computed once and passed in as a `Memory`
 
 import json
 import math
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
@@ -20,9 +19,6 @@ from torch.nn import functional
 
 from eyespy.speech.recognition.model_files import CONFIG, weight_files
 
-# torch compiles code for each shape of a 16-bit product. It would keep 1,024 of them, in 250 MB.
-os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
-os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
 _FEW = 8  # lengths are padded to a multiple of this, so that shapes recur
 
 
