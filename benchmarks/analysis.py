@@ -1,10 +1,12 @@
 """The whole job for one participant, beside the tools that a lab would glue together."""
 
 import gzip
+import os
 import shutil
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
+from unittest.mock import patch
 
 import pandas as pd
 
@@ -49,8 +51,20 @@ def _cold(study: Path, repeats: int) -> Cost:
     return median(costs)
 
 
+def _on_one_thread(study: Path, repeats: int) -> Cost:
+    """The peer has one thread too, since that takes the least CPU time."""
+    with patch.dict(os.environ, OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1"):
+        return _cold(study, repeats)
+
+
 def _glued(job: str, asc: Path, wavs: Path, work: Path) -> Cost:
     return time_python(["-m", "benchmarks.glued", job, asc, wavs, converted(work), work / job])
+
+
+def _beside(name: str, ours: Cost, single: Cost, peer: str, its: Cost, goal: str) -> Iterator[Row]:
+    yield Row(f"{name}, command", ours.wall_s, "s", peer, its.wall_s)
+    yield Row(f"{name}, command", ours.cpu_s, "CPU s", peer, its.cpu_s, goal)
+    yield Row(f"{name}, command on one thread", single.cpu_s, "CPU s", peer, its.cpu_s, goal)
 
 
 def _percent_right(answers: pd.DataFrame, truth: pd.DataFrame) -> float:
@@ -67,7 +81,7 @@ def _digits(work: Path, quick: bool) -> Iterator[Row]:
     study = eyespy.init_study(work / "one").root
     eyespy.simulate_participants(study, 1, seed=12, voices=DATA / "speech" / "digits16k")
     ours, name = _cold(study, 1 if quick else 3), "one digit participant"
-    yield Row(f"{name}, command", ours.wall_s, "s")
+    single = _on_one_thread(study, 1 if quick else 3)
     yield Row(f"{name}, nothing changed, command", time_command("analyze", study).wall_s, "s")
     shutil.rmtree(study / "results")
     yield Row(f"{name}, Python", time_call(lambda: eyespy.analyze(study)).wall_s, "s")
@@ -79,7 +93,7 @@ def _digits(work: Path, quick: bool) -> Iterator[Row]:
     for job in ("packed",) if quick else ("packed", "one_by_one"):
         glued, peer = _glued(job, work / "glued.asc", session, work), f"glued, {job}"
         theirs = _percent_right(pd.read_csv(work / job / "answers.csv"), truth)
-        yield Row(f"{name}, command", ours.cpu_s, "CPU s", peer, glued.cpu_s, "20 times")
+        yield from _beside(name, ours, single, peer, glued, "20 times")
         yield Row(f"{name}, command", ours.peak_mb, "MB", peer, glued.peak_mb)
         yield Row(f"{name}, answers right", right, "%", peer, theirs)
 
@@ -89,8 +103,8 @@ def _reading(work: Path, quick: bool) -> Iterator[Row]:
     asc.write_bytes(gzip.decompress(next(reader.SOURCE.glob("*.asc.gz")).read_bytes()))
     ours, glued = _cold(study, 1 if quick else 3), _glued("reading", asc, reader.SOURCE, work)
     name = "one real reader"
-    yield Row(f"{name}, command", ours.wall_s, "s")
-    yield Row(f"{name}, command", ours.cpu_s, "CPU s", "glued", glued.cpu_s, "3 times")
+    single = _on_one_thread(study, 1 if quick else 3)
+    yield from _beside(name, ours, single, "glued", glued, "3 times")
     found = eyespy.analyze(study).table("words")["match"].eq("right").sum()
     theirs = pd.read_csv(work / "reading" / "words.csv")["onset_s"].count()
     yield Row(f"{name}, printed words found", found, "words", "glued", theirs)

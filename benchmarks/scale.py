@@ -89,7 +89,13 @@ def run(work: Path, quick: bool) -> Iterator[Row]:
         shutil.copytree(recorded, folder, ignore=shutil.ignore_patterns(*(p.name for p in late)))
     ours, old = folders
     cold = analyze(ours)
-    yield from _beside_release(f"{n} participants, cold", cold, analyze(old, released))
+    old_cold = analyze(old, released)
+    yield from _beside_release(f"{n} participants, cold", cold, old_cold)
+    # Today's journals hold their WAVs' digests. For older ones, each sound itself is checked.
+    time_command("init", work / "today")
+    time_command("simulate", work / "today", "--participants", n, "--seed", 21)
+    yield from _beside_release("the same, recorded today", analyze(work / "today"), old_cold)
+    shutil.rmtree(work / "today")
     study = Study.open(ours)
     size_mb = (study.results / "report.html").stat().st_size / 1e6
     yield Row("report.html", size_mb, "MB", goal="< 25")
