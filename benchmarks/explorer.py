@@ -40,8 +40,10 @@ else check();
 """
 _EXCLUDE = """
 document.querySelector("[value=exclude]").click();
-document.querySelector("[name=reason]").value = "coughed";
-document.getElementById("edit").requestSubmit();
+const form = document.getElementById("edit");
+form.elements.reason.value = "coughed";
+form.dispatchEvent(new Event("input"));
+form.requestSubmit();
 """
 # Return, for ten seconds, the ms between frames and the ms that drawing each took.
 _PLAY = """
