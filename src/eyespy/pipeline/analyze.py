@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from eyespy.common.digests import Digests
 from eyespy.common.errors import InputError, spelling_hint
 from eyespy.common.files import write_text
+from eyespy.common.memory import one_allocator
 from eyespy.common.outputs import Receipt, output_folder
 from eyespy.common.progress import working
 from eyespy.common.table_files import write_table
@@ -79,6 +80,7 @@ def analyze(study: Path | str, *, jobs: int = -1, cluster: str | None = None) ->
             with (
                 working("Writing the tables and the report"),
                 threadpool_limits(1, "blas"),
+                one_allocator(),
                 output_folder(opened.results, COMMAND, warn=changed.append) as draft,
             ):
                 stored = _write_results(sessions, summary, draft)

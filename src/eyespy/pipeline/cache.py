@@ -14,6 +14,7 @@ import pyarrow as pa
 import eyespy
 from eyespy.common.errors import EyespyError
 from eyespy.common.holds import rename
+from eyespy.common.memory import release_memory
 from eyespy.common.outputs import scratch_in
 
 Tables = Mapping[str, pd.DataFrame]
@@ -87,7 +88,7 @@ class Step:
             for old in parent.glob(f"{name}-*"):
                 rename(old, scratch / old.name)
             rename(draft, self.folder)
-        pa.default_memory_pool().release_unused()  # or it lies idle beside the speech model
+        release_memory()  # or it lies idle beside the speech model
 
     def arrow(self, name: str, columns: list[str] | None = None) -> pa.Table | None:
         """Return a table, or those of its ``columns`` that it has; None if it was not made."""
@@ -133,5 +134,5 @@ def gather(
     # pandas would join a column's pieces anew for each selection of rows.
     whole = pa.concat_tables(found, promote_options="permissive").combine_chunks()
     del found
-    pa.default_memory_pool().release_unused()
+    release_memory()
     return whole.to_pandas(strings_to_categorical=coded)

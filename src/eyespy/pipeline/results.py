@@ -3,7 +3,7 @@
 import importlib
 import pkgutil
 import platform
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
@@ -13,6 +13,7 @@ import pandas as pd
 
 import eyespy
 from eyespy.common.files import write_text
+from eyespy.common.memory import release_memory
 from eyespy.common.wording import how_many
 from eyespy.pipeline import sections
 from eyespy.pipeline.study_data import StudyData
@@ -60,11 +61,12 @@ def write_report(study: StudyData, path: Path, figures: Path) -> Outcome:
     files = [file for file in section_files() if file.applies(study)]
     figures.mkdir()
     words: dict[SectionFile, Words] = {}
-    # Matplotlib draws on one thread only, so the next sections are built meanwhile.
-    with ThreadPoolExecutor(2) as beside:
-        work = {beside.submit(file.build, study): file for file in files}
-        for done in as_completed(work):
-            file, section = work[done], done.result()
+    # Matplotlib draws on one thread only, so the next section is built meanwhile.
+    with ThreadPoolExecutor(1) as beside:
+        work = [beside.submit(file.build, study) for file in files]
+        for file, done in zip(files, work, strict=True):
+            section = done.result()
+            release_memory()
             drawn = {}
             for name, draw in section.figures.items():
                 formats = study.drawn.files(draw)

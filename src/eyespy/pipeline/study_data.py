@@ -1,4 +1,4 @@
-"""The views of a study's tables that the sections share. Each is made once, when first asked."""
+"""The views of a study's tables that the sections share. Each is made when first asked for."""
 
 from functools import cached_property
 
@@ -19,7 +19,7 @@ _OF_FIXATIONS = [*TRIAL, "stimulus", "x_px", "y_px", "duration_ms", "trial_ms", 
 
 
 class StudyData:
-    """What a section is built from. Sections run side by side, so none may alter a table."""
+    """What a section is built from. Sections share these tables, so none may alter one."""
 
     def __init__(self, sessions: StudyTables, drawn: FigureStore) -> None:
         self.sessions = sessions
@@ -59,20 +59,21 @@ class StudyData:
     def answers(self) -> pd.DataFrame:
         return conform(self.sessions.table("answers"), ANSWERS)
 
-    @cached_property
+    # These selections are quick to make, and keeping them would hold the answers three times over.
+    @property
     def used_answers(self) -> pd.DataFrame:
         """The answers of the trials that count."""
         return self.answers[self.answers["excluded"].isna()]
 
-    @cached_property
+    @property
     def spoken(self) -> pd.DataFrame:
         """The spoken answers of the trials that count."""
-        return self.used_answers[self.used_answers["answered_by"] == "voice"]
+        return self.answers[pd.col("excluded").isna() & (pd.col("answered_by") == "voice")]
 
-    @cached_property
+    @property
     def keyed(self) -> pd.DataFrame:
         """The answers by hand of the trials that count."""
-        return self.used_answers[self.used_answers["answered_by"] != "voice"]
+        return self.answers[pd.col("excluded").isna() & (pd.col("answered_by") != "voice")]
 
     @cached_property
     def fixations(self) -> pd.DataFrame:

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-import pyarrow as pa
 from pydantic import BaseModel
 
 from eyespy.browser.explore.analysed import Analysed
@@ -13,6 +12,7 @@ from eyespy.browser.explore.cells import Json, records
 from eyespy.browser.explore.maps import BATCH, Maps
 from eyespy.browser.explore.replay import Replays
 from eyespy.common.errors import InputError
+from eyespy.common.memory import release_memory
 from eyespy.gaze.maps import Indices
 from eyespy.pipeline.steps import study_tables
 from eyespy.study.folder import Study
@@ -90,7 +90,7 @@ class Explorer:
             for name in analysed.maps.overview["menus"]:
                 analysed.maps.menu(name)
             analysed.maps.show(())
-        pa.default_memory_pool().release_unused()
+        release_memory()
 
     def forget(self) -> None:
         """Have the study brought up to date when it is next asked for."""
