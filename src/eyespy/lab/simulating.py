@@ -1,5 +1,6 @@
 """Whole sessions of simulated participants, through the live tasks' own code."""
 
+import gc
 import itertools
 import shutil
 import tempfile
@@ -170,6 +171,7 @@ def _discard(study: Study, person: _Person) -> None:
 def _take_part(
     study: Study, voices: Voices | None, person: _Person
 ) -> tuple[str, list[tuple[object, ...]]]:
+    gc.collect()  # the last person's devices refer to each other, and hold all that they recorded
     rows: list[tuple[object, ...]] = []
     for start in person.starts:
         folder = create_session(study, start)
