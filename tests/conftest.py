@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,8 @@ SHARED = Path(__file__).parents[2] / "shared"
 
 # The first model stands in for the larger one, which is a gigabyte to fetch; in subprocesses too.
 os.environ["EYESPY_SECOND_MODEL"] = "openai/whisper-base"
+# A shell's background job ignores Ctrl-C, and would pass that on to the programs under test.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
