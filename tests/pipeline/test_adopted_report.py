@@ -79,6 +79,12 @@ def test_the_same_pictures_in_another_order_are_another_scene(tmp_path):
     assert source.scenes.shared_by(source.fixations) is None
 
 
+def test_the_same_pictures_for_other_times_are_another_scene(tmp_path):
+    trials = [["!V IMGLOAD FILL red.png", f"-{ms} !V IMGLOAD FILL blue.png"] for ms in (300, 1700)]
+    source = load_source(study_of(tmp_path, trials))
+    assert source.scenes.shared_by(source.fixations) is None
+
+
 def test_gaze_is_never_drawn_on_another_version_of_its_stimulus(tmp_path):
     trials = [
         [f"!V IMGLOAD CENTER {colour}.png", "!V TRIAL_VAR item one"]

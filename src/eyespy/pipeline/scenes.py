@@ -24,7 +24,7 @@ Row = dict[Any, Any]
 class _ByTrial:
     def __init__(self, table: pd.DataFrame) -> None:
         self._sessions = table.groupby(SESSION).indices if len(table) else {}
-        self._trials, self._keys = numbers(table, "trial"), table.filter(TRIAL)
+        self._trials = numbers(table, "trial")
         own = table.filter([*SCREENS, *AREAS.keys() - SCREENS.keys()])
         self._table = pa.Table.from_pandas(own, preserve_index=False).combine_chunks()
 
@@ -32,16 +32,6 @@ class _ByTrial:
         if (rows := self._sessions.get(key[:-1])) is None:
             return []
         return list(self._table.take(rows[self._trials[rows] == key[-1]]).to_pylist())
-
-    @functools.cached_property
-    def contents(self) -> dict[Any, int]:
-        """A hash of each trial's rows and their order, whatever their times."""
-        own = self._table.to_pandas().drop(columns=["trial", "start_ms", "end_ms"], errors="ignore")
-        if own.empty:
-            return {}
-        own["place"] = self._keys.groupby(TRIAL).cumcount().to_numpy()
-        hashes = pd.util.hash_pandas_object(own, index=False).to_numpy()
-        return dict(self._keys.assign(hash=hashes).groupby(TRIAL)["hash"].sum().items())
 
 
 class Scenes:
@@ -92,11 +82,8 @@ class Scenes:
         if self._only_ink_differs:
             return self.typical_of(rows) if rows["stimulus"].nunique() == 1 else None
         keys = rows[TRIAL].drop_duplicates().itertuples(index=False, name=None)
-        # Thousands of trials may show the same, and a scene takes half a millisecond.
-        parts = self._trials, self._screens, self._areas
-        unlike = {tuple(part.contents.get(key) for part in parts): key for key in keys}
-        first = self.of_trial(next(iter(unlike.values())))
-        for key in unlike.values():
+        first = self.of_trial(next(keys))
+        for key in keys:
             if (other := self.of_trial(key)).layers != first.layers:
                 return None
             if other.outlines != first.outlines:
