@@ -44,7 +44,7 @@ def with_cleaning(
         session.areas,
         analysis.cleaning,
         session.geometry.size_px(1),
-        is_read=_is_read(session),
+        is_read=is_read(session.prompts, session.areas),
     )
     same = ["trial", "eye", "start_ms"]
     notes = cleaned[[*same, *_OF_FIXATION]]
@@ -71,10 +71,10 @@ def with_cleaning(
     return cut | tables | {"gaze_trials": trials, "samples": samples}
 
 
-def _is_read(session: Session) -> bool:
+def is_read(prompts: pd.DataFrame, areas: pd.DataFrame) -> bool:
     """Tell whether speech follows the areas in order. A free description does not."""
-    running = session.prompts[session.prompts["every_word"].fillna(False)]
-    return bool(len(running) and (running["expect"].count() or session.areas["text"].count()))
+    running = prompts[prompts["every_word"].fillna(False)]
+    return bool(len(running) and (running["expect"].count() or areas["text"].count()))
 
 
 def area_tables(

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 import shlex
 
 import numpy as np
@@ -17,6 +18,7 @@ from eyespy.gaze.selection import select
 from eyespy.pipeline.steps import study_tables
 from eyespy.study.folder import Study
 from tests.browser.explore.conftest import Client
+from tests.stimuli.test_scenes import SCENE, scenes
 
 
 def pixels(address):
@@ -39,6 +41,17 @@ def test_trials_are_filtered_and_sorted_and_stepped_through_in_that_order(client
     assert [client.get("trials", where=test)["n"] for test in tests] == [2, 1, 2, 3]
     tests = ("flags!=edited", "flags!=excluded", "flags!=()", "flags!=excluded|()")
     assert [client.get("trials", where=test)["n"] for test in tests] == [2, 3, 2, 1]
+
+
+def test_a_grid_that_is_described_freely_has_no_lines(tmp_path):
+    corners = [(x, y) for y in (0, 200) for x in (0, 400)]
+    grid = ", ".join(f"a{x}_{y} = [{x}, {y}, {x + 400}, {y + 200}]" for x, y in corners)
+    settings = re.sub("areas_px.*", f"areas_px = {{ {grid} }}", SCENE)
+    eyespy.build_stimuli(scenes(tmp_path, [None] * 2, settings))
+    eyespy.simulate_participants(tmp_path, 1, jobs=1)
+    client = Client(tmp_path)
+    trial = client.get("trial", id=client.get("trials")["ids"][0])
+    assert len(trial["areas"]) == 4 and trial["n_lines"] == 0
 
 
 def test_a_trial_has_its_gaze_screens_and_sound_on_one_axis(client):

@@ -2,7 +2,7 @@
 
 import base64
 import io
-from functools import cache
+from functools import cache, cached_property
 from operator import itemgetter
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from eyespy.common.errors import InputError
 from eyespy.common.pictures import read_rgba
 from eyespy.gaze.interest.hits import BOX, numbers
 from eyespy.gaze.lines.vote import text_among
+from eyespy.pipeline.area_tables import is_read
 from eyespy.pipeline.cache import Step
 from eyespy.pipeline.scenes import longest_screen_ms
 from eyespy.pipeline.session_steps import SessionSteps
@@ -75,6 +76,10 @@ class Replays:
             "sound": self._sound(trial),
         }
 
+    @cached_property
+    def _is_read(self) -> bool:
+        return is_read(self.steps.gaze.table("shape_prompts"), self.steps.gaze.table("shape_areas"))
+
     def n_lines(self, trial: int, move: AreaBox | None = None) -> int:
         """Return how many lines the longest text has, after any ``move``; 0 if there is none."""
         areas = self._of(self.steps.gaze, "shape_areas", trial).to_pandas()
@@ -82,9 +87,8 @@ class Replays:
             return 0
         if move:
             areas.loc[areas["area_id"].isin([move.area_id]), list(BOX)] = move.box_px
-        is_read = any(prompt["every_word"] for prompt in self._shape("prompts", trial))
         screens = areas.sort_values("area_id").groupby(["start_ms", "end_ms"], dropna=False)
-        layouts = (text_among(screen, is_read) for _, screen in screens)
+        layouts = (text_among(screen, self._is_read) for _, screen in screens)
         return max((len(layout.line_y_px) for layout in layouts if layout), default=0)
 
     def fixation_starts_ms(self, trial: int) -> set[float]:
