@@ -81,6 +81,14 @@ def test_a_files_name_is_never_expected_aloud(tmp_path, capsys, setting, text, n
     assert note in capsys.readouterr().out
 
 
+def test_a_files_name_is_not_expected_where_the_cell_of_expect_is_empty(tmp_path, capsys):
+    settings = re.sub(r"areas_px.*\n", "", SCENE).replace("= true", '= true\nexpect = "{agent}"')
+    study = scenes(tmp_path, ["a pond", None], settings)
+    main(["stimuli", "build", str(tmp_path)])
+    assert {area[2] for (area,) in areas_of(study)} == {"scene", None}
+    assert "not scored" in capsys.readouterr().out
+
+
 def test_scenes_are_described_freely_and_an_area_is_corrected_afterwards(tmp_path):
     eyespy.build_stimuli(scenes(tmp_path, ["0, 0, 4, 4"] * 2))
     eyespy.simulate_participants(tmp_path, 3, jobs=1)

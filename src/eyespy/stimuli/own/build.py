@@ -16,7 +16,7 @@ from eyespy.stimuli.layout import looks_of
 from eyespy.stimuli.own.lists import block_orders, blocks_of, split_into_lists
 from eyespy.stimuli.own.media import Media
 from eyespy.stimuli.own.orders import order_trials
-from eyespy.stimuli.own.resolve import Resolver
+from eyespy.stimuli.own.resolve import Resolver, scores_areas
 from eyespy.stimuli.own.rows import read_rows, setting_place
 from eyespy.stimuli.own.sheet import write_trial_sheet
 from eyespy.stimuli.render import Look
@@ -77,7 +77,7 @@ def stage_task(study: Study, task: str, staging: Path) -> TaskBuild:
     notes = [
         *_describe(lists, record.n_lists, table),
         *_gaps(trials, table),
-        *_running_speech(trials[0], table),
+        *_running_speech(trials),
         *_between_frames(trials, study.rig.screen.refresh_hz),
         *_changed_after_sessions(study, task, record),
     ]
@@ -150,9 +150,10 @@ def _gaps(trials: Sequence[Trial], table: TaskTable) -> list[str]:
     ]
 
 
-def _running_speech(trial: Trial, table: TaskTable) -> list[str]:
+def _running_speech(trials: Sequence[Trial]) -> list[str]:
     """Say what speech is scored against where no setting does."""
-    if not any(listen.every_word and not listen.expect for listen in table.listen):
+    trial = next((trial for trial in trials if scores_areas(trial.timeline.listen)), None)
+    if not trial:
         return []
     if texts := [area.text for area, _ in trial.timeline.areas if area.text]:
         return [

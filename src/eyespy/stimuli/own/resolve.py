@@ -1,7 +1,7 @@
 """One row of a trial list, worked out into its timeline on this rig."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import PureWindowsPath
 
@@ -28,6 +28,11 @@ from eyespy.study.timeline import PRACTICE, Area, Box, Played, Shown, Timeline, 
 _CROSS_DEG, _FONT_DEG, _TONE_MS = 0.6, 0.8, 100
 
 
+def scores_areas(windows: Iterable[Window]) -> bool:
+    """Tell whether running speech has only the areas' texts to be scored against."""
+    return any(window.every_word and not window.expect for window in windows)
+
+
 class Resolver:
     def __init__(self, study: Study, task: str, media: Media, look: Look) -> None:
         self._look = look
@@ -38,7 +43,6 @@ class Resolver:
     def trial(self, number: int, row: Row) -> Trial:
         with self._blaming(row):
             table = self._table.filled(row.cells)
-        shown, played = self._items(row, table)
         windows = []
         for at, listen in enumerate(self._table.listen):
             with self._blaming(row, "listen", at):
@@ -48,6 +52,7 @@ class Resolver:
                         "each answer's window must open after the one before, or both would take "
                         "the same word. Give each its own window_ms, or use every_word = true."
                     )
+        shown, played = self._items(row, table, scores_areas(windows))
         areas = [area for item in shown for area in item.areas]
         with self._blaming(row, "expect"):
             expect = _expected(table, areas)
@@ -102,7 +107,7 @@ class Resolver:
             place = setting_place(self._study, self._task, *location)
             raise InputError(f"{row} ({place}): {fault}") from None
 
-    def _items(self, row: Row, table: TaskTable) -> tuple[list[Shown], list[Played]]:
+    def _items(self, row: Row, table: TaskTable, is_told: bool) -> tuple[list[Shown], list[Played]]:
         shown, played = [], []
         numbers: Counter[str] = Counter()
         for at, pattern in enumerate(self._table.show):
@@ -117,7 +122,8 @@ class Resolver:
                     played.append(self._played(show, table))
                 else:
                     number = numbers[show.kind]
-                    shown.append(self._shown(show, f"{show.kind}{number if number > 1 else ''}"))
+                    usual_area = f"{show.kind}{number if number > 1 else ''}"
+                    shown.append(self._shown(show, usual_area, is_told))
         if not (shown or played) and self._table.show:
             raise InputError(f"{row}: this trial would show nothing. Fill it in, or remove it.")
         return shown, played
@@ -131,7 +137,7 @@ class Resolver:
             raise ValueError(_too_late("play until", show.from_ms + length_ms, table))
         return Played(sound=name, from_ms=show.from_ms, to_ms=show.to_ms)
 
-    def _shown(self, show: Show, usual_area: str) -> Shown:
+    def _shown(self, show: Show, usual_area: str, is_told: bool) -> Shown:
         words: list[tuple[str, Box]] = []
         within: list[tuple[str, Box]] = []
         if show.image:
@@ -139,7 +145,6 @@ class Resolver:
             image, size, own_size = self._media.picture(show.image, side_px, self._in_condition)
             within = boxes_within(show, own_size, size)
             # Running speech is scored against the areas' texts, and nobody says a file's name.
-            is_told = any(listen.every_word and not listen.expect for listen in self._table.listen)
             text = "" if is_told else PureWindowsPath(show.image).stem
         elif show.text:
             image, size, words = self._text(show.text, show)
