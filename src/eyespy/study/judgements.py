@@ -4,7 +4,7 @@ Both are journals under review/, one folder a participant. Nothing in them is ov
 latest entry about a thing counts, also if a sync client put it into a conflicted copy.
 """
 
-import time
+import os
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from datetime import UTC, datetime
@@ -26,7 +26,6 @@ from eyespy.study.renaming import answer_for, renamed_answers
 
 Grade = Literal["good", "fair", "poor"]
 RATINGS, DECISIONS, WORD_DECISIONS = "ratings", "answers", "words"
-_COARSEST_TICK_S = 2  # of a file system's clock
 
 
 class Judgement(Entry):
@@ -98,19 +97,15 @@ def judgement_files(study: Study, participant: str, name: str) -> list[Path]:
 
 
 def _homes(review: Path) -> Mapping[str, list[Path]]:
-    """Return each code's folders. Every session asks, so a settled listing is remembered."""
-    if not review.is_dir():
-        return {}
-    changed_s = review.stat().st_mtime
-    has_settled = time.time() - changed_s > _COARSEST_TICK_S
-    return (_listed if has_settled else _listed.__wrapped__)(review, changed_s)
+    """Return each code's folders. On some drives a folder's time does not tell of a new one."""
+    return _by_code(review, tuple(e.name for e in os.scandir(review))) if review.is_dir() else {}
 
 
 @lru_cache(maxsize=1)
-def _listed(review: Path, _changed_s: float) -> Mapping[str, list[Path]]:
+def _by_code(review: Path, names: tuple[str, ...]) -> Mapping[str, list[Path]]:
     homes = defaultdict(list)
-    for home in review.iterdir():
-        homes[folded(home.name).partition(" (")[0]].append(home)
+    for name in names:
+        homes[folded(name).partition(" (")[0]].append(review / name)
     return homes
 
 
