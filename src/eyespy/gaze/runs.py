@@ -6,6 +6,7 @@ A run is a half-open range of positions in the flattened mask.
 import numpy as np
 from numpy.typing import NDArray
 
+from eyespy.common.runs import spans
 from eyespy.gaze.maps import Indices
 
 
@@ -26,7 +27,7 @@ def label_runs(first: Indices, count: Indices) -> Indices:
     # A run's parent is a run that touches it from above. That makes trees, which are whole
     # regions except where two branches of a region meet lower down.
     upper = np.arange(len(first)).repeat(count)
-    lower = np.arange(len(upper)) + (first - count.cumsum() + count)[upper]
+    lower = spans(first, count)
     labels = np.arange(len(first))
     while len(upper):
         labels[np.maximum(upper, lower)] = np.minimum(upper, lower)

@@ -186,7 +186,7 @@ def study_source(
     trials, unused = tables.table("trials", coded=coded), sorted(tables.roll.objections.items())
     notes = tables.warnings
     notes += [f"{key} is left out: {why.sentence}" for key, why in unused if why.routine]
-    if n_doubtful := len(tables.doubtful_answers):
+    if n_doubtful := len(tables.doubtful("answers")):
         notes.append(
             f"Doubtful answers, which select no gaze until they are reviewed: {n_doubtful:,}"
         )

@@ -87,11 +87,10 @@ class StudyTables:
         names = [*SessionKey._fields, "trial", "kind", "decision", "made"]
         return pd.DataFrame(rows, columns=names, dtype="str").astype({"trial": "Int64"})
 
-    @cached_property
-    def doubtful_answers(self) -> pd.DataFrame:
-        """The trial of each answer that waits for a listener. One that is left out does not."""
-        answers = self.table("answers", [*TRIAL, "status", "excluded"])
-        return answers.loc[(answers["status"] == "doubtful") & answers["excluded"].isna(), TRIAL]
+    def doubtful(self, name: str) -> pd.DataFrame:
+        """Return the trial of each of the answers or words that is doubtful and not left out."""
+        rows = self.table(name, [*TRIAL, "status", "excluded"])
+        return rows.loc[(rows["status"] == "doubtful") & rows["excluded"].isna(), TRIAL]
 
     @cached_property
     def variables(self) -> list[str]:

@@ -118,8 +118,7 @@ class StudyData:
     @property
     def n_doubtful_words(self) -> int:
         """How many words of continuous speech a person should check."""
-        words = self.sessions.table("words", ["status", "excluded"])
-        return int((words["status"].eq("doubtful") & words["excluded"].isna()).sum())
+        return len(self.sessions.doubtful("words"))
 
     @cached_property
     def has_words(self) -> bool:

@@ -4,14 +4,11 @@ import json
 from pathlib import Path
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict
-
 from eyespy.common.errors import require_known_version
+from eyespy.study.records import Entry
 
 
-class Stored(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
-
+class Stored(Entry):
     format_version: int = 1
     """A record's own default is the newest version that it reads."""
 

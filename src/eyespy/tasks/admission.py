@@ -174,16 +174,16 @@ def must_set_aside(study: Study, own: Sequence[SessionRecord], start: SessionSta
             f"{folder}: this folder has files but no readable journal, and it is never "
             "overwritten. Move it out of data/, or choose another code."
         )
-    make_way = highest not in (None, start.kind)
-    if make_way and (moved := [s.folder for s in own if s.folder.parent != study.data / code]):
+    if highest in (None, start.kind):
+        return False
+    if moved := [s.folder for s in own if s.folder.parent != study.data / code]:
         raise InputError(f"{moved[0]}: this rehearsal has the same code. Move it out of data/.")
-    others = set(folders_with_records(study.data / code)) - {session.folder for session in own}
-    if make_way and others:
+    if others := set(folders_with_records(study.data / code)) - {s.folder for s in own}:
         raise InputError(
             f"{min(others)}: this may be no rehearsal, and would be set aside with the rest. "
             f"Move the rehearsals of {code} out of data/ yourself, or choose another code."
         )
-    return make_way
+    return True
 
 
 def set_aside(study: Study, code: str) -> Path:

@@ -236,17 +236,20 @@ def _require_possible(change: Change, replays: Replays, trial: int) -> None:
             raise InputError(f"There is no line {change.line}: the text has {n_lines}.")
         if set(change.starts_tracker_ms) - replays.fixation_starts_ms(trial):
             raise InputError("The trial no longer has these fixations. Reload the page.")
-    elif isinstance(change, AreaBox) and change.area_id is None:
+    elif isinstance(change, AreaBox):
+        _require_area(change, replays, trial)
+
+
+def _require_area(change: AreaBox, replays: Replays, trial: int) -> None:
+    if change.area_id is None:
         if any(area["area"] == change.name for area in replays.areas(trial)):
             raise InputError(
                 f"The trial already has an area {change.name}. Give another name, or choose that "
                 "one under Area to move it."
             )
-    elif isinstance(change, AreaBox) and not replays.area_box(trial, change.area_id):
+    elif not replays.area_box(trial, change.area_id):
         raise InputError("The trial no longer has this area. Reload the page.")
-    elif isinstance(change, AreaBox) and 1 < replays.n_lines(trial) != replays.n_lines(
-        trial, change
-    ):
+    elif (n_lines := replays.n_lines(trial)) > 1 and n_lines != replays.n_lines(trial, change):
         raise InputError(
             f"Not saved. This takes {change.name} out of its place in the text, so all fixations "
             "would lose their lines. Keep it level with its neighbours and between them, or draw "

@@ -16,6 +16,7 @@ from eyespy.pipeline.steps import StudyTables
 from eyespy.sessions.edited import picture_names, trials_alike
 from eyespy.sessions.trial_key import TRIAL
 from eyespy.study.keys import SessionKey
+from eyespy.study.timeline import PRACTICE
 from eyespy.study.trial_edits import Alike, AreaPlace
 
 PAGE_ROWS = 100
@@ -44,11 +45,9 @@ class Listing:
             for edit in edits
             for trial in edit.trials
         ]
-        words = tables.table("words", [*TRIAL, "status", "excluded"])
-        words = words.loc[(words["status"] == "doubtful") & words["excluded"].isna(), TRIAL]
         marks = {
-            "doubtful answer": trials.index.isin(self._rows_of(tables.doubtful_answers)),
-            "doubtful words": trials.index.isin(self._rows_of(words)),
+            "doubtful answer": trials.index.isin(self._rows_of(tables.doubtful("answers"))),
+            "doubtful words": trials.index.isin(self._rows_of(tables.doubtful("words"))),
             "edited": self._keys.isin(by_eye),
         }
         flags = _flags(trials, pd.DataFrame(marks))
@@ -153,7 +152,7 @@ class Listing:
 
 def _flags(trials: pd.DataFrame, marks: pd.DataFrame) -> pd.Series:
     """Name, for each trial, what a person should know before trusting it."""
-    is_practice = trials["block"] == "practice"
+    is_practice = trials["block"] == PRACTICE
     tests = {
         "practice": is_practice,
         "excluded": trials["excluded"].notna() & ~is_practice,

@@ -24,7 +24,7 @@ def applies(study: StudyData) -> bool:
 
 
 def build(study: StudyData) -> Section:
-    answers = study.used_answers[study.used_answers["prompt"] == 1]
+    answers = study.used_answers[pd.col("prompt") == 1]
     earliest_ms = study.settings.analysis.anticipation_ms
     times = with_times(answers, study.sessions.table("prompts"), earliest_ms)[[*TRIAL, "time_ms"]]
     trials = study.used_trials.merge(times, "left", on=TRIAL)

@@ -95,7 +95,7 @@ def _outcomes(long: pd.DataFrame, modelling: Modelling) -> Iterator[tuple[str, O
 
 def _onsets(study: StudyData, modelling: Modelling) -> Iterator[tuple[str, Outcome]]:
     """Speech that is no single answer, such as a description, still has a start to compare."""
-    spoken = study.spoken[~study.spoken["task"].isin(study.heard["task"])]
+    spoken = study.spoken[~pd.col("task").isin(study.heard["task"])]
     earliest_ms = study.settings.analysis.anticipation_ms
     first = with_times(spoken[spoken["prompt"] == 1], study.sessions.table("prompts"), earliest_ms)
     trials = study.used_trials.merge(first[TRIAL].assign(speech_onset_ms=first["time_ms"]))

@@ -2,6 +2,8 @@
 
 from functools import partial
 
+import pandas as pd
+
 from eyespy.answers.intervals import amount_interval, overall
 from eyespy.pipeline.study_data import StudyData
 from eyespy.report.people_charts import people_figure
@@ -18,7 +20,7 @@ def applies(study: StudyData) -> bool:
 
 
 def build(study: StudyData) -> Section:
-    first = study.spoken[study.spoken["prompt"] == 1]
+    first = study.spoken[pd.col("prompt") == 1]
     sure = first.assign(onset_ms=first["onset_ms"].mask(first["onset_doubtful"].fillna(False)))
     table = sure.groupby(["participant", "task"], as_index=False)["onset_ms"].agg(
         n_trials="size", n_onsets="count", median_ms="median", earliest_ms="min", latest_ms="max"

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from PIL import Image
 from scipy import fft, ndimage
 
+from eyespy.common.runs import spans
 from eyespy.stimuli.mnist.bitmaps import InkMask, Size, crop, nearest, size_of, topology
 
 Loop = NDArray[np.float64]
@@ -83,8 +84,7 @@ def _fill(loops: list[Loop], size: Size) -> InkMask:
     start_rows, end_rows = (np.ceil(points[:, 1] - 0.5).astype(int) for points in (starts, ends))
     counts = np.abs(end_rows - start_rows)
     edges = np.repeat(np.arange(len(starts)), counts)
-    rows = (np.minimum(start_rows, end_rows) - counts.cumsum() + counts)[edges]
-    rows += np.arange(len(edges))
+    rows = spans(np.minimum(start_rows, end_rows), counts)
     (x0, y0), (x1, y1) = starts[edges].T, ends[edges].T
     columns = np.ceil(x0 + (rows + 0.5 - y0) * (x1 - x0) / (y1 - y0) - 0.5).astype(int)
     # Every row has an even number of crossings, so paper and ink alternate through the image.
